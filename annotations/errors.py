@@ -6,5 +6,9 @@ class Conflict(Refusal):
     """The request rests on something that has changed since, such as a revision or an upload's offset."""
 
 
+class TooLarge(Refusal):
+    """More bytes were sent or announced than are allowed."""
+
+
 class Unavailable(Refusal):
     """A service that the site depends on does not answer. The same request may work later."""

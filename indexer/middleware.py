@@ -1,27 +1,28 @@
 from collections.abc import Callable
-from urllib.parse import urljoin
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import resolve
+
+from indexer.bodies import size_limit
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
 CONTENT_SECURITY_POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'; "
-    # The sign-in form is redirected to the identity provider, if there is one.
-    f"form-action 'self' {urljoin(settings.OIDC_ISSUER, '/').rstrip('/')}".strip()
+    "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 )
 
 
+def is_navigation(request: HttpRequest) -> bool:
+    """Whether a browser will show the answer, as opposed to a script or a program reading it."""
+    return request.get_preferred_type(["application/json", "text/html"]) == "text/html"
+
+
 def limit_request_size(handle: Handler) -> Handler:
-    """Django's own limit leaves out files and streamed JSON. A view that takes files sets `max_request_bytes`."""
+    """Django's own limit leaves out files and streamed JSON."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        size, limit = int(request.META.get("CONTENT_LENGTH") or 0), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if size > limit:
-            limit = getattr(getattr(resolve(request.path_info).func, "view_class", None), "max_request_bytes", limit)
-        if size > limit:
+        size = int(request.META.get("CONTENT_LENGTH") or 0)
+        if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and size > (limit := size_limit(request.path_info)):
             return JsonResponse({"detail": f"The request is larger than {limit // 2**20:,} MB."}, status=413)
         return handle(request)
 

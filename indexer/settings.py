@@ -78,10 +78,13 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "indexer.accounts.single_sign_on.SingleSignOn",
+    "indexer.pages.errors.show_errors_to_people",
     "indexer.accounts.audit.audit",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "indexer.urls"
+CSRF_FAILURE_VIEW = "indexer.pages.errors.stale_form"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -156,14 +159,14 @@ ACCOUNT_SESSION_REMEMBER = False  # computers in a hospital are shared
 MFA_TOTP_ISSUER = "Scopeline"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
-if OIDC_ISSUER := env.str("SCOPELINE_OIDC_ISSUER", ""):
+if _issuer := env.str("SCOPELINE_OIDC_ISSUER", ""):
     INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
     _provider = {
         "provider_id": "sso",
         "name": env.str("SCOPELINE_OIDC_NAME", "single sign-on"),
         "client_id": env.str("SCOPELINE_OIDC_CLIENT_ID"),
         "secret": env.str("SCOPELINE_OIDC_CLIENT_SECRET"),
-        "settings": {"server_url": OIDC_ISSUER},
+        "settings": {"server_url": _issuer},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider], "OAUTH_PKCE_ENABLED": True}}
 # Browsers share cookies between ports, and Label Studio, often on the same host, uses Django's default names.

@@ -1,6 +1,9 @@
 from django.urls import include, path
 
-from indexer.pages import jobs, learning, views
+from indexer.pages import errors, jobs, learning, views
+
+handler400 = handler403 = handler404 = errors.refused
+handler500 = errors.failed
 
 urlpatterns = [
     path("", include("annotations.pages.urls")),

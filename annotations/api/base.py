@@ -1,17 +1,23 @@
 """What every API view shares."""
 
+import logging
 from typing import Any
 
 import msgspec
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import Error as DatabaseError
 from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from rest_framework import exceptions, pagination, serializers, status
 from rest_framework.generics import GenericAPIView, get_object_or_404
+from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
-from annotations.errors import Conflict, Refusal, Unavailable
 from annotations.models import Case, Project, Role, User
+from annotations.problems import explain
+
+logger = logging.getLogger(__name__)
 
 MAX_SEGMENTS = 100_000
 
@@ -32,6 +38,12 @@ class ScopedView(GenericAPIView[Any]):
         assert isinstance(self.request.user, User)  # the API is closed to anonymous users
         return self.request.user
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """A page names the user that it was opened for, so that it never acts as whoever signs in next."""
+        super().initial(request, *args, **kwargs)
+        if request.headers.get("X-Scopeline-User", str(self.user.pk)) != str(self.user.pk):
+            raise exceptions.AuthenticationFailed("Someone else has signed in since this page was opened. Reload it.")
+
     def get_queryset(self) -> Any:
         return self.model.objects.visible_to(self.request.user)
 
@@ -41,7 +53,7 @@ class ScopedView(GenericAPIView[Any]):
         return dict(serializer.validated_data)
 
     def noted(self, response: Response, note: str) -> Response:
-        """Says in the audit log what was changed, where the address alone does not."""
+        """Adds to the log's entry what the address alone does not say."""
         response.audit_note = note  # type: ignore[attr-defined]
         return response
 
@@ -94,23 +106,24 @@ class PersonSerializer(serializers.ModelSerializer[User]):
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
     """Gives every error a `detail` that can be shown to a person."""
-    if isinstance(error, Refusal):
-        codes = {Conflict: status.HTTP_409_CONFLICT, Unavailable: status.HTTP_503_SERVICE_UNAVAILABLE}
-        code = next((code for kind, code in codes.items() if isinstance(error, kind)), status.HTTP_400_BAD_REQUEST)
-        return Response({"detail": str(error)}, code)
-    if isinstance(error, RecursionError):
-        return Response({"detail": "The request is nested too deeply."}, status.HTTP_400_BAD_REQUEST)
-    if isinstance(error, PermissionDenied):
-        return Response({"detail": str(error)}, status.HTTP_403_FORBIDDEN)
-    if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
-        return Response(
-            {"detail": describe_problems(error.detail), "fields": error.detail}, status.HTTP_400_BAD_REQUEST
-        )
-    return exception_handler(error, context)
+    if problem := explain(error):
+        if isinstance(error, DatabaseError | OSError | ObjectDoesNotExist):
+            logger.warning("%s answered %d.", type(context["view"]).__name__, problem.status, exc_info=error)
+        return Response({"detail": problem.detail}, problem.status)
+    if isinstance(error, exceptions.ValidationError):
+        fields = serializers.as_serializer_error(error)
+        return Response({"detail": describe_problems(fields), "fields": fields}, status.HTTP_400_BAD_REQUEST)
+    response = exception_handler(error, context)
+    if response and isinstance(error, exceptions.NotAuthenticated):
+        response.data = {"detail": "You are not signed in. Sign in, or send an API token."}
+    return response
 
 
 def describe_problems(by_field: dict[Any, Any]) -> str:
-    return " ".join(f"{name}: {_flatten(problems)}" for name, problems in by_field.items())
+    return " ".join(
+        _flatten(problems) if name == api_settings.NON_FIELD_ERRORS_KEY else f"{name}: {_flatten(problems)}"
+        for name, problems in by_field.items()
+    )
 
 
 def _flatten(problems: Any) -> str:

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from annotations import projects
 from annotations.api.base import ScopedView
+from annotations.errors import Conflict
 from annotations.models import Membership, Project, Role, User
 from annotations.taxonomy.built_in import BUILT_IN
 
@@ -22,10 +23,17 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
     def create(self, validated_data: dict[str, Any]) -> Project:
         return projects.save_project(Project(**validated_data))
 
-    def update(self, instance: Project, validated_data: dict[str, Any]) -> Project:
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        return projects.save_project(instance)
+
+class SettingsSerializer(ProjectSerializer):
+    was = serializers.DictField(
+        write_only=True, default=dict, help_text="The values that you mean to replace. 409 if one has changed since."
+    )
+
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "was"]
+
+    def validate_was(self, values: dict[str, Any]) -> Any:
+        return ProjectSerializer(partial=True).to_internal_value(values)
 
 
 class ProjectList(ScopedView, generics.ListCreateAPIView[Project]):
@@ -36,18 +44,26 @@ class ProjectList(ScopedView, generics.ListCreateAPIView[Project]):
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         self.user.require_site_admin("make a project")
-        return super().create(request, *args, **kwargs)
+        response = super().create(request, *args, **kwargs)
+        return self.noted(response, response.data["name"])
 
 
 class ProjectDetail(ScopedView, generics.RetrieveUpdateAPIView[Project]):
     """A project's settings, which its admins can change."""
 
     model = Project
-    serializer_class = ProjectSerializer
+    serializer_class = SettingsSerializer
 
-    def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        self.project(Role.ADMIN)
-        return super().update(request, *args, **kwargs)
+    def update(self, request: Request, *args: Any, partial: bool = False, **kwargs: Any) -> Response:
+        project = self.project(Role.ADMIN)
+        serializer = SettingsSerializer(project, data=request.data, partial=partial)
+        serializer.is_valid(raise_exception=True)
+        seen = serializer.validated_data.pop("was", {})
+        try:
+            changes = projects.change_settings(project, serializer.validated_data, seen)
+        except Conflict as conflict:
+            return Response({"detail": str(conflict), "current": serializer.data}, status.HTTP_409_CONFLICT)
+        return self.noted(Response(serializer.data), projects.describe_settings(changes) or "nothing was different")
 
 
 class MemberSerializer(serializers.ModelSerializer[Membership]):
@@ -73,21 +89,47 @@ class MemberList(ScopedView, generics.ListAPIView[Membership]):
         return self.project().memberships.select_related("user")
 
     def post(self, request: Request, pk: int) -> Response:
-        """Adds a member, invites a new one, or changes a role. For admins."""
+        """Adds a member, invites a new one, or changes a role. A repeated invitation gives a link again. For admins."""
         project, data = self.project(Role.ADMIN), self.valid(MemberSerializer)
         membership, invitation = projects.set_member(
-            project, data["user"]["username"], data["role"], new_account=data["new_account"]
+            project, self.user, data["user"]["username"], data["role"], new_account=data["new_account"]
         )
         link = {"invitation": request.build_absolute_uri(invitation)} if invitation else {}
-        return self.noted(Response({**MemberSerializer(membership).data, **link}), f"member {membership}")
+        note = f"invited {membership}" if invitation else str(membership)
+        return self.noted(Response({**MemberSerializer(membership).data, **link}), note)
 
 
-class MemberDetail(ScopedView):
+class MemberView(ScopedView):
+    def membership(self) -> Membership:
+        # Not `user=user_id`: Django lets a number that is too large for a foreign key reach the database.
+        person = User.objects.filter(pk=self.kwargs["user_id"])
+        return generics.get_object_or_404(self.project(Role.ADMIN).memberships, user__in=person)
+
+
+class RoleSerializer(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(Role.choices)
+
+
+class MemberDetail(MemberView):
+    @extend_schema(request=RoleSerializer, responses=MemberSerializer)
+    def patch(self, request: Request, pk: int, user_id: int) -> Response:
+        """Changes a member's role. For admins."""
+        membership = self.membership()
+        projects.change_role(membership, self.valid(RoleSerializer)["role"])
+        return self.noted(Response(MemberSerializer(membership).data), str(membership))
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int, user_id: int) -> Response:
         """Removes a member. Their revisions, approvals and comments stay. For admins."""
-        # Not `user=user_id`: Django lets a number that is too large for a foreign key reach the database.
-        person = User.objects.filter(pk=user_id)
-        membership = generics.get_object_or_404(self.project(Role.ADMIN).memberships, user__in=person)
+        membership = self.membership()
         projects.remove_member(membership)
-        return self.noted(Response(status=status.HTTP_204_NO_CONTENT), f"member {membership}")
+        return self.noted(Response(status=status.HTTP_204_NO_CONTENT), str(membership))
+
+
+class Invitation(MemberView):
+    @extend_schema(request=None, responses=MemberSerializer)
+    def post(self, request: Request, pk: int, user_id: int) -> Response:
+        """Replaces the invitation of someone who has not used theirs. For admins of all that person's projects."""
+        membership = self.membership()
+        link = request.build_absolute_uri(projects.invite_again(self.user, membership.user))
+        return self.noted(Response({**MemberSerializer(membership).data, "invitation": link}), str(membership))

@@ -8,6 +8,7 @@ urlpatterns = [
     path("projects/<int:pk>/", projects.ProjectDetail.as_view()),
     path("projects/<int:pk>/members/", projects.MemberList.as_view()),
     path("projects/<int:pk>/members/<int:user_id>/", projects.MemberDetail.as_view()),
+    path("projects/<int:pk>/members/<int:user_id>/invitation/", projects.Invitation.as_view()),
     path("projects/<int:pk>/labels/", labels.LabelList.as_view()),
     path("projects/<int:pk>/labels/rename/", labels.LabelRename.as_view()),
     path("projects/<int:pk>/cases/", cases.CaseList.as_view()),

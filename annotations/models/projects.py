@@ -1,4 +1,4 @@
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.core.exceptions import PermissionDenied
@@ -6,6 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
+from knox.models import AuthToken
 
 from annotations.segments import SECOND
 
@@ -14,6 +15,18 @@ M = TypeVar("M", bound=models.Model, covariant=True)
 
 class User(AbstractUser):
     """A superuser is the site's admin: they make projects, and are an admin of every one."""
+
+    def save(self, *args: Any, **options: Any) -> None:
+        """Whoever knew the old password may have made a token, so a new password ends them all."""
+        has_new_password = self._password is not None
+        super().save(*args, **options)
+        if has_new_password:
+            AuthToken.objects.filter(user=self).delete()
+
+    @property
+    def is_invited(self) -> bool:
+        """Nobody has ever used this account."""
+        return self.is_active and not self.last_login and not self.has_usable_password()
 
     @property
     def name(self) -> str:
@@ -73,6 +86,10 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.pk])
+
+    def lock(self) -> None:
+        """Reloads the project, and keeps others from changing it or its members until the transaction ends."""
+        self.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
 
     def grants(self, user: User, role: Role) -> bool:
         return (role == Role.ADMIN and user.is_superuser) or self.memberships.filter(user=user, role=role).exists()

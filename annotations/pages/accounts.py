@@ -19,6 +19,7 @@ from knox.models import AuthToken
 
 from annotations.models import Project, Role, User
 from annotations.pages.base import SignedInRequest
+from annotations.signals import access_changed
 
 SETUP_LINK_LIFE = timedelta(days=1)
 TOKEN_LIFE = timedelta(days=90)
@@ -41,7 +42,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     try:
         signing.loads(token, salt="setup", max_age=SETUP_LINK_LIFE)
     except signing.BadSignature:
-        raise Http404 from None
+        raise Http404("This link no longer works. Start Scopeline again for a new one.") from None
     if _has_admin():
         return redirect("account_login")
     form = FirstAdminForm(request.POST or None)
@@ -51,6 +52,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     user = form.save()
     for project in Project.objects.filter(synthetic=True):
         project.memberships.create(user=user, role=Role.SURGEON)  # so that one person can try the whole review
+    access_changed.send(User, user=user, what="Became the site's first admin")
     login(request, user)
     return redirect("home")
 
@@ -61,6 +63,11 @@ class SetPassword(SuccessMessageMixin[Any], PasswordResetConfirmView):
     template_name = "registration/set_password.html"
     success_url = "/"
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        access_changed.send(User, user=form.user, what="Set a password through a one-time link")
+        return response
+
     def get_success_message(self, cleaned_data: dict[str, Any]) -> str:
         return f"Your password is set. Sign in as {self.user}."
 
@@ -69,7 +76,8 @@ def account(request: SignedInRequest) -> HttpResponse:
     form = PasswordChangeForm(request.user, request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
-        messages.success(request, "Your password is changed.")
+        access_changed.send(User, user=request.user, what="Changed their password, which ended any API tokens")
+        messages.success(request, "Your password is changed. Your other sessions and your API tokens have ended.")
         return redirect("account")
     tokens = AuthToken.objects.filter(user=request.user)
     return render(request, "registration/account.html", {"form": form, "tokens": tokens})
@@ -78,12 +86,15 @@ def account(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def create_token(request: SignedInRequest) -> HttpResponse:
     _, token = AuthToken.objects.create(request.user, expiry=TOKEN_LIFE)
+    access_changed.send(User, user=request.user, what=f"Made the API token {token[:6]}…")
     return render(request, "registration/token.html", {"token": token})
 
 
 @require_POST
 def revoke_token(request: SignedInRequest, key: str) -> HttpResponse:
-    AuthToken.objects.filter(user=request.user, token_key=key).delete()
+    revoked, _ = AuthToken.objects.filter(user=request.user, token_key=key).delete()
+    if revoked:
+        access_changed.send(User, user=request.user, what=f"Revoked the API token {key[:6]}…")
     return redirect("account")
 
 

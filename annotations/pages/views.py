@@ -5,6 +5,7 @@ from django.shortcuts import render
 from annotations import review
 from annotations.models import Project, Role, Status
 from annotations.pages.base import SignedInRequest, project_page, visible_project
+from annotations.projects import may_invite
 from annotations.segments import SECOND
 from annotations.taxonomy.built_in import BUILT_IN
 from annotations.taxonomy.catalogue import Taxonomy
@@ -54,7 +55,10 @@ def settings(request: SignedInRequest, pk: int) -> HttpResponse:
     intervals = sorted({*USUAL_INTERVALS, project.sampling_interval_us})
     context = {
         "intervals": [(interval, f"{interval / SECOND:g} s") for interval in intervals],
-        "memberships": project.memberships.select_related("user"),
+        "memberships": [
+            (membership, may_invite(request.user, membership.user))
+            for membership in project.memberships.select_related("user")
+        ],
         "roles": Role.choices,
         "exports": project.source_exports.defer("content")[:100],
     }

@@ -15,6 +15,13 @@ from annotations.pages.base import SignedInRequest, paginate
 from indexer.accounts import people
 from indexer.models import LogEntry
 
+STANDINGS = {
+    ("is_active", True): "is open",
+    ("is_active", False): "is closed",
+    ("is_superuser", True): "is a site admin",
+    ("is_superuser", False): "is not a site admin",
+}
+
 
 def site(request: SignedInRequest) -> HttpResponse:
     request.user.require_site_admin()
@@ -51,7 +58,8 @@ class AccountDetail(AccountView):
         """Closes or reopens an account, or makes its owner a site admin. For site admins."""
         user, standing = self.get_object(), self.valid(AccountSerializer)
         people.change_standing(self.user, user, **standing)
-        return self.noted(Response(AccountSerializer(user).data), f"{user}: {standing}")
+        note = ", ".join(f"{user} {STANDINGS[change]}" for change in standing.items())
+        return self.noted(Response(AccountSerializer(user).data), note)
 
 
 class ResetSerializer(serializers.Serializer[Any]):
@@ -65,7 +73,7 @@ class ResetAccess(AccountView):
         """Removes an account's password, sessions, tokens, second factor and linked logins. For site admins."""
         user = self.get_object()
         link = request.build_absolute_uri(people.reset_access(user))
-        return self.noted(Response({"username": user.username, "link": link}), f"reset the access of {user}")
+        return self.noted(Response({"username": user.username, "link": link}), user.username)
 
 
 class LogEntrySerializer(serializers.ModelSerializer[LogEntry]):

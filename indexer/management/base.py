@@ -22,6 +22,7 @@ from indexer.jobs.queue import enqueue
 from indexer.models import Job, LogEntry
 from indexer.operations import housekeeping
 from indexer.storage import locks
+from indexer.storage.failures import explain
 
 
 class Command(BaseCommand):
@@ -42,7 +43,7 @@ class Command(BaseCommand):
             self.prepare_database()
             return super().execute(*args, **options)
         except (Refusal, OSError, UnicodeError) as refusal:
-            raise CommandError(refusal) from refusal
+            raise CommandError(explain(refusal)) from refusal
 
     def prepare_database(self) -> None:
         with ExitStack() as stack:

@@ -20,6 +20,7 @@ export function csrfToken() {
  */
 export async function api(method, url, data, options = {}) {
   const headers = new Headers({ Accept: "application/json", "X-CSRFToken": csrfToken() });
+  if (document.body.dataset.user) headers.set("X-Scopeline-User", document.body.dataset.user);
   if (!(data instanceof FormData)) headers.set("Content-Type", "application/json");
   const request = { method, headers, body: data instanceof FormData ? data : JSON.stringify(data), ...options };
   const response = await fetch(url, request).catch(() => Promise.reject(new ApiError(0, null)));

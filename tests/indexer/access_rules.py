@@ -54,10 +54,11 @@ RULES = {
         /api/cases/{}/cut/ /api/cases/{}/cut-highlights/ /api/collections/{}/cut/
 
         /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/source-exports/{}/
-        /api/models/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/""",
+        /api/jobs/{}/ /api/jobs/{}/frames/{}/""",
     ),
     # Until people have labelled the case. Then they are for admins, as tests/ingest/test_parts.py shows.
     **each(MEMBERS, "/api/cases/{}/part-order/ /api/parts/{}/"),
+    **each(MEMBERS, "/api/replaced-videos/{}/ /api/replaced-videos/{}/put-back/"),
     **each(
         OWNER,
         """/api/uploads/{}/ /downloads/{}/ /api/downloads/{}/
@@ -65,6 +66,7 @@ RULES = {
     ),
     **each(OWNER | ADMINS, "/api/clips/{}/ /api/jobs/{}/cancel/"),
     "/api/collections/{}/": {"get": MEMBERS, **each(OWNER | ADMINS, "put patch delete")},
+    "/api/models/{}/": {"get": MEMBERS, "delete": ADMINS},
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),
@@ -72,6 +74,7 @@ RULES = {
         ADMINS,
         """/projects/{}/case-details/ /projects/{}/label-studio/ /projects/{}/log/ /projects/{}/settings/
         /api/projects/{}/case-details/ /api/projects/{}/log/ /api/projects/{}/members/{}/ /api/cases/{}/delete/
+        /api/projects/{}/members/{}/invitation/ /api/projects/{}/labels/delete/
         /api/projects/{}/labels/rename/ /api/labels/{}/ /api/projects/{}/datasets/ /api/jobs/{}/dataset/
         /api/projects/{}/label-studio/ /api/projects/{}/label-studio/backend/
         /api/projects/{}/label-studio/pull/ /api/projects/{}/label-studio/push/

@@ -11,6 +11,8 @@ from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
 from annotations.models import User
+from indexer.accounts.audit import shape
+from indexer.accounts.events import EVENTS
 from indexer.forecasting.previews import frame_file
 from indexer.models import Collection, Connection, Job
 from indexer.storage import files
@@ -18,6 +20,7 @@ from tests.factories import PASSWORD, api_client, make_member, make_one_of_every
 from tests.indexer.access_rules import ANYONE, RULES
 
 METHODS = ("get", "post", "put", "patch", "delete")
+PAGE_METHODS = ("get", "post")
 
 
 def routes(patterns=None, prefix="/"):
@@ -29,11 +32,7 @@ def routes(patterns=None, prefix="/"):
         elif view := getattr(pattern.callback, "view_class", None):
             yield route, [name for name in METHODS if hasattr(view, name) and name in view.http_method_names]
         else:
-            yield route, ["get", "post"]
-
-
-def shape(route):
-    return re.sub(r"\(\?P<.*?\)|<[^>]+>", "{}", route)
+            yield route, PAGE_METHODS
 
 
 @pytest.fixture
@@ -87,6 +86,14 @@ def is_refusal(reply, route):
 
 def test_every_route_has_a_rule_and_every_rule_a_route():
     assert {shape(route) for route, _ in routes()} == set(RULES)
+
+
+def test_every_route_says_what_the_log_makes_of_it():
+    """But for the account pages, whose forms answer 200 when they fail. Signals log what happens there."""
+    asked = {f"{method.upper()} {shape(route)}" for route, methods in routes() for method in methods}
+    plain_functions = {f"POST {shape(route)}" for route, methods in routes() if methods is PAGE_METHODS}
+    assert {each for each in asked - plain_functions if " /accounts/" not in each} - set(EVENTS) == set()
+    assert set(EVENTS) - asked == set()
 
 
 def test_each_route_lets_in_exactly_those_whom_its_rule_names(clients, rows):

@@ -1,6 +1,6 @@
 import json
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
@@ -8,10 +8,11 @@ import pytest
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
 from django.test import Client
 from knox.models import AuthToken
+from playwright.sync_api import expect
 
 from annotations.models import User
 from indexer.models import LogEntry
-from tests.factories import PASSWORD, api_client, edit, make_case, make_member, make_project
+from tests.factories import PASSWORD, api_client, make_member, make_project
 
 pytestmark = pytest.mark.django_db
 
@@ -68,6 +69,11 @@ def identity_provider(settings):
         def answer(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             endpoints = {f"{name}_endpoint": f"{issuer}/{name}" for name in ("authorization", "token", "userinfo")}
+            if self.path.startswith("/authorization"):  # on to another origin, as a federated provider does
+                self.send_response(302)
+                self.send_header("Location", f"http://localhost:{self.server.server_port}/elsewhere")
+                self.end_headers()
+                return
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
@@ -75,12 +81,12 @@ def identity_provider(settings):
 
         do_GET = do_POST = answer
 
-    with HTTPServer(("127.0.0.1", 0), Provider) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
         issuer = f"http://127.0.0.1:{server.server_port}"
         app = {"provider_id": "sso", "name": "Hospital", "client_id": "c", "settings": {"server_url": issuer}}
         settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
         Thread(target=server.serve_forever).start()
-        yield
+        yield server
         server.shutdown()
 
 
@@ -97,6 +103,20 @@ def test_oidc_lets_in_only_those_who_have_linked_their_account(user, identity_pr
     through_provider(log_in(user), "connect")
     through_provider(client, "login")
     assert is_in(client)
+
+
+def test_single_sign_on_follows_a_provider_to_another_origin(live_server, open_page, identity_provider):
+    page = open_page(live_server.url)
+    page.goto("/accounts/login/")
+    page.get_by_role("button", name="Sign in with Hospital").click()
+    expect(page).to_have_url(f"http://localhost:{identity_provider.server_port}/elsewhere")
+
+
+def test_a_provider_that_is_down_gives_a_plain_page(client, identity_provider):
+    identity_provider.shutdown()
+    identity_provider.server_close()
+    reply = client.post("/accounts/oidc/sso/login/")
+    assert (reply.status_code, "Single sign-on does not answer" in reply.text) == (503, True)
 
 
 def test_nobody_signs_up_or_resets_a_password_by_themselves(client):
@@ -116,7 +136,7 @@ def test_a_closed_account_is_signed_out(user, site_admin):
     session = log_in(user)
     site_admin.patch(f"/api/accounts/{user.pk}/", {"is_active": False})
     assert not any(map(is_in, (session, log_in(user))))
-    assert "is_active" in site_admin.get("/site/").text
+    assert f"{user} is closed" in site_admin.get("/site/").text
 
 
 def test_a_project_admin_cannot_touch_accounts(project, user):
@@ -126,21 +146,9 @@ def test_a_project_admin_cannot_touch_accounts(project, user):
     assert [reply.status_code for reply in replies] == [403] * 4
 
 
-def test_the_log_says_who_viewed_changed_approved_downloaded_and_deleted_what(project, user):
-    case, client, admin = make_case(project, "op"), api_client(user), make_member(project, "admin")
-    base = edit(case, user, [(0, 5, "Setup.Scope.No Action")])
-    for _ in range(3):
-        client.get(case.get_absolute_url())
-    revision = client.post(f"/api/cases/{case.pk}/revisions/", {"base": base.pk, "segments": []}).data["id"]
-    client.post(f"/api/cases/{case.pk}/approve/", {"revision": revision})
-    client.get(f"/api/cases/{case.pk}/export/csv/")
-    api_client(make_member(make_project())).get(case.get_absolute_url())
-    api_client(admin).delete(f"/api/projects/{project.pk}/members/{user.pk}/")
-    entries = api_client(admin).get(f"/api/projects/{project.pk}/log/").data["results"]
-    assert [(each["user"], each["kind"], each["text"]) for each in reversed(entries)] == [
-        (user.username, "viewed", "The case op"),
-        (user.username, "changed", "The case op: revisions"),
-        (user.username, "approved", "The case op: approve"),
-        (user.username, "downloaded", "The case op: export/csv"),
-        (admin.username, "deleted", f"The project {project}: member {user} (surgeon)"),
-    ]
+def test_a_reset_ends_a_lockout(user, site_admin):
+    for _ in range(5):
+        log_in(user, "a guess")
+    client, link = Client(), site_admin.post(f"/api/accounts/{user.pk}/reset/").data["link"]
+    client.post(client.get(link).url, {"new_password1": "another long one", "new_password2": "another long one"})
+    assert is_in(log_in(user, "another long one"))

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotations.errors import Refusal
-from annotations.models import User
+from annotations.projects import user_named
 from indexer.accounts.people import reset_access
 from indexer.management import base
 from indexer.models import LogEntry
@@ -16,7 +16,7 @@ class Command(base.Command):
         parser.add_argument("username")
 
     def handle(self, *, username: str, **options: Any) -> None:
-        if not (user := User.objects.filter(username__iexact=username).first()):
+        if not (user := user_named(username)):
             raise Refusal(f"There is no account named “{username}”.")
         LogEntry.objects.create(kind=LogEntry.Kind.COMMAND, text=f"resetaccess {user}")
         self.stdout.write(

@@ -1,0 +1,132 @@
+"""What the log says of each route when it succeeds. A test fails on a route or a method that is missing here."""
+
+from dataclasses import dataclass
+
+from indexer.models import LogEntry
+
+Kind = LogEntry.Kind
+
+
+@dataclass(frozen=True)
+class Event:
+    """`{}` in the text stands for the row in the address, as in "the case 12". A view can add to it with `noted`."""
+
+    kind: LogEntry.Kind
+    text: str = "{}"
+    repeats: bool = False  # playing a video or autosaving makes hundreds of requests, which say the same thing
+
+
+VIEWED = Event(Kind.VIEWED, repeats=True)
+
+
+def _each(event: Event | None, method: str, routes: str) -> dict[str, Event | None]:
+    return {f"{method} {route}": event for route in routes.split()}
+
+
+# `{}` in a route stands for an id.
+EVENTS: dict[str, Event | None] = {
+    **_each(
+        VIEWED,
+        "GET",
+        """/projects/{}/ /projects/{}/add/ /projects/{}/case-details/ /projects/{}/collections/ /projects/{}/dashboard/
+        /projects/{}/exports/ /projects/{}/forecasts/ /projects/{}/jobs/ /projects/{}/label-studio/ /projects/{}/log/
+        /projects/{}/models/ /projects/{}/search/ /projects/{}/settings/ /projects/{}/taxonomy/
+        /cases/{}/ /cases/{}/clip/ /cases/{}/details/ /cases/{}/more-like-this/ /cases/{}/parts/ /cases/{}/report/
+        /cases/{}/side-by-side/ /collections/{}/ /downloads/{}/ /jobs/{}/ /models/{}/
+
+        /api/projects/{}/ /api/projects/{}/cases/ /api/projects/{}/collections/ /api/projects/{}/folders/
+        /api/projects/{}/forecasters/ /api/projects/{}/jobs/ /api/projects/{}/label-studio/ /api/projects/{}/labels/
+        /api/projects/{}/log/ /api/projects/{}/members/ /api/projects/{}/models/ /api/projects/{}/search/
+        /api/projects/{}/training-advice/ /api/projects/{}/training-plan/ /api/projects/{}/uploads/
+
+        /api/cases/{}/ /api/cases/{}/comments/ /api/cases/{}/details/ /api/cases/{}/forecast/ /api/cases/{}/forecasts/
+        /api/cases/{}/guidance/ /api/cases/{}/more-like-this/ /api/cases/{}/playlist/ /api/cases/{}/report/
+        /api/cases/{}/review/ /api/cases/{}/revisions/ /api/cases/{}/similar-clips/ /api/cases/{}/still/
+        /api/cases/{}/suggestions/ /api/cases/{}/workspace/ /api/parts/{}/thumbnails/ /api/parts/{}/video/
+        /api/revisions/{}/ /api/collections/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/models/{}/""",
+    ),
+    **_each(VIEWED, "POST", "/api/cases/{}/guidance/ /api/cases/{}/editing-time/"),
+    # Projects and people
+    "POST /api/projects/": Event(Kind.ADDED, "a project"),
+    "PUT /api/projects/{}/": Event(Kind.CHANGED, "the settings of {}"),
+    "PATCH /api/projects/{}/": Event(Kind.CHANGED, "the settings of {}"),
+    "POST /api/projects/{}/members/": Event(Kind.CHANGED, "the members of {}"),
+    "PATCH /api/projects/{}/members/{}/": Event(Kind.CHANGED, "the members of {}"),
+    "DELETE /api/projects/{}/members/{}/": Event(Kind.DELETED, "a member of {}"),
+    "POST /api/projects/{}/members/{}/invitation/": Event(Kind.ADDED, "a new invitation to {}"),
+    "PATCH /api/accounts/{}/": Event(Kind.CHANGED, "an account"),
+    "POST /api/accounts/{}/reset/": Event(Kind.RESET, "an account"),
+    "GET /accounts/2fa/recovery-codes/download/": Event(Kind.DOWNLOADED, "their recovery codes"),
+    # Labels and review
+    "POST /api/projects/{}/labels/": Event(Kind.ADDED, "a label"),
+    "POST /api/projects/{}/labels/rename/": Event(Kind.CHANGED, "the name of a label"),
+    "POST /api/projects/{}/labels/delete/": Event(Kind.DELETED, "labels"),
+    "PATCH /api/labels/{}/": Event(Kind.CHANGED),
+    "POST /api/cases/{}/revisions/": Event(Kind.CHANGED, "the timeline of {}", repeats=True),
+    "POST /api/cases/{}/assign/": Event(Kind.ASSIGNED),
+    "POST /api/cases/{}/submit/": Event(Kind.SUBMITTED),
+    "POST /api/cases/{}/approve/": Event(Kind.APPROVED),
+    "POST /api/cases/{}/send-back/": Event(Kind.SENT_BACK),
+    "POST /api/cases/{}/comments/": Event(Kind.ADDED, "a comment on {}"),
+    "PATCH /api/comments/{}/": Event(Kind.CHANGED, "whether {} is resolved"),
+    # Bringing cases in, and taking them out
+    "POST /api/projects/{}/uploads/": Event(Kind.STARTED, "an upload", repeats=True),
+    "POST /api/projects/{}/imports/": Event(Kind.STARTED, "an import, or its preview"),
+    "POST /api/projects/{}/folders/": Event(Kind.ADDED, "an allowed folder"),
+    "DELETE /api/folders/{}/": Event(Kind.DELETED),
+    "PUT /api/cases/{}/part-order/": Event(Kind.CHANGED, "the order of the parts of {}"),
+    "POST /api/replaced-videos/{}/put-back/": Event(Kind.CHANGED, "a part of {}, back to its earlier video"),
+    "PUT /api/projects/{}/label-studio/": Event(Kind.CHANGED, "the connection to Label Studio"),
+    "DELETE /api/projects/{}/label-studio/": Event(Kind.DELETED, "the connection to Label Studio"),
+    "POST /api/projects/{}/label-studio/pull/": Event(Kind.STARTED, "a pull from Label Studio"),
+    "POST /api/projects/{}/label-studio/push/": Event(Kind.STARTED, "a push to Label Studio"),
+    "POST /api/projects/{}/label-studio/backend/": Event(Kind.ADDED, "a password for Label Studio's ML backend"),
+    "DELETE /api/projects/{}/label-studio/backend/": Event(Kind.DELETED, "the password of Label Studio's ML backend"),
+    "GET /api/projects/{}/export/{}/": Event(Kind.DOWNLOADED, "the timelines of {}"),
+    "GET /api/cases/{}/export/{}/": Event(Kind.DOWNLOADED, "the timeline of {}"),
+    "GET /api/source-exports/{}/": Event(Kind.DOWNLOADED),
+    "POST /api/projects/{}/datasets/": Event(Kind.STARTED, "the export of a data set"),
+    "GET /api/jobs/{}/dataset/": Event(Kind.DOWNLOADED, "the data set of {}"),
+    # The library
+    "PUT /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),
+    "PATCH /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),
+    "POST /api/projects/{}/case-details/": Event(Kind.CHANGED, "details from a spreadsheet"),
+    "GET /api/projects/{}/dashboard/": Event(Kind.DOWNLOADED, "a table from the dashboard"),
+    "POST /api/cases/{}/collect/": Event(Kind.COLLECTED, "a clip of {}"),
+    "PUT /api/collections/{}/": Event(Kind.CHANGED, "the name of {}"),
+    "PATCH /api/collections/{}/": Event(Kind.CHANGED, "the name of {}"),
+    "DELETE /api/collections/{}/": Event(Kind.DELETED),
+    "PUT /api/clips/{}/": Event(Kind.CHANGED),
+    "PATCH /api/clips/{}/": Event(Kind.CHANGED),
+    "DELETE /api/clips/{}/": Event(Kind.DELETED),
+    "POST /api/cases/{}/cut/": Event(Kind.STARTED, "cutting a clip of {}"),
+    "POST /api/cases/{}/cut-highlights/": Event(Kind.STARTED, "cutting the highlights of {}"),
+    "POST /api/collections/{}/cut/": Event(Kind.STARTED, "cutting {}"),
+    "POST /api/downloads/{}/cut/": Event(Kind.STARTED, "cutting {} again"),
+    # Models and jobs
+    "POST /api/projects/{}/train/": Event(Kind.STARTED, "training a model"),
+    "POST /api/projects/{}/train-vlm/": Event(Kind.STARTED, "training the VLM agents"),
+    "POST /api/projects/{}/train-generator/": Event(Kind.STARTED, "training the preview generator"),
+    "POST /api/projects/{}/evaluate/": Event(Kind.STARTED, "an evaluation"),
+    "POST /api/projects/{}/evaluate-forecasts/": Event(Kind.STARTED, "an evaluation of forecasts"),
+    "POST /api/projects/{}/prelabel/": Event(Kind.STARTED, "pre-labelling the untouched cases"),
+    "POST /api/cases/{}/prelabel/": Event(Kind.STARTED, "pre-labelling {}"),
+    "POST /api/cases/{}/preview/": Event(Kind.STARTED, "generating a preview for {}"),
+    "POST /api/projects/{}/models/import/": Event(Kind.STARTED, "the import of a model"),
+    "PUT /api/projects/{}/training-plan/": Event(Kind.CHANGED, "the training plan"),
+    "PATCH /api/projects/{}/training-plan/": Event(Kind.CHANGED, "the training plan"),
+    "POST /api/models/{}/activate/": Event(Kind.CHANGED, "the active model, to {}"),
+    "DELETE /api/models/{}/": Event(Kind.DELETED),
+    "GET /api/models/{}/file/": Event(Kind.DOWNLOADED),
+    "POST /api/jobs/{}/cancel/": Event(Kind.CANCELLED),
+    # These write fuller entries themselves.
+    **_each(None, "GET", "/api/downloads/{}/preview/ /api/downloads/{}/file/"),
+    **_each(None, "POST", "/api/downloads/{}/confirm/ /api/cases/{}/delete/"),
+    **_each(None, "DELETE", "/api/parts/{}/ /api/replaced-videos/{}/"),
+    # These show no case, and change nobody's work.
+    **_each(None, "GET", "/ /site/ /api/accounts/ /api/projects/ /api/downloads/{}/ /api/docs/ /api/schema/"),
+    **_each(None, "GET", "/health/live/ /health/ready/ /api/metrics/"),
+    **_each(None, "GET", "/ml-backend/health /ml-backend/setup /ml-backend/predict /ml-backend/webhook"),
+    **_each(None, "PATCH", "/api/uploads/{}/"),
+    **_each(None, "DELETE", "/api/uploads/{}/"),
+}
