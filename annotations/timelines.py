@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from django.db import transaction
 from django.db.models import QuerySet
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from annotations import packing
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Revision, Status, Timeline, User
-from annotations.segments import Layout, Segment, Span, clock, union
+from annotations.models import Case, ReviewEvent, Revision, Status, Timeline, User
+from annotations.segments import Layout, Segment, Span, clock, subtract, union
 from annotations.taxonomy.catalogue import Taxonomy
 
 EDITED = "Edited"
@@ -50,10 +50,7 @@ def validated(content: Content, layout: Layout, taxonomy: Taxonomy) -> Content:
             raise Refusal(f"The span at {clock(span.start_us)} of part {span.part} does not end after it starts.")
         if span.start_us >= layout.durations[span.part]:
             raise Refusal(f"The span at {clock(span.start_us)} lies past the end of part {span.part}. Use part time.")
-    segments = layout.fit(
-        Segment(segment.part, segment.start_us, segment.end_us, taxonomy.resolve(segment.label), segment.confidence)
-        for segment in content.segments
-    )
+    segments = layout.fit(replace(segment, label=taxonomy.resolve(segment.label)) for segment in content.segments)
     if unknown := {segment.label for segment in segments} - taxonomy.labels.keys():
         raise Refusal(f"Label {min(unknown)} is not in this project's taxonomy.")
     for left, right in pairwise(segments):
@@ -75,19 +72,16 @@ def save_edit(
     # A pre-label that arrived during the edit is nobody's work, so it gives way.
     if base != current and case.holds_human_work:
         raise Conflict("Someone has changed this case since the revision that you edited.")
-    revision = _append(case, Timeline.Kind.EDITED, EDITED, content, parent=base, author=author, note=note)
-    _make_current(case, revision, Status.IN_CORRECTION)
-    return revision, True
+    return _edit(case, content, taxonomy, parent=base, author=author, note=note), True
 
 
 @transaction.atomic
 def reopen(case: Case, note: str) -> None:
-    """Puts a submitted or approved case back in correction. Its approvals stay with the revision that they named."""
+    """Asks for a reviewed case to be reviewed afresh. Its approvals stay with the revision that they named."""
     case.lock()
-    if (current := case.current_revision) and case.status in (Status.SUBMITTED, Status.APPROVED):
-        content = read(current, case.layout(), Taxonomy(case.project))
-        revision = _append(case, Timeline.Kind.EDITED, EDITED, content, parent=current, note=note)
-        _make_current(case, revision, Status.IN_CORRECTION)
+    if (current := case.current_revision) and case.review_events.exists():
+        taxonomy = Taxonomy(case.project)
+        _edit(case, read(current, case.layout(), taxonomy), taxonomy, parent=current, note=note)
 
 
 @transaction.atomic
@@ -107,7 +101,8 @@ def save_import(
 ) -> Revision | None:
     """Replaces these parts' segments in an imported timeline. Returns None if that changes nothing.
 
-    The timeline named `IMPORTED` becomes current unless the case was edited or reviewed here.
+    The timeline named `IMPORTED` becomes current unless the case was edited or reviewed here. Then only parts
+    that had no labels get them.
     """
     case.lock()
     parent = latest(case, Timeline.Kind.IMPORTED, name)
@@ -120,16 +115,73 @@ def save_import(
     revision = _append(case, Timeline.Kind.IMPORTED, name, content, parent=parent, author=author, note=note)
     if name == IMPORTED:
         if not case.review_events.filter(revision=case.trusted_revision_id, kind="approved", withdrawn=False).exists():
-            case.trusted_revision = revision
+            case.trusted_revision = trusted_import(case)
             case.save(update_fields=["trusted_revision"])
         if case.status == Status.IMPORTED or not case.holds_human_work:
             _make_current(case, revision, Status.IMPORTED)
+        else:
+            # A part that was imported before, and is empty now, was emptied by someone.
+            _fill_empty_parts(case, revision, by_part.keys() - {segment.part for segment in before}, taxonomy)
     return revision
 
 
+def trusted_import(case: Case) -> Revision | None:
+    """The latest import, unless it still says of some part what a surgeon has sent back."""
+    imported = latest(case, Timeline.Kind.IMPORTED, IMPORTED)
+    sent_back = history(case).filter(review_events__kind=ReviewEvent.Kind.SENT_BACK)
+    if not imported or not sent_back:
+        return imported
+    layout, taxonomy = case.layout(), Taxonomy(case.project)
+
+    def accounts(revision: Revision) -> frozenset[tuple[Segment, ...]]:
+        by_part = groupby(read(revision, layout, taxonomy).segments, key=lambda segment: segment.part)
+        return frozenset(tuple(segments) for _, segments in by_part)
+
+    # By content, since reopening copies a revision. To send back someone's edit says nothing against the import.
+    rejected = set(map(accounts, sent_back)) & set(map(accounts, imported.timeline.revisions.all()))
+    return None if any(accounts(imported) & each for each in rejected) else imported
+
+
+def _fill_empty_parts(case: Case, imported: Revision, part_ids: set[int], taxonomy: Taxonomy) -> None:
+    layout, current = case.layout(), case.current_revision
+    assert current  # people have worked on the case
+    shown = read(current, layout, taxonomy)
+    empty = part_ids - {span.part for span in (*shown.segments, *shown.touched)}
+    if added := [segment for segment in read(imported, layout, taxonomy).segments if segment.part in empty]:
+        content = Content(layout.fit([*shown.segments, *added]), union([*shown.touched, *added]))
+        note = f"A new part's labels were imported from {imported.note}."
+        _edit(case, content, taxonomy, parent=current, author=imported.author, note=note)
+
+
+def _edit(
+    case: Case, content: Content, taxonomy: Taxonomy, *, parent: Revision | None, note: str, author: User | None = None
+) -> Revision:
+    if case.current_revision:
+        content = _with_hidden(content, case.current_revision, case.layout(), taxonomy)
+    revision = _append(case, Timeline.Kind.EDITED, EDITED, content, parent=parent, author=author, note=note)
+    _make_current(case, revision, Status.IN_CORRECTION)
+    return revision
+
+
+def _with_hidden(content: Content, earlier: Revision, layout: Layout, taxonomy: Taxonomy) -> Content:
+    """Carries over what lies past the end of a part. Nobody could see it, and a longer video will show it again."""
+    durations = layout.durations
+    segments = list(content.segments)
+    last = {segment.part: index for index, segment in enumerate(segments) if segment.end_us == durations[segment.part]}
+    for segment in _segments(earlier, taxonomy):
+        if segment.end_us > (end_us := durations.get(segment.part, segment.end_us)):
+            index = last.get(segment.part) if segment.start_us < end_us else None
+            if index is not None and segments[index].label == segment.label:  # the part's end had cut it in two
+                segments[index] = replace(segments[index], end_us=segment.end_us)
+            else:
+                segments.append(replace(segment, start_us=max(segment.start_us, end_us)))
+    touched = (Span(*row) for row in earlier.touched_rows if row[0] in durations)
+    return Content(segments, union([*content.touched, *subtract(touched, layout.between(0, layout.duration_us))]))
+
+
 def _segments(revision: Revision, taxonomy: Taxonomy) -> Iterable[Segment]:
-    for part, start, end, label, confidence in revision.segment_rows:
-        yield Segment(part, start, end, taxonomy.resolve(label), confidence)
+    for part, start, end, label, *rest in revision.segment_rows:
+        yield Segment(part, start, end, taxonomy.resolve(label), *rest)
 
 
 def _append(

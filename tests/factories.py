@@ -162,6 +162,7 @@ def make_one_of_everything(project):
         "projects": project,
         "cases": case,
         "parts": case.parts.get(),
+        "replaced-videos": case.parts.get().replaced_videos.create(**examine(numbered_video(2, tag=1)).facts),
         "labels": project.labels.first(),
         "revisions": revision,
         "comments": Comment.objects.create(part=case.parts.get(), start_us=0, author=make_member(project), text="a"),

@@ -22,9 +22,21 @@ _EARLIER_SHARE = {"middle": 0.5, "earlier": 1.0, "later": 0.0}
 class Fixes(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """The user's word on an export's labels."""
 
-    overlaps: Literal["middle", "earlier", "later"] = "middle"  # who gets the time that two neighbours both claim
+    overlaps: Literal["middle", "earlier", "later"] | None = None  # who gets the time that two neighbours both claim
     labels: dict[str, str] = {}  # a label as the export has it, and the one that is meant
     regions: dict[str, str] = {}  # a doubt's key, and the region's label, or "" to leave it out
+
+    @property
+    def overlap_rule(self) -> str:
+        return self.overlaps or "middle"
+
+    def over(self, earlier: "Fixes") -> "Fixes":
+        """What was said earlier holds wherever these say nothing."""
+        return Fixes(
+            overlaps=self.overlaps or earlier.overlaps,
+            labels=earlier.labels | self.labels,
+            regions=earlier.regions | self.regions,
+        )
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Resolved:
 def resolve(annotation: Annotation, duration_us: int, fixes: Fixes) -> Resolved:
     resolved = Resolved(notes=list(annotation.notes))
     regions = annotation.regions
-    keys = [f"{annotation.key}:{region.level}:{region.start_us}:{region.end_us}" for region in regions]
+    keys = [_key(annotation, region) for region in regions]
     texts = [fixes.regions.get(key, "".join(each.labels[:1])).strip() for key, each in zip(keys, regions, strict=True)]
     # Until the end, a region's number stands in for its label.
     tracks: list[list[Segment]] = [[] for _ in range(max(region.level for region in regions) + 1)]
@@ -58,7 +70,7 @@ def resolve(annotation: Annotation, duration_us: int, fixes: Fixes) -> Resolved:
 
     covered = set()
     for track in tracks:
-        untangled = untangle(track, _EARLIER_SHARE[fixes.overlaps])
+        untangled = untangle(track, _EARLIER_SHARE[fixes.overlap_rule])
         resolved.overlaps += untangled.overlaps
         resolved.nested += untangled.nested
         track[:] = untangled.segments
@@ -78,6 +90,11 @@ def resolve(annotation: Annotation, duration_us: int, fixes: Fixes) -> Resolved:
     else:
         _stack(tracks, texts, resolved)
     return resolved
+
+
+def _key(annotation: Annotation, region: Region) -> str:
+    """A correction is of a region as it was drawn and labelled, and lapses if its annotator changes either."""
+    return ":".join(map(str, (annotation.key, region.level, region.start_us, region.end_us, *region.labels)))
 
 
 def _doubt(key: str, region: Region, kept: str, past_the_end: bool) -> Doubt:

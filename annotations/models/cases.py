@@ -32,6 +32,9 @@ class Case(models.Model):
         related_name="+",
         help_text="The last approved revision, or else the imported one. Nothing else trains or scores a model.",
     )
+    import_fixes = models.JSONField(
+        default=dict, blank=True, help_text="Corrections that were made in previews, and hold for later imports too."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     project_lookup = "project"
@@ -65,6 +68,7 @@ class Part(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="parts")
     name = models.CharField(max_length=255)
     aliases = models.JSONField(default=list, blank=True, help_text="Other file names under which it has arrived.")
+    moved_from = models.TextField(blank=True, help_text="Its id in the preview in which it was moved to this case.")
     position = models.PositiveIntegerField()
     duration_us = models.PositiveBigIntegerField()
     video_replaced_at = models.DateTimeField(null=True, blank=True, help_text="Earlier labels were of other pictures.")
@@ -91,6 +95,7 @@ class SourceExport(models.Model):
     name = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)
     content = models.BinaryField()
+    read_as = models.JSONField(default=dict, blank=True, help_text="The `frame_rate` and `levels` that were asked for.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     project_lookup = "project"

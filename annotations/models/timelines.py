@@ -33,7 +33,7 @@ class Revision(models.Model):
     note = models.CharField(max_length=500, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     # Kept whole rather than as a row per segment, so that an autosave is one insert however long the case.
-    segment_rows = models.JSONField(help_text="[part, start_us, end_us, label, confidence] each.")
+    segment_rows = models.JSONField(help_text="The fields of each `Segment`, in order.")
     touched_rows = models.JSONField(help_text="[part, start_us, end_us] of each span that a person set or confirmed.")
 
     project_lookup = "timeline__case__project"

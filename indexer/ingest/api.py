@@ -12,10 +12,10 @@ from annotations.api.base import ScopedView
 from annotations.api.cases import PartSerializer
 from annotations.models import Part
 from indexer.api.jobs import JobSerializer, accepted
-from indexer.ingest import folders, job, parts
+from indexer.ingest import folders, job, parts, replacing
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import MAX_FILES
-from indexer.models import AllowedFolder
+from indexer.models import AllowedFolder, ReplacedVideo
 
 
 @extend_schema_field(msgspec.json.schema_components([Choices])[1]["Choices"])
@@ -31,6 +31,11 @@ class ImportSerializer(serializers.Serializer[Any]):
     paths = serializers.ListField(
         child=serializers.CharField(max_length=4000), default=list, help_text="Files or folders on the server."
     )
+    withheld = serializers.ListField(
+        child=serializers.CharField(max_length=4000, trim_whitespace=False),
+        default=list,
+        help_text="Names of files that were chosen but not sent. The report says why.",
+    )
     choices = ChoicesField(required=False, help_text="docs/importing.md describes them.")
     preview = serializers.BooleanField(
         allow_null=True, default=None, help_text="By default, all but the uploaded videos of one named case."
@@ -43,7 +48,9 @@ class Imports(ScopedView):
         """Adds cases from uploads or allowed folders, or previews that. New video is then pre-labelled."""
         project, data = self.project(), self.valid(ImportSerializer)
         choices = data.get("choices", Choices())
-        return accepted(job.request(project, self.user, data["uploads"], data["paths"], choices, data["preview"]))
+        return accepted(
+            job.request(project, self.user, data["uploads"], data["paths"], choices, data["preview"], data["withheld"])
+        )
 
 
 class FolderSerializer(serializers.ModelSerializer[AllowedFolder]):
@@ -104,3 +111,23 @@ class PartDetail(ScopedView, generics.DestroyAPIView[Part]):
 
     def perform_destroy(self, instance: Part) -> None:
         parts.remove(instance, self.user)
+
+
+class ReplacedVideoDetail(ScopedView):
+    model = ReplacedVideo
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Deletes a video that a part had before. Once people have labelled the case, for admins."""
+        replacing.discard(self.get_object(), self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class PutBack(ScopedView):
+    model = ReplacedVideo
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Gives a part a video that it had before. Once people have labelled the case, for admins."""
+        replacing.put_back(self.get_object(), self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)

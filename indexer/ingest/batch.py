@@ -1,8 +1,9 @@
 """Everything that one import was given: found, read and planned, but not yet stored."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
+from typing import Any
 
 from annotations.errors import Refusal
 from annotations.label_studio.config import MAX_CONFIG_BYTES, Config, parse_config
@@ -14,6 +15,7 @@ from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources
 from indexer.ingest.planning import Plan
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseReport, store_case
+from indexer.ingest.unused import Unused
 from indexer.models import Job
 from inference.progress import Progress, within
 
@@ -21,19 +23,21 @@ READING_SHARE = 0.2
 
 
 class Batch:
-    """A job's options are `paths`, `uploads` and `choices`, of which any may be missing."""
+    """A job's options are `paths`, `uploads`, `withheld` and `choices`, of which any may be missing."""
 
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.choices, self._progress = job, Choices.load(job.options.get("choices", {})), progress
         self._workspace = workspace = uploads.workspace(job)
-        self.files = list(archives.unpacked(_given_files(job, workspace, progress), workspace, progress))
+        self.unused = unused = Unused()
+        given = _given_files(job, workspace, progress, unused)
+        self.files = list(archives.unpacked(given, workspace, progress, unused))
         self.failures: list[CaseReport] = []
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._task_names: set[str] = set()
         left_out = set(self.choices.left_out)
         sources = sort_into_sources(file for file in self.files if file.id not in left_out)
         if self.choices.case and sum(bool(source.of("video")) for source in sources if source.case) > 1:
-            raise Refusal("One case name was given (--case), but these files are in several case folders.")
+            raise Refusal("One case name was given, but these files are in several case folders.")
         plan, case_folders = Plan(job.project, self.choices), dict[str, PurePath | None]()
         for index, source in enumerate(sources):
             progress(READING_SHARE * index / len(sources), f"Reading {source.case or 'the files'}")
@@ -48,12 +52,20 @@ class Batch:
                     self._notes[case] += notes
             except EXPECTED_FAILURES as failure:
                 self.failures.append(CaseReport(source.case or source.files[0].path.name).failed(failure))
-        self.cases = plan.cases()
+        used_configs = {file for source in sources if source.of("export") for file in source.configs}
+        for file in (file for source in sources for file in source.of("config") if file not in used_configs):
+            unused.add(file.name, "a labelling config is used only with an export.")
+        self.cases = plan.cases(doubt_near_names=True)
+        self._task_names.update(part.name for parts in self.cases.values() for part in parts if part.is_stored)
         # The preview's keys are ids, which hold a slash. After a failure, the task may be in what was not read.
-        unknown = [name for name in self.choices.matches if "/" not in name and name not in self._task_names]
+        unknown = [
+            name
+            for name, video in self.choices.matches.items()
+            if "/" not in name and name not in self._task_names and not plan.is_matched(name, video)
+        ]
         if unknown and not self.failures:
             known = ", ".join(sorted(self._task_names)[:5]) or "none"
-            raise Refusal(f"No task's video is named {unknown[0]} (--match). The names include: {known}.")
+            raise Refusal(f"No task's video is named {unknown[0]}. The names include: {known}.")
 
     def store(self, *, dry_run: bool = False) -> Iterator[CaseReport]:
         """One case's failure stops no other."""
@@ -78,14 +90,15 @@ class Batch:
 
     def _read(self, source: Source, notes: list[str]) -> list[Task]:
         exports, author = source.of("export"), self.job.created_by
-        configs = list(_configs(source.configs, notes)) if exports else []
-        reader = Reader(configs, self.choices.frame_rate, self.choices.levels)
+        configs = list(_configs(source.configs, self.unused)) if exports else []
+        originals = {file: Original.read(file.path) for file in exports}
+        reader = Reader(configs, **self._reading(originals.values(), notes))
         unread = {
             file: f"{file.path.name}: a workbook cannot be read. Save it as CSV." for file in source.of("workbook")
         }
-        for file in exports:
+        for file, original in originals.items():
             try:
-                reader.add(Original.read(file.path))
+                reader.add(original)
             except NotAnExport as refusal:
                 unread[file] = str(refusal)
         tasks = reader.tasks()
@@ -95,9 +108,18 @@ class Batch:
         if not tasks and (meant := next((file for file in unread if self._was_meant(file, source)), None)):
             way_out = " To add the videos without labels, leave this file out." if source.of("video") else ""
             raise Refusal(unread[meant] + way_out)
-        notes += [f"Not read: {why}" for file, why in unread.items() if file.path.suffix.lower() != ".txt"]
+        for file, why in unread.items():
+            self.unused.add(file.name, why.removeprefix(f"{file.path.name}: "))
         notes += reader.notes
         return tasks
+
+    def _reading(self, originals: Iterable[Original], notes: list[str]) -> dict[str, Any]:
+        """An export that was imported before is read as it was then, unless the user says otherwise."""
+        known = self.job.project.source_exports.filter(sha256__in=[each.sha256 for each in originals]).order_by("pk")
+        earlier = {name: said for each in known.values_list("read_as", flat=True) for name, said in each.items()}
+        for name in sorted(earlier.keys() - self.choices.reading.keys()):
+            notes.append(f"This export was read with the same {name.replace('_', ' ')} as at its last import.")
+        return earlier | self.choices.reading
 
     def _was_meant(self, file: File, source: Source) -> bool:
         """Whether a file stands where labels are missing. Other documents may lie among cases and videos."""
@@ -106,18 +128,20 @@ class Batch:
         return not source.folder and not source.of("video")
 
 
-def _given_files(job: Job, workspace: Path, progress: Progress) -> list[File]:
-    files = find_files(map(Path, job.options.get("paths", [])))
+def _given_files(job: Job, workspace: Path, progress: Progress, unused: Unused) -> list[File]:
+    for name in map(PurePath, job.options.get("withheld", [])):
+        unused.add(name, uploads.why_withheld(name))
+    files = find_files(map(Path, job.options.get("paths", [])), unused)
     if job.created_by:  # whoever runs a command can read the disk anyway
         folders.require_allowed(job.project, [file.path for file in files])
     given = uploads.complete(job.project, job.options.get("uploads", []))
     return files + [File(uploads.received(each, workspace, progress), folder_of(PurePath(each.name))) for each in given]
 
 
-def _configs(files: list[File], notes: list[str]) -> Iterator[Config]:
+def _configs(files: list[File], unused: Unused) -> Iterator[Config]:
     for file in files:
         with file.path.open("rb") as stream:
             try:
                 yield parse_config(stream.read(MAX_CONFIG_BYTES))
             except Refusal as refusal:
-                notes.append(f"Not read: {file.path.name}: {refusal}")
+                unused.add(file.name, str(refusal))

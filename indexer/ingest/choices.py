@@ -50,6 +50,11 @@ class Choices(Fixes, frozen=True, kw_only=True):
     def names_cases(self) -> bool:
         return bool(self.case or self.case_per_task or self.case_pattern)
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """What was said of how to read the exports."""
+        return {name: said for name in ("frame_rate", "levels") if (said := getattr(self, name))}
+
     def case_of(self, name: str, path: str) -> str:
         """The case of a video or a task, or "" if the user has not said."""
         if self.case_per_task:
@@ -60,3 +65,8 @@ class Choices(Fixes, frozen=True, kw_only=True):
                 raise Refusal(f"The case pattern does not match {name}.")
             return case
         return self.case
+
+
+def without_options(question: str) -> str:
+    """A question names in brackets the command's options that answer it, which mean nothing in the browser."""
+    return re.sub(r" \(--[a-z][^()]*\)", "", question)

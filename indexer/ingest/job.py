@@ -1,7 +1,7 @@
 """Ingest as a whole: many cases, of which one may fail without stopping the others."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,10 +10,11 @@ from annotations.models import Project, User
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.ingest import folders, uploads
 from indexer.ingest.batch import Batch
-from indexer.ingest.choices import Choices
+from indexer.ingest.choices import Choices, without_options
 from indexer.ingest.discovery import kind_of
 from indexer.ingest.parts import follow_up
 from indexer.ingest.storing import CaseReport
+from indexer.ingest.unused import is_litter
 from indexer.jobs.queue import enqueue
 from indexer.jobs.runner import PartlyFailed
 from indexer.models import Job
@@ -21,7 +22,13 @@ from inference.progress import Progress
 
 
 def request(
-    project: Project, user: User, upload_ids: list[int], paths: list[str], choices: Choices, preview: bool | None
+    project: Project,
+    user: User,
+    upload_ids: list[int],
+    paths: list[str],
+    choices: Choices,
+    preview: bool | None,
+    withheld: list[str],
 ) -> Job:
     """Queues an import or its preview. Left to itself, it previews all but the uploaded videos of one named case."""
     if not upload_ids and not paths:
@@ -29,17 +36,19 @@ def request(
     given = uploads.complete(project, upload_ids, user)
     folders.require_allowed(project, map(Path, paths))
     if preview is None:
-        preview = bool(paths) or not choices.case or any(kind_of(PurePath(each.name)) != "video" for each in given)
+        only_videos = all(kind_of(PurePath(each.name)) == "video" for each in given)
+        preview = bool(paths) or not (choices.case and only_videos and all(map(is_litter, map(PurePath, withheld))))
     kind = Job.Kind.PREVIEW if preview else Job.Kind.INGEST
-    return enqueue(kind, project, user=user, uploads=upload_ids, paths=paths, choices=choices.dump())
+    return enqueue(kind, project, user=user, uploads=upload_ids, paths=paths, withheld=withheld, choices=choices.dump())
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:
     """Takes the options of a `Batch`, and `prelabel`. After a failure the uploads stay, for another try."""
-    reports = followed_up(job, Batch(job, progress).store())
+    batch = Batch(job, progress)
+    reports, unused = followed_up(job, batch.store()), batch.unused.lines()
     if all(report.outcome == "skipped" for report in reports):
-        raise Refusal(reports[0].summary[0])
-    result = outcome(job, reports)
+        raise Refusal("\n".join([reports[0].summary[0], *(f"Not used: {line}" for line in unused)]))
+    result = outcome(job, reports, unused=unused)
     uploads.discard(job.project.uploads.filter(pk__in=job.options.get("uploads", [])))
     return result
 
@@ -58,6 +67,8 @@ def followed_up(job: Job, reports: Iterable[CaseReport]) -> list[CaseReport]:
 
 def outcome(job: Job, reports: list[CaseReport], **more: Any) -> dict[str, Any]:
     """The job's result. Raises if any case failed."""
+    if job.created_by:
+        reports = [replace(report, error=without_options(report.error)) for report in reports]
     taxonomy = Taxonomy(job.project)
     paths = [label.path for label in taxonomy.labels.values()]
     result = {

@@ -1,11 +1,9 @@
 """Changes to a case's parts. Labels are kept in the time of their part, so none of these moves any."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.utils import timezone
 from natsort import natsorted, ns
 
 from annotations import timelines
@@ -15,10 +13,8 @@ from annotations.models import Case, Part, Role, User
 from indexer.datasets import archives
 from indexer.learning.versions import queue_prelabels, refresh_guidance
 from indexer.library import downloads
-from indexer.media import playback
-from indexer.media.removal import release
-from indexer.models import LogEntry, Prelabel, Video
-from indexer.storage import files
+from indexer.media import playback, removal
+from indexer.models import LogEntry, Video, VideoFile, video_files
 
 ADMINS_ONLY = "People have labelled this case, so only an admin may change its parts."
 
@@ -29,7 +25,7 @@ def may_change(case: Case, user: User) -> bool:
 
 @transaction.atomic
 def reorder(case: Case, user: User, part_ids: list[int]) -> None:
-    parts = _locked_parts(case, user)
+    parts = locked_parts(case, user)
     if sorted(part_ids) != sorted(parts):
         raise Conflict("The order must name each of the case's parts once. Its parts may have changed.")
     _number(parts[pk] for pk in part_ids)
@@ -40,28 +36,27 @@ def reorder(case: Case, user: User, part_ids: list[int]) -> None:
 def remove(part: Part, user: User) -> None:
     """Its labels and comments go with it."""
     case = part.case
-    parts = _locked_parts(case, user)
+    parts = locked_parts(case, user)
     if len(parts) == 1:
         raise Refusal("This is the case's only part. Replace its video, or delete the case.")
     case.project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=f"The part {part} of the case {case}.")
-    _release_video(part)
+    release_files(video_files(part=part), case)
     downloads.discard_all_of(case)
     parts.pop(part.pk).delete()
     _number(parts.values())
     follow_up(case, user)
 
 
-def detach_video(part: Part, successor: Video) -> None:
-    """Makes room for another file. What a model saw in the old one no longer holds."""
-    if not hasattr(part, "video") or part.video.sha256 == successor.sha256:
-        return
-    _release_video(part)
-    Video.objects.filter(part=part).delete()
-    Part.objects.filter(pk=part.pk).update(video_replaced_at=timezone.now())
-    part.refresh_from_db()
-    for prelabel in Prelabel.objects.filter(revision__timeline__case=part.case):
-        transaction.on_commit(partial(files.delete, prelabel.evidence_file))
-        prelabel.delete()
+def attach(part: Part, video: Video) -> None:
+    """The part takes its length from the video."""
+    if twin := Video.objects.filter(part__case=part.case, sha256=video.sha256).exclude(part=part.pk).first():
+        raise Refusal(
+            f"{video.path.name} is a copy of {twin}, and would make the case play it twice. Leave out one of them."
+        )
+    part.duration_us = video.info["duration_us"]
+    part.save()
+    video.part = part
+    video.save()
 
 
 def arrange(case: Case, earlier: list[Part], names: Sequence[str]) -> None:
@@ -85,13 +80,13 @@ def follow_up(case: Case, user: User | None, *, prelabel: bool = True) -> None:
     playback.request(case, user)
 
 
-def _release_video(part: Part) -> None:
-    """With the project's exported data sets, which may hold clips of it."""
-    transaction.on_commit(partial(release, list(Video.objects.filter(part=part))))
-    transaction.on_commit(partial(files.delete, archives.folder(part.case.project_id)))
+def release_files(videos: list[VideoFile], case: Case) -> None:
+    """With the project's exported data sets, which may hold clips of them."""
+    removal.release(videos)
+    removal.discard(archives.folder(case.project_id))
 
 
-def _locked_parts(case: Case, user: User) -> dict[int, Part]:
+def locked_parts(case: Case, user: User) -> dict[int, Part]:
     case.lock()
     if not may_change(case, user):
         raise PermissionDenied(ADMINS_ONLY)

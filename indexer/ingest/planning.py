@@ -9,9 +9,10 @@ from annotations.errors import Refusal
 from annotations.label_studio import file_names
 from annotations.label_studio.file_names import match_key, may_stand_for
 from annotations.label_studio.reading import Task
-from annotations.models import Part, Project
+from annotations.models import Part, Project, Timeline
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import SORTING_FOLDERS
+from indexer.ingest.near_names import nearly_match
 
 UNPLACED = ""  # the case of parts whose case is in question
 
@@ -25,6 +26,8 @@ class IncomingPart:
     match: str = ""  # the part that this really is, if that has another name
     candidates: list[str] = field(default_factory=list)  # for a task without a video
     problem: str = ""
+    is_stored: bool = False  # labels that came earlier, and may be those of a video that comes now
+    is_moved: bool = False  # by the user, to another case than its files suggest
 
     def take(self, other: "IncomingPart") -> None:
         if self.video and other.video and self.video != other.video:
@@ -48,8 +51,18 @@ class Plan:
         self._cases: dict[str, dict[str, IncomingPart]] = defaultdict(dict)
         self._owners: dict[str, set[str]] = defaultdict(set)  # the cases that have a part of this key
         self._filmed: dict[str, dict[str, str]] = defaultdict(dict)  # each case's stored parts with video, by key
+        self._unfilmed: dict[str, list[str]] = defaultdict(list)  # the names of its others
+        self._moved: dict[str, str] = {}  # a part's id, and the case that an earlier preview moved it to
+        imported = project.cases.filter(timelines__kind=Timeline.Kind.IMPORTED)
+        self._imported = set(imported.values_list("name", flat=True))
         parts = Part.objects.filter(case__project=project)
-        for case, name, aliases, video in parts.values_list("case__name", "name", "aliases", "video"):
+        for case, name, aliases, video, moved_from in parts.values_list(
+            "case__name", "name", "aliases", "video", "moved_from"
+        ):
+            if moved_from:
+                self._moved[moved_from] = case
+            if not video:
+                self._unfilmed[case].append(name)
             for key in map(match_key, [name, *aliases]):
                 self._owners[key].add(case)
                 if video:
@@ -72,11 +85,11 @@ class Plan:
         ]
         paired: dict[str, tuple[str, IncomingPart]] = {}
         for case, part in found:
-            part.id = f"{tidy(case)}/{match_key(part.name)}"
+            part.id = _id(case, part.name)
             if paired.setdefault(part.id, (case, part))[1] is not part:
                 paired[part.id][1].take(part)
 
-        placed = [(tidy(self._choices.cases.get(key) or case), part) for key, (case, part) in paired.items()]
+        placed = [(self._corrected(tidy(case), part), part) for case, part in paired.values()]
         loose = [part for case, part in placed if not case]
         placed = [each for each in placed if each[0]] + [(self._place(part, len(loose)), part) for part in loose]
         if any(case for case, _ in placed):  # then the other tasks of a large project are no reason to ask
@@ -89,11 +102,14 @@ class Plan:
                 self._owners[key].add(case)
         return {case for case, _ in placed}
 
-    def cases(self) -> dict[str, list[IncomingPart]]:
+    def cases(self, *, doubt_near_names: bool = False) -> dict[str, list[IncomingPart]]:
+        """Where tasks bring their own videos, as in a pull, a video with a like name is no reason to ask."""
         cases = {case: list(parts.values()) for case, parts in self._cases.items()}
         for case, parts in cases.items():
             self._check_matches(case, parts)
-            self._match_leftovers(case, parts)
+            if doubt_near_names and not self._choices.replace:
+                parts += self._waiting_for_video(case, parts)
+            self._match_leftovers(case, parts, self._unlabelled_videos(case, parts) if doubt_near_names else set())
         if self._choices.replace:
             parts = [part for each in cases.values() for part in each]
             if len(parts) != 1 or not parts[0].video or not self._choices.case:
@@ -103,6 +119,36 @@ class Plan:
 
     def has_video(self, case: str, part: IncomingPart) -> bool:
         return bool(part.video or part.match) or match_key(part.name) in self._filmed[case]
+
+    def is_matched(self, task: str, video: str) -> bool:
+        """Whether an earlier import has given a task this video."""
+        stored = (self._filmed[case].get(match_key(task)) for case in self._cases)
+        return match_key(video) in map(match_key, filter(None, stored))
+
+    def _corrected(self, case: str, part: IncomingPart) -> str:
+        """The case that the user has moved a part to, now or when these files were imported before."""
+        is_there = case in self._owners.get(match_key(part.name), ())
+        meant = tidy(self._choices.cases.get(part.id, "")) or (case if is_there else self._moved.get(part.id, case))
+        part.is_moved = bool(case) and meant != case
+        return meant
+
+    def _new_videos(self, case: str, parts: list[IncomingPart]) -> set[str]:
+        """Those that are not yet parts of the case, and come without labels."""
+        stored = {*self._filmed[case], *map(match_key, self._unfilmed[case])}
+        return {part.name for part in parts if part.video and not part.tasks and match_key(part.name) not in stored}
+
+    def _unlabelled_videos(self, case: str, parts: list[IncomingPart]) -> set[str]:
+        return self._new_videos(case, parts) | set(() if case in self._imported else self._filmed[case].values())
+
+    def _waiting_for_video(self, case: str, parts: list[IncomingPart]) -> list[IncomingPart]:
+        """Stored parts without a video that may be meant for a new one, which would otherwise be a second part."""
+        videos, given = self._new_videos(case, parts), {match_key(part.name) for part in parts}
+        return [
+            IncomingPart(name, _id(case, name), is_stored=True)
+            for name in self._unfilmed[case]
+            if match_key(name) not in given
+            if name in self._choices.matches or any(nearly_match(name, video) for video in videos)
+        ]
 
     def _case_in_path(self, task: Task) -> str:
         """Of the cases that have a part of this task's name, the one that its folder is named after."""
@@ -120,16 +166,16 @@ class Plan:
             part.problem = f"{part.name} could belong to {' or '.join(sorted(owners)[:5])}. Name its case (--case)."
         elif owners and (path := _path_of_another_case(part, min(owners))):
             part.problem = (
-                f"{min(owners)} has a part named {part.name}, but {path} may be another operation's. Name its case "
-                "(--case), or give a case pattern."
+                f"{min(owners)} has a part named {part.name}, but {path} may be another operation's. Name its case, "
+                "or give a case pattern (--case, --case-pattern)."
             )
         elif owners or among == 1:
             return min(owners, default=file_names.stem(part.name))
         else:
             part.problem = (
                 f"{part.tasks[0].original.name if part.tasks else 'The videos'}: {part.name} matches no known part, "
-                f"and the {among} files could be parts of one operation or separate ones. Say which "
-                "(--case NAME, --case-per-task or --case-pattern REGEX)."
+                f"and the {among} files could be parts of one operation or separate ones. Name their case, make "
+                "each file a case, or give a case pattern (--case NAME, --case-per-task, --case-pattern REGEX)."
             )
         return UNPLACED
 
@@ -142,7 +188,7 @@ class Plan:
                 if own and answer and match_key(answer) != match_key(own):
                     part.problem = f"{task.name} cannot be matched to {answer}: its video is {own}. Rename the files."
 
-    def _match_leftovers(self, case: str, parts: list[IncomingPart]) -> None:
+    def _match_leftovers(self, case: str, parts: list[IncomingPart], unlabelled: set[str]) -> None:
         """Tasks whose video has no file of the same name."""
         filmed, said = self._filmed[case], self._choices.matches
         leftovers = [each for each in parts if not self.has_video(case, each)]
@@ -168,6 +214,11 @@ class Plan:
                     f"Label Studio has changed the name of {part.name}, which could be {' or '.join(names[:5])}. "
                     "Say which (--match TASK=VIDEO)."
                 )
+            elif near := [name for name in free if name in unlabelled and nearly_match(part.name, name)]:
+                part.problem = (
+                    f"No video is named {part.name}, but its labels may be those of {' or '.join(near[:5])}. "
+                    "Say which video they belong to, or that they have none (--match TASK=VIDEO, or --match TASK=)."
+                )
         matched = [part for part in leftovers if part.match]
         for part in matched:
             if sum(other.match == part.match for other in matched) > 1:
@@ -177,6 +228,10 @@ class Plan:
 def tidy(name: str) -> str:
     """macOS writes accents as separate characters, which nobody types."""
     return unicodedata.normalize("NFC", name).strip()
+
+
+def _id(case: str, name: str) -> str:
+    return f"{tidy(case)}/{match_key(name)}"
 
 
 def _path_of_another_case(part: IncomingPart, case: str) -> str:
@@ -189,7 +244,7 @@ def _path_of_another_case(part: IncomingPart, case: str) -> str:
 
 
 def _is_labelled(part: IncomingPart) -> bool:
-    return any(task.annotations for task in part.tasks)
+    return part.is_stored or any(task.annotations for task in part.tasks)
 
 
 def _video_names(videos: list[Path], tasks: list[Task]) -> list[str]:

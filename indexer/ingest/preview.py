@@ -8,9 +8,11 @@ from django.db import transaction
 from natsort import natsorted
 
 from annotations.label_studio.file_names import match_key
+from annotations.label_studio.importing import LabelReport
 from annotations.label_studio.labels import adopt
 from annotations.taxonomy.editing import lock_taxonomy
 from indexer.ingest.batch import Batch
+from indexer.ingest.choices import without_options
 from indexer.ingest.planning import IncomingPart
 from indexer.ingest.storing import CaseReport
 from indexer.media.sources import examine
@@ -38,7 +40,9 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
         "more_cases": max(0, len(reports) - SHOWN_CASES),
         "has_exports": any(file.kind == "export" for file in batch.files),
         "overlaps": sum(each.overlaps for each in labelled),
-        "labels": _labels(batch, [text for each in labelled for text in each.new_labels]),
+        "overlap_rules": sorted({each.overlap_rule for each in labelled} or {batch.choices.overlap_rule}),
+        "labels": _labels(batch, labelled),
+        "unused": batch.unused.lines(),
         "files": [{"id": file.id, "used": file.id not in left_out} for file in batch.files[:SHOWN_FILES]],
     }
 
@@ -55,7 +59,7 @@ def _case(report: CaseReport, incoming: list[IncomingPart]) -> dict[str, Any]:
     return {
         "name": report.case,
         "outcome": report.outcome,
-        "error": report.error,
+        "error": without_options(report.error),
         "summary": report.summary,
         "parts": [
             {
@@ -75,6 +79,7 @@ def _incoming(part: IncomingPart) -> dict[str, Any]:
         "id": part.id,
         "name": part.name,
         "has_video": part.video is not None,
+        "is_stored": part.is_stored,
         "annotations": sum(len(task.annotations) for task in part.tasks),
         "match": part.match,
         "candidates": part.candidates,
@@ -82,12 +87,13 @@ def _incoming(part: IncomingPart) -> dict[str, Any]:
     }
 
 
-def _labels(batch: Batch, new_texts: list[str]) -> list[dict[str, Any]]:
+def _labels(batch: Batch, reports: list[LabelReport]) -> list[dict[str, Any]]:
     """New labels, and those that the user has redirected. All cases at once, since one may misspell another's."""
-    texts = dict.fromkeys([*new_texts, *batch.choices.labels])
+    meant = {text: label for each in reports for text, label in each.redirected.items()} | batch.choices.labels
+    texts = dict.fromkeys([*(text for each in reports for text in each.new_labels), *meant])
     with transaction.atomic():
         taxonomy = lock_taxonomy(batch.job.project)
-        adopted = adopt(texts, taxonomy, batch.choices.labels)
+        adopted = adopt(texts, taxonomy, meant)
         transaction.set_rollback(True)
     rows = []
     for text in texts:

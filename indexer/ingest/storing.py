@@ -1,6 +1,5 @@
 """Writes one case: all of it, or nothing."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,21 +8,19 @@ from django.db import transaction
 
 from annotations import timelines
 from annotations.errors import Refusal
-from annotations.label_studio.file_names import match_key
 from annotations.label_studio.importing import LabelReport, import_tasks, keep_originals
-from annotations.label_studio.reading import Task
-from annotations.models import Case, Part, Project, User
-from annotations.segments import SECOND, clock
+from annotations.models import Case, Project, Status, User
+from annotations.names import is_one_line
 from annotations.taxonomy.editing import lock_taxonomy
 from indexer.ingest import parts as case_parts
 from indexer.ingest.choices import Choices
+from indexer.ingest.placing import store_parts, unfinished_copies
 from indexer.ingest.planning import IncomingPart
-from indexer.media.sources import damage_note, examine, share
+from indexer.media.sources import examine, share
 from indexer.models import Video
-from indexer.storage import files
+from indexer.storage.failures import explain
 from inference.errors import InferenceError
 from inference.progress import Progress
-from inference.video import VideoInfo
 
 EXPECTED_FAILURES = (Refusal, InferenceError, OSError)
 
@@ -41,7 +38,7 @@ class CaseReport:
     summary: list[str] = field(default_factory=list)  # what was changed or noticed, in sentences
 
     def failed(self, cause: object) -> Self:
-        self.outcome, self.error = "failed", str(cause)
+        self.outcome, self.error = "failed", explain(cause)
         return self
 
 
@@ -60,18 +57,19 @@ def store_case(
     try:
         if problem := next((each.problem for each in incoming if each.problem), None):
             raise Refusal(problem)
-        if not name.isprintable() or not 0 < len(name) <= 200:
-            raise Refusal(f"{name[:60]!r} cannot be a case's name, which is 1 to 200 printable characters.")
+        if not is_one_line(name) or not 0 < len(name) <= 200:
+            raise Refusal(f"{name[:60]!r} cannot be a case's name, which is one line of 1 to 200 characters.")
         # Reading the videos is slow, so it happens before any lock is taken.
-        videos = {}
+        videos, unfinished = {}, set()
         for index, each in enumerate(incoming):
             progress(index / len(incoming), f"Reading {each.name}")
             if each.video:
                 videos[each.name] = examine(each.video)
+                unfinished |= unfinished_copies(videos[each.name], each.name, project, name)
                 if not dry_run:
                     share(videos[each.name], project.cases.filter(name=name), workspace)
         with transaction.atomic():
-            report = _write(project, name, incoming, videos, author, choices, dry_run)
+            report = _write(project, name, incoming, videos, unfinished, author, choices, dry_run)
             if dry_run or not report.parts:
                 transaction.set_rollback(True)
     except EXPECTED_FAILURES as failure:
@@ -87,95 +85,36 @@ def _write(
     name: str,
     incoming: list[IncomingPart],
     videos: dict[str, Video],
+    unfinished: set[str],
     author: User | None,
     choices: Choices,
     dry_run: bool,
 ) -> CaseReport:
     taxonomy = lock_taxonomy(project)
     case, created = project.cases.get_or_create(name=name)
+    case.lock()
     if author and (choices.replace or name in choices.order) and not case_parts.may_change(case, author):
         raise Refusal(case_parts.ADMINS_ONLY)
     report, before = CaseReport(name, case.pk), None if created else _state(case)
+    was_reviewed = case.status in (Status.SUBMITTED, Status.APPROVED)
     earlier = list(case.parts.select_related("video"))
     filmed = _videos(case) if earlier else set()
-    tasks = _store_parts(case, earlier, incoming, videos, choices, report.summary)
+    tasks = store_parts(case, earlier, incoming, videos, unfinished, choices, report.summary)
     case_parts.arrange(case, earlier, choices.order.get(name) or ([] if earlier else _order_of_own_export(incoming)))
     if earlier and _videos(case) != filmed:  # whoever reviewed the case has not seen these pictures
         timelines.reopen(case, "A part's video was added or replaced.")
     if tasks:
         report.labels = import_tasks(case, tasks, taxonomy, author, choices)
-        report.summary += report.labels.summary(choices) if report.labels.revision else []
+        report.summary += report.labels.summary() if report.labels.revision else []
         if not dry_run:
             report.summary += report.labels.decisions() if report.labels.revision else []
-            keep_originals(case, (task for each in tasks.values() for task in each))
+            keep_originals(case, (task for each in tasks.values() for task in each), choices.reading)
     _describe(case, report)
+    if was_reviewed and case.status == Status.IN_CORRECTION:
+        report.summary.append("The case goes back to correction, and needs approval again.")
     if created or _state(case) != before:
         report.outcome = "created" if created else "updated"
     return report
-
-
-def _store_parts(
-    case: Case,
-    earlier: list[Part],
-    incoming: list[IncomingPart],
-    videos: dict[str, Video],
-    choices: Choices,
-    notes: list[str],
-) -> dict[Part, list[Task]]:
-    parts = {match_key(alias): part for part in earlier for alias in part.aliases}
-    parts |= {match_key(part.name): part for part in earlier}
-    tasks: dict[Part, list[Task]] = defaultdict(list)
-    for each in sorted(incoming, key=lambda each: bool(each.match)):
-        key = match_key(each.match or each.name)
-        if each.match and key not in parts:
-            raise Refusal(f"{case} has no part named {each.match}.")
-        part = parts.get(key) or Part(case=case, name=each.name, position=len(parts), duration_us=0)
-        if each.match and match_key(each.name) not in parts:
-            part.aliases.append(each.name)
-            part.save()
-            notes.append(f"{each.name} was matched to {part.name}.")
-        if video := videos.get(each.name):
-            was_us = part.duration_us
-            if choices.replace:
-                case_parts.detach_video(part, video)
-            _attach(part, part.name if each.match else each.name, video)
-            if damage := damage_note(VideoInfo(**video.info)):
-                notes.append(f"{part.name}: {damage}")
-            if was_us and not each.tasks and part.duration_us < was_us - SECOND:
-                notes.append(f"{part.name} now ends at {clock(part.duration_us)}. Any labels after that are hidden.")
-        elif not hasattr(part, "video"):
-            part.duration_us = max(part.duration_us, _labelled_length(each.tasks))
-            if not part.duration_us:
-                notes.append(f"{each.name} has neither labels nor a video, so it was left out.")
-                continue
-            part.save()
-        parts[key] = part
-        if each.tasks:
-            tasks[part] += each.tasks
-    return tasks
-
-
-def _attach(part: Part, name: str, video: Video) -> None:
-    if known := getattr(part, "video", None):
-        if known.sha256 != video.sha256:
-            raise Refusal(
-                f"{part.case} already has a different video named {part.name}. If this is another operation, give it "
-                "another case name. To replace that video, use the case's Parts page."
-            )
-        if known.location != video.location and files.exists(known.path):
-            return
-    elif twin := Video.objects.filter(part__case=part.case, sha256=video.sha256).first():
-        raise Refusal(f"{name} is a copy of {twin}, and would make the case play it twice. Leave out one of them.")
-    part.name, part.duration_us = name, video.info["duration_us"]
-    part.save()
-    video.part = part
-    video.save()
-
-
-def _labelled_length(tasks: list[Task]) -> int:
-    annotations = [annotation for task in tasks for annotation in task.annotations]
-    ends = [region.end_us for annotation in annotations for region in annotation.regions]
-    return max(annotation.length_us for annotation in annotations) or max(ends) if annotations else 0
 
 
 def _order_of_own_export(incoming: list[IncomingPart]) -> list[str]:
@@ -189,7 +128,7 @@ def _videos(case: Case) -> set[tuple[int, str]]:
 
 
 def _state(case: Case) -> object:
-    parts = case.parts.values_list("name", "position", "duration_us", "video__location")
+    parts = case.parts.values_list("name", "position", "duration_us", "video__location", "video__sha256")
     return list(parts), case.timelines.values("revisions").count(), case.source_exports.count()
 
 

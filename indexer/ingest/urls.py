@@ -12,4 +12,6 @@ urlpatterns = [
     path("api/folders/<int:pk>/", api.FolderDetail.as_view(), name="folder"),
     path("api/cases/<int:pk>/part-order/", api.PartOrder.as_view(), name="part-order"),
     path("api/parts/<int:pk>/", api.PartDetail.as_view(), name="part"),
+    path("api/replaced-videos/<int:pk>/", api.ReplacedVideoDetail.as_view(), name="replaced-video"),
+    path("api/replaced-videos/<int:pk>/put-back/", api.PutBack.as_view(), name="put-back"),
 ]

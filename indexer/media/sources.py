@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import os
+import time
 from contextlib import suppress
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,12 +17,15 @@ from annotations.errors import Refusal
 from annotations.label_studio.marks import MAX_PART_SECONDS
 from annotations.models import Case
 from annotations.segments import SECOND, clock
-from indexer.models import Video
+from indexer.models import Video, VideoFile
 from indexer.storage import files
 from inference.storage import written_atomically
 from inference.video import VideoInfo, probe
 
 MAX_PIXELS = 8192 * 4320
+# A file that has been left alone for this long counts as finished.
+QUIET_SECONDS = 5
+_BLOCK_BYTES = 2**20
 
 
 def examine(file: Path) -> Video:
@@ -32,13 +38,28 @@ def examine(file: Path) -> Video:
     memo = Video(**identity).memo_file
     with suppress(FileNotFoundError, ValueError):
         return Video(**identity, **json.loads(memo.read_bytes()))
+    if not file.is_relative_to(settings.HOME.root):  # where files are whole before anyone learns of them
+        time.sleep(min(QUIET_SECONDS, max(0, stat.st_mtime + QUIET_SECONDS - time.time())))
+    _require_unchanged(file, stat)
     info = probe(file)
     if info.duration_us > MAX_PART_SECONDS * SECOND or info.width * info.height > MAX_PIXELS:
         raise Refusal(f"{file.name} is longer than {MAX_PART_SECONDS // 3600} hours or larger than 8K.")
     found = {"sha256": _sha256(file), "info": asdict(info)}
+    _require_unchanged(file, stat)
     with written_atomically(memo) as draft:
         draft.write_text(json.dumps(found))
     return Video(**identity, **found)
+
+
+def completes(video: Video, earlier: Video) -> bool:
+    """Whether an examined file is the earlier one with more at its end, as when a copy was taken in halfway."""
+    if video.size <= earlier.size:
+        return False
+    digest = hashlib.sha256()
+    with video.path.open("rb") as stream:
+        for offset in range(0, earlier.size, _BLOCK_BYTES):
+            digest.update(stream.read(min(_BLOCK_BYTES, earlier.size - offset)))
+    return digest.hexdigest() == earlier.sha256
 
 
 def damage_note(info: VideoInfo) -> str:
@@ -73,15 +94,46 @@ def verified_path(video: Video) -> Path:
     return files.fetch(video.path)
 
 
-def require_intact(video: Video) -> None:
-    """Whatever is made from a video is cached under its hash, so it must not be made from other content."""
+def require_intact(video: VideoFile) -> None:
+    """Labels, and all that is cached under a video's hash, are of its content. No other may stand in for that."""
+    if cause := fault(video):
+        raise Refusal(cause)
+
+
+def fault(video: VideoFile) -> str:
+    """Why the file is not the one that was ingested, or nothing. Cheap enough to ask at every request."""
     if not files.exists(video.path):
-        raise Refusal(f"{video.path} is missing. Put it back, or ingest its case again from where it is now.")
-    if settings.BUCKET:  # whose objects never change
-        return
+        return f"{video.path} is missing. Put it back, or ingest its case again from where it is now."
+    if settings.BUCKET or _is_same_file(video):  # a bucket's objects never change
+        return ""
+    return (
+        f"{video.path} has changed since it was ingested. Put the original back, ingest its case again if the file "
+        "was unfinished then, or replace the video on the case's Parts page."
+    )
+
+
+def _is_same_file(video: VideoFile) -> bool:
     stat = video.path.stat()
-    if (stat.st_size, stat.st_mtime_ns) != (video.size, video.modified_ns) and _sha256(video.path) != video.sha256:
-        raise Refusal(f"{video.path} has changed since it was ingested. Put the original back.")
+    if stat.st_size != video.size:
+        return False
+    if stat.st_mtime_ns != video.modified_ns:
+        if _sha256_at(video.path, stat.st_mtime_ns) != video.sha256:
+            return False
+        # It was only touched or copied back, and no other process need read it all to learn that.
+        video.memo_file.unlink(missing_ok=True)
+        Video.objects.filter(location=video.location, sha256=video.sha256).update(modified_ns=stat.st_mtime_ns)
+    return True
+
+
+def _require_unchanged(file: Path, before: os.stat_result) -> None:
+    now = file.stat()
+    if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+        raise Refusal(f"{file.name} is still being written. Add it when it is finished.")
+
+
+@lru_cache
+def _sha256_at(file: Path, modified_ns: int) -> str:
+    return _sha256(file)
 
 
 def _sha256(file: Path) -> str:

@@ -5,8 +5,8 @@ from indexer.models.jobs import Job
 from indexer.models.label_studio import Connection, LinkedTask
 from indexer.models.learning import HeldOutCase, ModelVersion, Prelabel, TrainingPlan
 from indexer.models.library import Clip, Collection, Download
-from indexer.models.storage import StoredFile
-from indexer.models.videos import Video
+from indexer.models.storage import Removal, StoredFile
+from indexer.models.videos import ReplacedVideo, Video, VideoFile, video_files
 from indexer.models.workers import Worker
 
 __all__ = [
@@ -23,9 +23,13 @@ __all__ = [
     "ModelVersion",
     "Prelabel",
     "PreviewGenerator",
+    "Removal",
+    "ReplacedVideo",
     "StoredFile",
     "TrainingPlan",
     "Upload",
     "Video",
+    "VideoFile",
     "Worker",
+    "video_files",
 ]

@@ -1,5 +1,7 @@
 import hashlib
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -7,10 +9,9 @@ from django.db import models
 from annotations.models import Part, ScopedQuerySet
 
 
-class Video(models.Model):
-    """The file behind a part. It is only ever read."""
+class VideoFile(models.Model):
+    """A row about a file that is only ever read."""
 
-    part = models.OneToOneField(Part, models.CASCADE, primary_key=True, related_name="video")
     location = models.TextField(help_text="Absolute if registered in place; else relative to SCOPELINE_HOME.")
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.PositiveBigIntegerField()
@@ -20,8 +21,8 @@ class Video(models.Model):
     project_lookup = "part__case__project"
     objects = ScopedQuerySet.as_manager()
 
-    def __str__(self) -> str:
-        return self.part.name
+    class Meta:
+        abstract = True
 
     @property
     def path(self) -> Path:
@@ -32,3 +33,41 @@ class Video(models.Model):
         """Where this machine notes the hash and `info` of the file as it is now."""
         identity = ascii((self.location, self.size, self.modified_ns))
         return Path(settings.HOME.scratch, "examined", hashlib.sha256(identity.encode()).hexdigest())
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What another row needs to be about the same file."""
+        return {field.name: getattr(self, field.name) for field in VideoFile._meta.fields}
+
+
+class Video(VideoFile):
+    """The file behind a part."""
+
+    part = models.OneToOneField(Part, models.CASCADE, primary_key=True, related_name="video")
+
+    def __str__(self) -> str:
+        return self.part.name
+
+
+class ReplacedVideo(VideoFile):
+    """A file that was behind a part. It is kept for a while, so that a mistake can be undone."""
+
+    KEPT_FOR = timedelta(days=30)
+
+    part = models.ForeignKey(Part, models.CASCADE, related_name="replaced_videos")
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.path.name
+
+    @property
+    def kept_until(self) -> datetime:
+        return self.replaced_at + self.KEPT_FOR
+
+
+def video_files(**lookups: Any) -> list[VideoFile]:
+    """The rows of both kinds. A file that any of them names must stay."""
+    return [*Video.objects.filter(**lookups), *ReplacedVideo.objects.filter(**lookups)]

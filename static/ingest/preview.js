@@ -4,6 +4,7 @@
  */
 import { api } from "../js/api.js";
 import { say } from "../js/forms.js";
+import { oneAtATime } from "../js/submitting.js";
 import { orderOf } from "./parts.js";
 
 export function watchPreview() {
@@ -17,7 +18,7 @@ export function watchPreview() {
     const form = /** @type {HTMLFormElement} */ (event.target);
     if (!form.hasAttribute("data-import")) return;
     event.preventDefault();
-    send(form, event.submitter?.getAttribute("value") !== "import");
+    oneAtATime(form, () => send(form, event.submitter?.getAttribute("value") !== "import"));
   });
 }
 
@@ -32,14 +33,16 @@ function touch(control) {
 
 /** @param {HTMLFormElement} form @param {boolean} preview */
 async function send(form, preview) {
-  const { uploads, paths, choices } = JSON.parse(form.querySelector("script")?.textContent ?? "");
+  const { uploads, paths, withheld, choices } = JSON.parse(form.querySelector("script")?.textContent ?? "");
   for (const control of form.querySelectorAll("[data-touched]")) {
     apply(/** @type {HTMLInputElement} */ (control), choices, new FormData(form));
   }
   try {
-    location.assign((await api("POST", form.action, { uploads, paths, choices, preview })).url);
+    location.assign((await api("POST", form.action, { uploads, paths, withheld, choices, preview })).url);
+    return true;
   } catch (error) {
     say(form, /** @type {Error} */ (error).message, "error");
+    return false;
   }
 }
 

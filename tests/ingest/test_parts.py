@@ -5,7 +5,6 @@ from annotations.models import Case
 from annotations.taxonomy.editing import add_label
 from indexer.learning.versions import latest_prelabel
 from indexer.library.screening import Screening
-from indexer.models import Video
 from tests.factories import api_client, make_member, numbered_video, run_queued_jobs, store_prelabel, task, write_case
 from tests.ingest.exports import labels_of, write
 
@@ -53,14 +52,12 @@ def test_removing_a_part_leaves_its_source_and_the_other_labels(case, admin, tmp
 
 def test_a_replaced_video_keeps_the_labels_but_not_what_a_model_saw(case, admin, uploader):
     store_prelabel(case, [(0, 6, "A")])
-    client, before = uploader(admin), Video.objects.get(part__name="b.mp4")
+    client = uploader(admin)
     for seconds in (4, 3):
         upload = client.send("better.mov", numbered_video(seconds, 7).read_bytes())
         client.ask(uploads=[upload], choices={"case": "op", "replace": "b.mp4"})
         run_queued_jobs()
         assert labels_of("op") == [(0, 1, "A"), (2, 3, "B"), (2 + seconds, 3 + seconds, "C")]
-        assert before.path.exists() == (seconds == 4)  # the first was registered in place, the second uploaded
-        before = Video.objects.get(part__name="b.mp4")
     assert latest_prelabel(case) is None
 
 

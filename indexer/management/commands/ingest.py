@@ -68,6 +68,7 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
         if not case["error"]:
             yield f"{case['case']}: {case['outcome']}, {len(case['parts'])} parts, {case['videos']} with video"
             yield from (f"    {line}" for line in case["summary"])
+    yield from (f"Not used: {line}" for line in result.get("unused", []))
     if stored := [case for case in result["cases"] if case["parts"]]:
         levels = ", ".join(f"{count} {level.lower()}s" for level, count in result["levels"].items())
         parts = sum(len(case["parts"]) for case in stored)
