@@ -2,8 +2,8 @@
 name: scopeline
 
 x-app: &app
-  build: { context: .., dockerfile: deploy/Dockerfile }
   image: scopeline
+  pull_policy: never # `web` builds it, and a registry's image of that name would be a stranger's
   restart: unless-stopped
   init: true
   env_file: .env # for any other setting, such as a bucket's
@@ -25,6 +25,8 @@ x-worker: &worker
 services:
   web:
     <<: *app
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    pull_policy: build
     command: [start, --host, 0.0.0.0, --no-workers]
     depends_on:
       database: { condition: service_healthy }
