@@ -1,7 +1,5 @@
 """Deleting a case, with everything that was made from it."""
 
-from functools import partial
-
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -11,9 +9,10 @@ from annotations.models import Case, Role, SourceExport, User
 from indexer.datasets import archives
 from indexer.forecasting import whole_case
 from indexer.forecasting.previews import previews_folder
-from indexer.library import downloads, traces
-from indexer.media.removal import release
-from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video
+from indexer.ingest import uploads
+from indexer.library import downloads, stray_uploads, traces
+from indexer.media import removal
+from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video, video_files
 from indexer.storage import bucket, files
 
 
@@ -36,31 +35,45 @@ def shared_exports(case: Case) -> QuerySet[SourceExport]:
     return case.source_exports.filter(pk__in=others.values("source_exports")).only("name")
 
 
-@transaction.atomic
 def delete_case(case: Case, user: User, typed_name: str, *, keep_shared_exports: bool = False) -> list[str]:
     """Returns the models that learned from it."""
-    project = case.project
-    project.require(user, Role.ADMIN)
+    case.project.require(user, Role.ADMIN)
     if typed_name.split() != case.name.split():
         raise Refusal(f"To delete this case, type its name: {case}")
     if settings.BUCKET:  # the case's name is about to be taken out of the models' files
         bucket.require_writable()
-    case.lock()
-    if job := project.jobs.filter(Q(case=case) | Q(case=None), state=Job.State.RUNNING).first():
+    _require_idle(case)
+    # Before the rows: after a crash here, the case is still there to be deleted again.
+    traces.erase_from_files(case)
+    strays = stray_uploads.of_case(case)
+    with transaction.atomic():
+        case.lock()
+        _require_idle(case)
+        models = learners(case)
+        uploads.discard(strays)
+        _discard_files(case)
+        kept = list(shared_exports(case).values_list("pk", flat=True)) if keep_shared_exports else []
+        case.source_exports.exclude(pk__in=kept).defer("content").delete()
+        traces.erase_from_rows(case)
+        taught = f" Learned from by: {', '.join(models)}." if models else ""
+        case.project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=f"The case {case}.{taught}")
+        case.delete()
+        removal.discard_deleted_rows()
+    return models
+
+
+def _require_idle(case: Case) -> None:
+    if job := case.project.jobs.filter(Q(case=case) | Q(case=None), state=Job.State.RUNNING).first():
         raise Refusal(f"The job “{job}” may be using this case. Wait for it to end, or cancel it.")
 
-    models, videos = learners(case), list(Video.objects.filter(part__case=case))
+
+def _discard_files(case: Case) -> None:
     jobs = tuple(f"{pk}-" for pk in case.jobs.values_list("pk", flat=True))
-    made = [prelabel.evidence_file for prelabel in Prelabel.objects.filter(revision__timeline__case=case)]
-    made += [file for file in files.listing(previews_folder()) if file.name.startswith(jobs)]
-    made += [whole_case.cache_folder(case), archives.folder(project.pk)]
-    transaction.on_commit(partial(files.delete, *made))
-    transaction.on_commit(partial(release, videos))
-    kept = list(shared_exports(case).values_list("pk", flat=True)) if keep_shared_exports else []
-    case.source_exports.exclude(pk__in=kept).defer("content").delete()
+    removal.discard(
+        *(prelabel.evidence_file for prelabel in Prelabel.objects.filter(revision__timeline__case=case)),
+        *(file for file in files.listing(previews_folder()) if file.name.startswith(jobs)),
+        whole_case.cache_folder(case),
+        archives.folder(case.project_id),
+    )
+    removal.release(video_files(part__case=case))
     downloads.discard_all_of(case)
-    traces.erase(case)
-    taught = f" Learned from by: {', '.join(models)}." if models else ""
-    project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=f"The case {case}.{taught}")
-    case.delete()
-    return models

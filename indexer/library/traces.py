@@ -3,15 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from annotations.models import Case, Part
 from indexer.learning.archive import DESCRIPTION
-from indexer.models import Job
+from indexer.models import Job, ModelVersion
+from indexer.models.forecasts import Trained
 from indexer.storage import files
 
 STAND_IN = "A deleted case"
@@ -20,7 +18,14 @@ _TRANSFERS = (Job.Kind.INGEST, Job.Kind.PREVIEW, Job.Kind.PULL, Job.Kind.PUSH)
 _CASE_LISTS = ("cases", "exclude")
 
 
-def erase(case: Case) -> None:
+def erase_from_files(case: Case) -> None:
+    """Not for use in a transaction."""
+    names = _Names(case)
+    for model in _scored_on(case, names):
+        _rename_in(model.folder / DESCRIPTION, names)
+
+
+def erase_from_rows(case: Case) -> None:
     """To be called before the case is deleted. Scores stay, so that a model's mean is still that of its rows."""
     project, names = case.project, _Names(case)
     for job in project.jobs.filter(case=None).exclude(state__in=Job.UNFINISHED).defer("curves").iterator():
@@ -30,11 +35,9 @@ def erase(case: Case) -> None:
         if after != before:
             job.options, job.result, job.message = after
             job.save(update_fields=["options", "result", "message"])
-    for models in (project.model_versions, project.forecasters, project.preview_generators):
-        for model in models.all():
-            if (scores := names.renamed(model.scores)) != model.scores:
-                models.filter(pk=model.pk).update(scores=scores)
-                transaction.on_commit(partial(_rename_in, model.folder / DESCRIPTION, names))
+    for model in _scored_on(case, names):
+        model.scores = names.renamed(model.scores)
+        model.save(update_fields=["scores"])
 
 
 class _Names:
@@ -66,6 +69,16 @@ class _Names:
 
     def _mentions(self, value: Any) -> bool:
         return any(map(self.pattern.search, _texts(value)))
+
+
+def _scored_on(case: Case, names: _Names) -> list[ModelVersion | Trained]:
+    project = case.project
+    models: list[ModelVersion | Trained] = [
+        *project.model_versions.all(),
+        *project.forecasters.all(),
+        *project.preview_generators.all(),
+    ]
+    return [model for model in models if names.renamed(model.scores) != model.scores]
 
 
 def _texts(value: Any) -> Iterator[str]:

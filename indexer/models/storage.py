@@ -43,3 +43,19 @@ class StoredFile(models.Model):
     def path(self) -> Path:
         assert self.name
         return Path(settings.HOME.root, self.name)
+
+
+class Removal(models.Model):
+    """What a deletion has yet to remove. It is written in the deletion's transaction, so a crash forgets nothing."""
+
+    class Kind(models.TextChoices):
+        FILE = "file", "A file or folder"
+        DERIVED = "derived", "All that was made from a video"
+        ROWS = "rows", "What deleted rows leave in SQLite's files"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.TextField(blank=True, help_text="A path relative to SCOPELINE_HOME, or a video's SHA-256.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name or self.get_kind_display()

@@ -12,6 +12,7 @@ from django.db import connection
 
 from indexer.ingest.uploads import clear_workspace
 from indexer.learning import workshops
+from indexer.media import removal
 from indexer.models import Job
 from indexer.storage import cache, drafts, files
 
@@ -27,6 +28,7 @@ def start() -> None:
 def tidy_home() -> None:
     drafts.clear_abandoned()
     _clear_temporary_files()
+    removal.finish()
     if settings.BUCKET:
         cache.tidy()
         _clear_ended_jobs()
