@@ -13,10 +13,10 @@ from django.conf import settings
 
 from annotations.errors import Refusal
 from indexer.celery import app
+from indexer.tether import SECONDS_TO_STOP
 
 logger = logging.getLogger(__name__)
 
-SECONDS_TO_STOP = 8
 SECONDS_TO_START = 10
 
 
@@ -32,6 +32,7 @@ class Supervisor:
             **{f"{queue} worker": ["indexer", "worker", queue] for queue in queues},
         }
         self._running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
+        self._tether, _ = os.pipe()  # whose other end stays open for exactly as long as this process lives
 
     def __enter__(self) -> Self:
         if settings.CELERY_BROKER_URL.startswith("sqla"):
@@ -68,10 +69,10 @@ class Supervisor:
 
     def _launch(self, name: str) -> None:
         process = subprocess.Popen(
-            [sys.executable, "-m", *self._commands[name]],
+            [sys.executable, "-m", "indexer.tether", str(self._tether), *self._commands[name]],
             cwd=settings.PACKAGE.parent,
             env={**self._environment, "SCOPELINE_HOME": str(settings.HOME.root)},
             stdin=subprocess.DEVNULL,
-            pass_fds=[self._listener.fileno()] if name == "web server" else [],
+            pass_fds=[self._tether, self._listener.fileno()] if name == "web server" else [self._tether],
         )
         self._running[name] = (process, time.monotonic())

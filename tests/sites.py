@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
 import httpx
@@ -97,8 +97,10 @@ class Site(ExitStack):
         self._broker.enter_context(redis_server(self._broker_port))
 
     def _stop(self):
-        os.killpg(self.process.pid, signal.SIGINT)  # as Ctrl+C does
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGINT)  # as Ctrl+C does
+        was_killed = self.process.returncode == -signal.SIGKILL  # by a test, which then waited for it
         self.process.communicate()
-        assert self.process.returncode == 0
+        assert was_killed or self.process.returncode == 0
         with pytest.raises(ProcessLookupError):
             wait_until(lambda: os.killpg(self.process.pid, 0), seconds=30)

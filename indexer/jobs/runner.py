@@ -15,6 +15,7 @@ from indexer.jobs.kinds import KINDS, clean_up
 from indexer.media.removal import deriving_from
 from indexer.models import Job, Video
 from indexer.storage import cache
+from indexer.storage.failures import explain
 from inference.errors import InferenceError
 from inference.progress import Progress, silent
 
@@ -56,7 +57,7 @@ def run(job_id: int, show: Progress = silent) -> None:
     except PartlyFailed as failure:
         attempt.finish(Job.State.FAILED, message=str(failure), result=failure.result)
     except (Refusal, InferenceError, OSError) as failure:
-        attempt.finish(Job.State.FAILED, message=str(failure))
+        attempt.finish(Job.State.FAILED, message=explain(failure))
     except (OperationalError, InterfaceError) as failure:
         # If the outcome cannot be written either, the heartbeat stops and the sweeper starts the job again.
         connection.close()

@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from indexer.forecasting import previews
-from indexer.ingest import uploads
+from indexer.ingest import replacing, uploads
 from indexer.jobs import workers
 from indexer.jobs.kinds import clean_up, queue_of
 from indexer.jobs.queue import dispatch
@@ -28,6 +28,8 @@ GAVE_UP = f"Its worker stopped {MAX_ATTEMPTS} times while running it, perhaps fo
 
 def sweep() -> None:
     now = timezone.now()
+    # After the clock is set back, silence counts from now, and not from a time that is yet to come.
+    Job.objects.filter(state__in=Job.UNFINISHED, heartbeat_at__gt=now + SILENCE).update(heartbeat_at=now)
     silent = Job.objects.filter(heartbeat_at__lt=now - SILENCE)
     abandoned = silent.filter(state=Job.State.RUNNING)
     for job in abandoned:
@@ -54,6 +56,7 @@ def sweep_forever(worker: str, queue: str) -> NoReturn:
             queue_due_retraining()
             downloads.discard_expired()
             uploads.discard_expired()
+            replacing.discard_expired()
             previews.discard_expired()
         except Exception as error:  # whatever it was, the next sweep must still happen
             logger.warning("The sweep failed: %s", error)

@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from indexer.models import Worker
@@ -11,9 +12,8 @@ SILENCE = timedelta(seconds=60)
 
 
 def check_in(name: str, queue: str) -> None:
-    now = timezone.now()
-    Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": now})
-    Worker.objects.filter(seen_at__lt=now - SILENCE).delete()
+    Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": timezone.now()})
+    Worker.objects.exclude(_seen_lately()).delete()
 
 
 def check_out(name: str) -> None:
@@ -22,4 +22,10 @@ def check_out(name: str) -> None:
 
 def alive() -> Counter[str]:
     """How many serve each queue."""
-    return Counter(Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE).values_list("queue", flat=True))
+    return Counter(Worker.objects.filter(_seen_lately()).values_list("queue", flat=True))
+
+
+def _seen_lately() -> Q:
+    """And not in the future, which is where a clock that is set back leaves a dead worker."""
+    now = timezone.now()
+    return Q(seen_at__range=(now - SILENCE, now + SILENCE))

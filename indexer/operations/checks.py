@@ -14,10 +14,14 @@ from django.utils import timezone
 
 from indexer.jobs import workers
 from indexer.jobs.kinds import QUEUES
-from indexer.models import ModelVersion, StoredFile, Video
+from indexer.media.rehearsal import rehearse_conversion
+from indexer.media.sources import fault
+from indexer.models import ModelVersion, Removal, StoredFile, Video
 from indexer.storage import bucket, files
+from indexer.storage.failures import explain
 
 MIN_FREE_BYTES = 5 * 2**30
+OVERDUE = timedelta(hours=1)
 
 
 class Problem(Exception):
@@ -49,8 +53,9 @@ def broker() -> str:
 def home() -> str:
     root = settings.HOME.root
     TemporaryFile(dir=settings.HOME.scratch).close()
-    if (free := shutil.disk_usage(root).free) < MIN_FREE_BYTES:
-        raise Problem(f"Only {free / 2**30:.1f} GB are free under {root}. Make room; jobs fail when it is full.")
+    free, fullest = min((shutil.disk_usage(folder).free, folder) for folder in (root, settings.HOME.uploads))
+    if free < MIN_FREE_BYTES:
+        raise Problem(f"Only {free / 2**30:.1f} GB are free under {fullest}. Make room; jobs fail when it is full.")
     if root.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH):
         raise Problem(f"Other users of this machine can list {root}. Run `chmod o-rwx {root}`.")
     return f"{root}, {free / 2**30:.0f} GB free"
@@ -59,6 +64,7 @@ def home() -> str:
 def ffmpeg() -> str:
     if not (program := shutil.which("ffmpeg")):
         raise Problem("It is not on the PATH. Install the package ffmpeg.")
+    rehearse_conversion()
     return program
 
 
@@ -82,18 +88,25 @@ def bucket_contents() -> str:
             f"It holds {len(strays)} objects that this database does not know, such as {min(strays)}. Check "
             "DATABASE_URL and SCOPELINE_S3_BUCKET. If they are left from an earlier database, delete them."
         )
-    if overdue := StoredFile.objects.filter(discard_at__lt=timezone.now() - timedelta(hours=1)).count():
+    if overdue := StoredFile.objects.filter(discard_at__lt=timezone.now() - OVERDUE).count():
         raise Problem(f"{overdue} deleted files are still in it. Run `scopeline start` or a worker, and read its log.")
     return f"{settings.BUCKET['bucket_name']} holds {len(expected)} files"
 
 
 def kept_files() -> str:
-    videos = [video.path for video in Video.objects.all()]
-    lost = sorted(set(videos) - files.existing(videos))
-    lost += [version.folder for version in ModelVersion.objects.only("uuid") if not files.exists(version.folder)]
-    if lost:
-        raise Problem(f"{len(lost)} are missing, such as {lost[0]}. Mount or restore them, or ingest the cases again.")
+    videos = Video.objects.all()
+    faults = list(filter(None, map(fault, videos)))
+    folders = [version.folder for version in ModelVersion.objects.only("uuid")]
+    faults += [f"{folder} is missing. Put it back, or train again." for folder in folders if not files.exists(folder)]
+    if faults:
+        raise Problem(faults[0] if len(faults) == 1 else f"{faults[0]} In all, {len(faults)} are missing or changed.")
     return f"{len(videos)} videos and every model are in place"
+
+
+def deletions() -> str:
+    if left := Removal.objects.filter(created_at__lt=timezone.now() - OVERDUE).first():
+        raise Problem(f"One has not finished ({left}). Run `scopeline start` or a worker, and read its log.")
+    return "none is overdue"
 
 
 def encoder() -> str:
@@ -115,6 +128,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "FFmpeg": ffmpeg,
     "Workers": running_workers,
     "Files": kept_files,
+    "Deletions": deletions,
     "Encoder": encoder,
 }
 HINTS = {
@@ -131,4 +145,4 @@ def examine(name: str) -> Finding:
     except Problem as problem:
         return Finding(name, False, str(problem))
     except Exception as error:  # each driver has its own kinds, and one failure must not hide the other findings
-        return Finding(name, False, f"{' '.join(str(error).split())} {HINTS.get(name, '')}".strip())
+        return Finding(name, False, f"{' '.join(explain(error).split())} {HINTS.get(name, '')}".strip())

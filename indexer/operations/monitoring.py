@@ -24,6 +24,9 @@ from indexer.jobs.kinds import QUEUES
 from indexer.models import Job
 from indexer.operations.checks import examine
 
+# With less room than this, the next save may fail.
+FULL_BELOW_BYTES = 16 * 2**20
+
 
 @login_not_required
 def live(request: HttpRequest) -> JsonResponse:
@@ -32,8 +35,8 @@ def live(request: HttpRequest) -> JsonResponse:
 
 @login_not_required
 def ready(request: HttpRequest) -> JsonResponse:
-    """Without a broker or workers people can still edit, so only the database decides."""
-    is_ready = examine("Database").ok
+    """Without a broker or workers people can still edit, so only the database and the disk decide."""
+    is_ready = shutil.disk_usage(settings.HOME.root).free >= FULL_BELOW_BYTES and examine("Database").ok
     return JsonResponse({"ready": is_ready}, status=200 if is_ready else 503)
 
 

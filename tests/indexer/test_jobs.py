@@ -1,3 +1,4 @@
+import errno
 from datetime import timedelta
 from threading import Event
 
@@ -5,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from annotations.errors import Refusal
-from indexer.jobs import queue, runner, sweeper
-from indexer.models import Job
+from indexer.jobs import queue, runner, sweeper, workers
+from indexer.models import Job, Worker
 from tests.factories import api_client, make_member, make_project
 from tests.servers import wait_until
 
@@ -44,7 +45,14 @@ def test_a_job_delivered_twice_runs_once(job, run):
 
 
 @pytest.mark.parametrize(
-    ("error", "message"), [(Refusal("No labels."), "No labels."), (KeyError("secret"), "Unexpected")]
+    ("error", "message"),
+    [
+        (Refusal("No labels."), "No labels."),
+        (KeyError("secret"), "Unexpected"),
+        (OSError(errno.ENOENT, "No such file or directory", "/secret/a.mp4"), "a.mp4 does not exist."),
+        (OSError(errno.ENOSPC, "No space left on device"), "The server's disk is full."),
+        (OSError(errno.EIO, "Input/output error", "/secret/a.mp4"), "a.mp4: Input/output error."),
+    ],
 )
 def test_a_failure_gives_its_cause_and_a_crash_does_not(job, run, error, message):
     def fail(job, progress):
@@ -92,6 +100,21 @@ def test_a_dead_workers_job_is_queued_again_but_not_for_ever(job):
     assert job.state == "queued"
     fall_silent(job, state="running", attempt=sweeper.MAX_ATTEMPTS)
     assert (job.state, job.message) == ("failed", sweeper.GAVE_UP)
+
+
+def test_a_clock_that_is_set_back_keeps_no_dead_job_or_worker_alive(job, monkeypatch):
+    Job.objects.update(state="running", attempt=1)
+    workers.check_in("dead", "training")
+    set_back = timezone.now() - timedelta(days=1)
+    states = []
+    for now in (set_back, set_back + 2 * sweeper.SILENCE):
+        monkeypatch.setattr(timezone, "now", lambda now=now: now)
+        sweeper.sweep()
+        states.append(Job.objects.get().state)
+    assert states == ["running", "queued"]
+    assert not workers.alive()
+    workers.check_in("new", "cpu")
+    assert Worker.objects.get().name == "new"
 
 
 def test_a_worker_that_lost_its_job_cannot_finish_it(job, run):

@@ -1,4 +1,6 @@
 import json
+import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from annotations.models import User
 from indexer.jobs import workers
 from indexer.operations.checks import examine
 from tests.factories import api_client, make_case, make_member, make_project, task, write_case
+from tests.servers import wait_until
 from tests.sites import Site
 
 
@@ -50,6 +53,36 @@ def test_doctor_names_what_is_missing(db):
     workers.check_in("b", "gpu")
     assert "/gone/a.mp4" in examine("Files").text
     assert "scopeline worker training" in examine("Workers").text
+
+
+def test_doctor_notices_an_overwritten_video_and_tries_ffmpeg(db, tmp_path, monkeypatch):
+    video = make_case(make_project(), durations=[1], video=True).parts.get().video
+    (other := tmp_path / "a.mp4").write_bytes(b"another operation")
+    video.location = str(other)
+    video.save()
+    assert "has changed" in examine("Files").text
+
+    assert examine("FFmpeg").ok
+    (tmp_path / "ffmpeg").symlink_to(shutil.which("false"))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert "Install FFmpeg" in examine("FFmpeg").text
+
+
+def test_a_full_disk_is_not_ready(db, client, monkeypatch):
+    full = shutil.disk_usage(settings.HOME.root)._replace(free=4096)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: full)
+    assert [client.get(f"/health/{each}/").status_code for each in ("live", "ready")] == [200, 503]
+
+
+def test_killing_start_takes_its_children_and_frees_the_port(tmp_path):
+    with Site(tmp_path) as site:
+        site.start()
+        assert site.api("projects")["count"] == 0
+        assert site.processes("worker")
+        site.process.kill()
+        site.process.wait()
+        wait_until(lambda: not site.processes("indexer"), seconds=60)
+        socket.create_server(("127.0.0.1", int(site.url.rpartition(":")[2]))).close()
 
 
 def test_health_is_public_and_metrics_are_for_site_admins(db, client):

@@ -1,0 +1,23 @@
+"""What to tell a person when a file cannot be read or written."""
+
+import errno
+from pathlib import PurePath
+
+from annotations.problems import DISK_FULL
+
+_CAUSES = {
+    errno.ENOENT: "{} does not exist. It may have been moved or deleted, or its disk may not be connected.",
+    errno.EACCES: "Scopeline is not permitted to use {}.",
+    errno.ENOSPC: DISK_FULL.detail,
+    errno.EDQUOT: DISK_FULL.detail,
+}
+
+
+def explain(failure: object) -> str:
+    """The operating system's errors come with a number and a quoted path. All others are sentences already."""
+    if not isinstance(failure, OSError) or not failure.strerror:
+        return str(failure)
+    file = PurePath(str(failure.filename)).name if failure.filename else "A file"
+    if failure.errno in _CAUSES:
+        return _CAUSES[failure.errno].format(file)
+    return f"{file}: {failure.strerror}." if failure.filename else f"{failure.strerror}."
