@@ -1,6 +1,5 @@
 """A whole site as a folder, in a form that restores onto either database and into any later release."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,15 +15,18 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal, Unavailable
-from indexer.storage import files
-from inference.storage import written_atomically
+from indexer.media import removal
+from indexer.operations import manifests
+from indexer.operations.manifests import FILES, KEPT, TABLES
+from indexer.storage import drafts, files
 
-FORMAT_VERSION = 1
-MANIFEST = "backup.json"
-# What cannot be made again. Features and playback copies can, from the videos.
-KEPT = ("uploads", "demo", "models", "evidence")
-# Django fills these itself, or they only matter while the site runs.
-SKIPPED_TABLES = ("auth_permission", "django_content_type", "django_session", "indexer_storedfile", "indexer_worker")
+# Django fills these itself, or they only matter to the site that is running.
+SKIPPED_TABLES = (
+    *("auth_permission", "django_content_type", "django_session"),
+    *("indexer_removal", "indexer_storedfile", "indexer_worker"),
+)
+SECRET_KEY = "secret-key"  # stored Label Studio tokens are encrypted with it
+DAMAGED_FILES_NAMED = 20
 ROWS_PER_BATCH = 200
 
 
@@ -36,42 +38,50 @@ def back_up(folder: Path) -> dict[str, int]:
         raise Refusal(f"{folder} lies inside what is backed up.")
     executor = MigrationExecutor(connection)
     migrations = executor.loader.graph.leaf_nodes()
-    with written_atomically(folder) as draft:
-        (draft / "tables").mkdir(parents=True, mode=0o700)
+    drafts.clear_abandoned()  # a killed backup may be taking the room that this one needs
+    with drafts.writing_beside(folder) as draft:
+        (draft / TABLES).mkdir()
         with _snapshot():
-            rows = {table: _dump(model, draft / "tables" / table) for table, model in _tables(executor, migrations)}
+            rows = {table: _dump(model, draft / TABLES / table) for table, model in _tables(executor, migrations)}
         # Files come second: one is always written before the row that names it.
-        _save_files(draft / "files")
-        (draft / MANIFEST).write_text(
-            json.dumps({"format_version": FORMAT_VERSION, "migrations": migrations, "rows": rows})
-        )
+        _save_files(draft / FILES)
+        manifests.write(draft, migrations, rows)
     return rows
 
 
-def restore(folder: Path) -> dict[str, int]:
-    """Into an empty database: builds the tables as they were, fills them, and migrates them to this release."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        migrations = [(app, name) for app, name in manifest["migrations"]]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise Refusal(f"{folder} is not a Scopeline backup ({error}).") from error
-    executor = MigrationExecutor(connection)
-    if manifest.get("format_version") != FORMAT_VERSION or not set(migrations) <= set(executor.loader.graph.nodes):
-        raise Refusal(f"{folder} was made by a newer Scopeline. Upgrade this one first.")
+def restore(folder: Path, *, skip_damaged: bool = False) -> list[Path]:
+    """Into an empty database: builds the tables as they were, fills them, and migrates them to this release.
+
+    Returns the damaged files that it went without.
+    """
+    manifest, executor = manifests.read(folder), MigrationExecutor(connection)
+    if not set(manifest.migrations) <= set(executor.loader.graph.nodes):
+        raise Refusal(manifests.NEWER.format(folder))
     _require_empty(executor)
-    executor.migrate(migrations)
+    damaged = manifests.damaged_files(folder, manifest)
+    if damaged and not skip_damaged:
+        raise Refusal(_describe_damage(damaged))
+    executor.migrate(manifest.migrations)
     if settings.BUCKET and files.strays():
         raise Refusal("The bucket holds objects that deleting a case would never remove. Restore into an empty bucket.")
-    tables = dict(_tables(executor, migrations))
-    _restore_files(folder / "files")
+    tables = dict(_tables(executor, manifest.migrations))
+    _restore_files(folder / FILES, set(damaged))
     with transaction.atomic(), connection.cursor() as cursor:
         for table, model in tables.items():
-            if _load(model, folder / "tables" / table) != manifest["rows"][table]:
-                raise Refusal(f"The table {table} in {folder} is incomplete. Nothing was restored.")
+            _load(model, folder / TABLES / table)
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
     call_command("migrate", verbosity=0, skip_checks=True)
-    return dict(manifest["rows"])
+    return damaged
+
+
+def _describe_damage(damaged: list[Path]) -> str:
+    named = "".join(f"  {file}\n" for file in damaged[:DAMAGED_FILES_NAMED])
+    more = f"  and {len(damaged) - DAMAGED_FILES_NAMED} more\n" if len(damaged) > DAMAGED_FILES_NAMED else ""
+    return (
+        f"These files of the backup are missing or damaged:\n{named}{more}"
+        "Nothing was restored. Use another copy of the backup, or add --skip-damaged to restore all the rest."
+    )
 
 
 def _tables(executor: MigrationExecutor, migrations: list[tuple[str, str]]) -> Iterator[tuple[str, Any]]:
@@ -100,19 +110,14 @@ def _dump(model: Any, file: Path) -> int:
     return count
 
 
-def _load(model: Any, file: Path) -> int:
+def _load(model: Any, file: Path) -> None:
     fields = {field.attname: field for field in model._meta.concrete_fields}
     for field in fields.values():
         field.auto_now = field.auto_now_add = False  # on the migration state's own copy of the model
-    count = 0
-    try:
-        with file.open("rb") as lines:
-            while rows := [msgspec.json.decode(line) for line in islice(lines, ROWS_PER_BATCH)]:
-                made = (model(**{name: fields[name].to_python(value) for name, value in row.items()}) for row in rows)
-                count += len(model.objects.bulk_create(made))
-    except (OSError, msgspec.DecodeError) as error:
-        raise Refusal(f"{file} is missing or damaged ({error}). Nothing was restored.") from error
-    return count
+    with file.open("rb") as lines:
+        while rows := [msgspec.json.decode(line) for line in islice(lines, ROWS_PER_BATCH)]:
+            made = (model(**{name: fields[name].to_python(value) for name, value in row.items()}) for row in rows)
+            model.objects.bulk_create(made)
 
 
 def _require_empty(executor: MigrationExecutor) -> None:
@@ -122,25 +127,22 @@ def _require_empty(executor: MigrationExecutor) -> None:
 
 
 def _save_files(target: Path) -> None:
-    home = settings.HOME.root
+    home, deleted = settings.HOME.root, set(removal.pending())
     target.mkdir()
     for file in (file for name in KEPT for file in files.listing(home / name)):
         try:
-            files.copy_out(file, target / file.relative_to(home))
+            if deleted.isdisjoint([file, *file.parents]):
+                files.copy_out(file, target / file.relative_to(home))
         except (FileNotFoundError, Unavailable):
             if files.exists(file):  # and was not deleted meanwhile
                 raise
-    _copy_secret_key(home, target)
+    if (home / SECRET_KEY).exists():
+        shutil.copy2(home / SECRET_KEY, target)
 
 
-def _restore_files(source: Path) -> None:
+def _restore_files(source: Path, damaged: set[Path]) -> None:
     home = settings.HOME.root
-    for file in (file for name in KEPT for file in files.on_disk(source / name)):
+    for file in (file for name in KEPT for file in files.on_disk(source / name) if file not in damaged):
         files.copy_in(file, home / file.relative_to(source))
-    _copy_secret_key(source, home)
-
-
-def _copy_secret_key(source: Path, target: Path) -> None:
-    """Stored Label Studio tokens are encrypted with it."""
-    if (source / "secret-key").exists():
-        shutil.copy2(source / "secret-key", target)
+    if (key := source / SECRET_KEY).exists() and key not in damaged:
+        shutil.copy2(key, home)

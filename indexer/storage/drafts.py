@@ -11,6 +11,7 @@ from django.conf import settings
 
 PREFIX = "draft-"
 LOCK = ".lock"
+ELSEWHERE = ".elsewhere"  # a link to a draft that lies outside the home
 
 
 @contextmanager
@@ -18,7 +19,7 @@ def folder() -> Iterator[Path]:
     with ExitStack() as stack:
         with settings.HOME.lock("drafts"):  # so that it is never seen without its own lock
             path = Path(mkdtemp(prefix=PREFIX, dir=settings.HOME.scratch))
-            stack.callback(shutil.rmtree, path, ignore_errors=True)
+            stack.callback(_remove, path)
             fcntl.flock(stack.enter_context((path / LOCK).open("w")), fcntl.LOCK_EX)
         yield path
 
@@ -32,14 +33,31 @@ def writing(target: Path) -> Iterator[Path]:
         draft.replace(target)
 
 
+@contextmanager
+def writing_beside(target: Path) -> Iterator[Path]:
+    """The same for a folder on any disk. Its draft lies in plain sight, in case this site never runs again."""
+    with folder() as scratch:
+        draft = target.absolute().with_name(f"{target.name}.incomplete-{scratch.name.removeprefix(PREFIX)}")
+        (scratch / ELSEWHERE).symlink_to(draft)
+        draft.mkdir(mode=0o700, parents=True)
+        yield draft
+        draft.rename(target)
+
+
 def clear_abandoned() -> None:
     for path, since in _survey().items():
         if since is None:
-            shutil.rmtree(path, ignore_errors=True)
+            _remove(path)
 
 
 def in_use_since() -> list[float]:
     return [since for since in _survey().values() if since is not None]
+
+
+def _remove(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree((path / ELSEWHERE).readlink(), ignore_errors=True)
+    shutil.rmtree(path, ignore_errors=True)
 
 
 def _survey() -> dict[Path, float | None]:

@@ -6,6 +6,8 @@ from django.core.management.base import CommandParser
 from indexer.management import base
 from indexer.models import LogEntry, Video
 from indexer.operations.backups import back_up
+from indexer.operations.checks import examine
+from indexer.operations.manifests import is_kept
 
 
 class Command(base.Command):
@@ -18,7 +20,9 @@ class Command(base.Command):
         rows = back_up(folder.absolute())
         LogEntry.objects.create(kind=LogEntry.Kind.COMMAND, text=f"backup {folder}")
         self.stdout.write(f"{folder} holds {rows['annotations_case']} cases. It is patient data: keep it as safe.")
-        if in_place := Video.objects.filter(location__startswith="/").count():
+        if in_place := sum(not is_kept(location) for location in Video.objects.values_list("location", flat=True)):
             self.stdout.write(
                 f"{in_place} videos are registered in place and were not copied. Back up their folders too."
             )
+        if not (finding := examine("Files")).ok:
+            self.stderr.write(f"The backup is only as whole as the site. {finding.text}")

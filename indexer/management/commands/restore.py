@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotations.models import Case
-from indexer.jobs.queue import enqueue
 from indexer.management import base
-from indexer.models import Job, Video
+from indexer.media import playback
+from indexer.models import Video
 from indexer.operations.backups import restore
 
 
@@ -15,12 +15,14 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path)
+        parser.add_argument("--skip-damaged", action="store_true", help="go without files that are missing or damaged")
 
     def prepare_database(self) -> None:
         """The backup decides which tables are made first."""
 
-    def handle(self, *, folder: Path, **options: Any) -> None:
-        rows = restore(folder)
+    def handle(self, *, folder: Path, skip_damaged: bool, **options: Any) -> None:
+        for file in restore(folder, skip_damaged=skip_damaged):
+            self.stderr.write(f"Not restored: {file}")
         for case in Case.objects.filter(pk__in=Video.objects.values("part__case")).select_related("project"):
-            enqueue(Job.Kind.PLAYBACK, case.project, case=case)
-        self.stdout.write(f"Restored {rows['annotations_case']} cases. Workers will make their thumbnails again.")
+            playback.request(case, None)
+        self.stdout.write(f"Restored {Case.objects.count()} cases. Workers will make their thumbnails again.")
