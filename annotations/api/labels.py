@@ -42,6 +42,13 @@ def _serialize(label: Label) -> Any:
     return LabelSerializer(label, context={"taxonomy": Taxonomy(label.project)}).data
 
 
+def _describe(setting: tuple[str, str | bool]) -> str:
+    name, value = setting
+    if isinstance(value, bool):
+        return f"{'flagged' if value else 'not flagged'} {name.replace('_', ' ')}"
+    return f"{name} {value or 'reset'}"
+
+
 class LabelList(ScopedView):
     pagination_class = None
 
@@ -54,7 +61,7 @@ class LabelList(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Adds a label. For admins."""
         label = editing.add_label(self.project(Role.ADMIN), self.valid(NewLabelSerializer)["path"])
-        return Response(_serialize(label), status.HTTP_201_CREATED)
+        return self.noted(Response(_serialize(label), status.HTTP_201_CREATED), str(label))
 
 
 class LabelRename(ScopedView):
@@ -63,22 +70,22 @@ class LabelRename(ScopedView):
     @extend_schema(request=RenameSerializer, responses=LabelSerializer(many=True))
     def post(self, request: Request, pk: int) -> Response:
         """Renames or merges labels. Old exports still import and existing models still work. For admins."""
-        project = self.project(Role.ADMIN)
-        editing.rename(project, **self.valid(RenameSerializer))
-        return Response(serialize_labels(Taxonomy(project)))
+        project, data = self.project(Role.ADMIN), self.valid(RenameSerializer)
+        editing.rename(project, **data)
+        note = f"{data['old']} to {data['new']}{', merging' if data['merge'] else ''}"
+        return self.noted(Response(serialize_labels(Taxonomy(project))), note)
 
 
 class LabelDetail(ScopedView):
     model = Label
     serializer_class = LabelSerializer
 
-    def get_queryset(self) -> Any:
-        return super().get_queryset().filter(alias_of=None)
-
     def patch(self, request: Request, pk: int) -> Response:
-        """Changes a label's colour or flags. For admins."""
+        """Changes a label's colour or flags. 409 means that it has been merged into another. For admins."""
         label = self.get_object()
         label.project.require(self.user, Role.ADMIN)
-        serializer = LabelSerializer(label, data=request.data, partial=True)
+        serializer = LabelSerializer(data=request.data, partial=True)
         serializer.is_valid(raise_exception=True)
-        return Response(_serialize(serializer.save()))
+        fields = serializer.validated_data
+        editing.change_label(label, **fields)
+        return self.noted(Response(_serialize(label)), ", ".join(map(_describe, fields.items())))

@@ -1,5 +1,6 @@
+from annotations.models import lookups
 from annotations.models.cases import Case, Part, SourceExport, Status
-from annotations.models.labels import Label
+from annotations.models.labels import Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
 from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User
 from annotations.models.review import Comment, EditingTime, ReviewEvent
@@ -14,6 +15,7 @@ __all__ = [
     "PackedTimeline",
     "Part",
     "Project",
+    "Renaming",
     "ReviewEvent",
     "Revision",
     "Role",
@@ -23,4 +25,5 @@ __all__ = [
     "Tag",
     "Timeline",
     "User",
+    "lookups",
 ]

@@ -8,8 +8,8 @@ from annotations.models.projects import Project, ScopedQuerySet
 class Label(models.Model):
     """One valid label path.
 
-    Revisions and models name labels by id, so a label is never deleted. One that was merged, or the former name of
-    one that was renamed, stays as an alias that points at its successor.
+    Revisions and models name labels by id, so a label in use is never deleted. One that was merged, or the former name
+    of one that was renamed, stays as an alias that points at its successor.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
@@ -33,3 +33,17 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return ".".join(self.path)
+
+
+class Renaming(models.Model):
+    """A phase, task or label that took another name. Aliases cover only the labels that were under it at the time."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="renamings")
+    old_path = models.JSONField()
+    new_path = models.JSONField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{'.'.join(self.old_path)} to {'.'.join(self.new_path)}"

@@ -1,14 +1,15 @@
 """A project's labels, loaded once, with the ways to find one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import dropwhile
 
 from annotations.errors import Refusal
-from annotations.models import Label, Project
+from annotations.models import Label, Project, Renaming
 from annotations.taxonomy.built_in import BUILT_IN, FLAGGED_NAMES
 from annotations.taxonomy.colours import colours_by_label
-from annotations.taxonomy.paths import LEVEL_NAMES, LabelPath, name_key, path_key
+from annotations.taxonomy.paths import LEVEL_NAMES, MAX_LEVELS, LabelPath, name_key, path_key, starts_with
 
 MAX_LABELS = 2000
 
@@ -37,14 +38,27 @@ class Taxonomy:
         return self.merged.get(label_id, label_id)
 
     def find(self, path: LabelPath) -> Label | None:
-        return self._by_key.get(path_key(path)) or self._by_key.get(path_key(self._corrected(path)))
+        corrected = self._corrected(path)
+        return (
+            self._by_key.get(path_key(path))
+            or self._by_key.get(path_key(corrected))
+            or self._by_key.get(path_key(self._placed(path)))
+            or self._by_key.get(path_key(_renamed(corrected, self._renamings)))
+        )
 
-    def add(self, path: LabelPath) -> Label:
+    def under(self, prefix: Sequence[str]) -> list[Label]:
+        """The labels that are this path, or start with it."""
+        return [label for label in self.labels.values() if starts_with(label.path, prefix)]
+
+    def add(self, path: LabelPath, *, follow_renamings: bool = True) -> Label:
         """Stores a path that `find` does not know."""
         if len(self.labels) >= MAX_LABELS:
             raise Refusal(f"A project can have at most {MAX_LABELS:,} labels; “{'.'.join(path)}” would be one more.")
-        path = spelled_like(self.labels.values(), self._corrected(path))
-        keys = set(map(name_key, path))
+        placed = self._placed(path) if follow_renamings else self._corrected(path)
+        if len(placed) > MAX_LEVELS:
+            raise Refusal(f"“{'.'.join(path)}” would be “{'.'.join(placed)}”, which has more than {MAX_LEVELS} levels.")
+        keys = set(map(name_key, (*path, *placed)))
+        path = spelled_like(self.labels.values(), placed)
         flags = {flag: not keys.isdisjoint(map(name_key, names)) for flag, names in FLAGGED_NAMES.items()}
         label = self.project.labels.create(path=list(path), key=path_key(path), **flags)
         self.labels[label.pk] = self._by_key[label.key] = label
@@ -53,7 +67,7 @@ class Taxonomy:
     def near_duplicates(self, path: LabelPath) -> list[tuple[str, str]]:
         """Pairs of a new name in the path and a known one, on the same level, that it may be a misspelling of."""
         pairs = []
-        for level, name in enumerate(self._corrected(path)):
+        for level, name in enumerate(self._placed(path)):
             known, key = _names_at(self.labels.values(), level), name_key(name)
             if key not in known:
                 as_long = [other for other in known if abs(len(other) - len(key)) <= 2]
@@ -62,6 +76,26 @@ class Taxonomy:
 
     def _corrected(self, path: LabelPath) -> LabelPath:
         return tuple(self._corrections.get(name_key(name), name) for name in path)
+
+    def _placed(self, path: LabelPath) -> LabelPath:
+        """Where a new label belongs: under the successor of a former name, unless that name is in use again."""
+        path = self._corrected(path)
+
+        def leaves_it(renaming: Renaming) -> bool:
+            return not starts_with(path, renaming.old_path) or bool(self.under(renaming.old_path))
+
+        return _renamed(path, dropwhile(leaves_it, self._renamings))
+
+    @cached_property
+    def _renamings(self) -> list[Renaming]:
+        return list(self.project.renamings.all())
+
+
+def _renamed(path: LabelPath, renamings: Iterable[Renaming]) -> LabelPath:
+    for renaming in renamings:
+        if starts_with(path, renaming.old_path):
+            path = (*renaming.new_path, *path[len(renaming.old_path) :])
+    return path
 
 
 def spelled_like(labels: Iterable[Label], path: LabelPath) -> LabelPath:

@@ -2,11 +2,11 @@
 
 from django.db import transaction
 
-from annotations.errors import Refusal
+from annotations.errors import Conflict, Refusal
 from annotations.models import Label, Project
-from annotations.taxonomy.built_in import BUILT_IN, FLAGGED_NAMES
+from annotations.taxonomy.built_in import BUILT_IN
 from annotations.taxonomy.catalogue import Taxonomy, spelled_like
-from annotations.taxonomy.paths import parse_path, path_key
+from annotations.taxonomy.paths import LabelPath, name_key, parse_path, path_key, starts_with
 
 
 def lock_taxonomy(project: Project) -> Taxonomy:
@@ -29,7 +29,26 @@ def add_label(project: Project, text: str) -> Label:
     taxonomy, path = lock_taxonomy(project), parse_path(text)
     if existing := taxonomy.find(path):
         raise Refusal(f"“{text}” already means the label “{existing}”.")
-    return taxonomy.add(path)
+    return taxonomy.add(path, follow_renamings=False)
+
+
+@transaction.atomic
+def change_label(label: Label, **fields: str | bool) -> None:
+    """Sets its colour or flags, and nothing else."""
+    lock_taxonomy(label.project)
+    label.refresh_from_db()
+    if label.alias_of:
+        raise Conflict(f"“{label}” has become part of “{label.alias_of}”. Change that label instead.")
+    for name, value in fields.items():
+        setattr(label, name, value)
+    label.save(update_fields=fields)
+
+
+def labels_named(taxonomy: Taxonomy, text: str) -> list[Label]:
+    """A label, or all those of a phase or task."""
+    if labels := taxonomy.under(parse_path(text)):
+        return labels
+    raise Refusal(f"No label is or starts with “{text}”.")
 
 
 @transaction.atomic
@@ -38,23 +57,39 @@ def rename(project: Project, old: str, new: str, *, merge: bool = False) -> int:
 
     The old names stay as aliases, so old exports still import. Merging cannot be undone, so it must be asked for.
     """
-    taxonomy = lock_taxonomy(project)
-    labels = list(taxonomy.labels.values())
-    old_path = parse_path(old)
-    depth, old_key = len(old_path), path_key(old_path)
-    moving = [label for label in labels if path_key(label.path[:depth]) == old_key]
-    if not moving:
-        raise Refusal(f"No label is or starts with “{old}”.")
-    staying = {label.key: label for label in labels if label not in moving}
-    new_path = spelled_like(staying.values(), parse_path(new))
+    taxonomy, old_path, new_path = lock_taxonomy(project), parse_path(old), parse_path(new)
+    moving = labels_named(taxonomy, old)
+    if old_path == new_path:
+        old_path = tuple(moving[0].path[: len(old_path)])
+    for level, (before, after) in enumerate(zip(old_path, new_path, strict=False)):
+        if before != after and name_key(before) == name_key(after):
+            _respell(taxonomy, level, after)
+    if path_key(old_path) != path_key(new_path):
+        _move(taxonomy, moving, old_path, new_path, merge=merge)
+    return len(moving)
+
+
+def _respell(taxonomy: Taxonomy, level: int, name: str) -> None:
+    """In every label, since a name has one spelling on its level."""
+    for label in taxonomy.labels.values():
+        if starts_with(label.path[level:], [name]):
+            label.path[level] = name
+            label.save(update_fields=["path"])
+
+
+def _move(taxonomy: Taxonomy, moving: list[Label], old_path: LabelPath, new_path: LabelPath, *, merge: bool) -> None:
+    project = taxonomy.project
+    staying = {label.key: label for label in taxonomy.labels.values() if label not in moving}
+    new_path = spelled_like(staying.values(), new_path)
+    if not merge and any(starts_with(label.path, new_path) for label in staying.values()):
+        old, new = ".".join(old_path), ".".join(new_path)
+        raise Refusal(f"“{new}” exists already. Choose to merge if “{old}” should become part of it.")
     former = {label.key: (label.path, label) for label in moving}
     project.labels.filter(pk__in=[label.pk for label in moving]).update(key="")
 
     for label in moving:
-        path = parse_path(".".join([*new_path, *label.path[depth:]]))
+        path = parse_path(".".join([*new_path, *label.path[len(old_path) :]]))
         if target := staying.get(path_key(path)):
-            if not merge:
-                raise Refusal(f"“{target}” exists already. Choose to merge if “{label}” should become part of it.")
             _merge(label, target)
         elif (owner := taxonomy.find(path)) and owner != label:
             raise Refusal(f"“{'.'.join(path)}” stands for “{owner}” in old exports, so it cannot name another label.")
@@ -64,14 +99,16 @@ def rename(project: Project, old: str, new: str, *, merge: bool = False) -> int:
             label.save()
     for key, (former_path, label) in former.items():
         project.labels.get_or_create(key=key, defaults={"path": former_path, "alias_of": label.alias_of or label})
-    return len(moving)
+    project.renamings.create(old_path=old_path, new_path=new_path)
 
 
 def _merge(label: Label, target: Label) -> None:
-    # A stretch that was out of body must not lose that flag by changing its name.
-    for flag in FLAGGED_NAMES:
-        setattr(target, flag, getattr(target, flag) or getattr(label, flag))
-    target.save()
+    """The target keeps its own flags."""
+    if label.out_of_body and not target.out_of_body:
+        raise Refusal(
+            f"“{label}” is out of body and “{target}” is not, so merging would uncover hidden video. "
+            "First flag both as out of body, or neither."
+        )
     label.aliases.update(alias_of=target)
     label.alias_of = target
     label.save()

@@ -37,3 +37,7 @@ def name_key(name: str) -> str:
 
 def path_key(path: Sequence[str]) -> str:
     return ".".join(map(name_key, path))
+
+
+def starts_with(path: Sequence[str], prefix: Sequence[str]) -> bool:
+    return path_key(path[: len(prefix)]) == path_key(prefix)

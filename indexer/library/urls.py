@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from indexer.library.api import cases, finding, sharing, statistics
+from indexer.library.api import cases, finding, labels, sharing, statistics
 from indexer.library.pages import finding as finding_pages
 from indexer.library.pages import keeping as keeping_pages
 from indexer.library.pages import statistics as statistics_pages
@@ -10,6 +10,7 @@ api = [
     path("projects/<int:pk>/dashboard/", statistics.ChartTable.as_view(), name="chart-table"),
     path("projects/<int:pk>/collections/", sharing.CollectionList.as_view()),
     path("projects/<int:pk>/case-details/", cases.ImportDetails.as_view(), name="import-details-api"),
+    path("projects/<int:pk>/labels/delete/", labels.DeleteLabels.as_view(), name="delete-labels"),
     path("cases/<int:pk>/still/", finding.Still.as_view(), name="case-still"),
     path("cases/<int:pk>/playlist/", finding.Playlist.as_view()),
     path("cases/<int:pk>/more-like-this/", finding.MoreLikeThis.as_view()),

@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.errors import Refusal
+from annotations.errors import Conflict, Refusal
+from annotations.label_studio.labels import adopt
 from annotations.taxonomy.built_in import BUILT_IN
 from annotations.taxonomy.catalogue import Taxonomy
-from annotations.taxonomy.editing import add_label, adopt_built_in, rename
+from annotations.taxonomy.editing import add_label, adopt_built_in, change_label, rename
 from annotations.taxonomy.paths import parse_path
-from tests.factories import edit, make_case, make_member, make_project, spans_of
+from tests.factories import api_client, edit, make_case, make_member, make_project, spans_of
 
 BLEEDING = "Dissection.Mucosal Dissection.Bleeding"
 CUTTING = "Dissection.Mucosal Dissection.Dissection"
@@ -83,7 +84,7 @@ def test_renaming_can_change_letter_case_alone(project):
     assert meaning(project, "closure.suturing.stitching") == "CLOSURE.Suturing.Stitching"
 
 
-def test_merging_must_be_asked_for_and_keeps_flags(project):
+def test_merging_must_be_asked_for_and_copies_no_flag(project):
     case = make_case(project)
     edit(case, make_member(project), [(0, 10, BLEEDING)])
     with pytest.raises(Refusal, match="exists already"):
@@ -93,7 +94,7 @@ def test_merging_must_be_asked_for_and_keeps_flags(project):
     rename(project, BLEEDING, CUTTING, merge=True)
     rename(project, CUTTING, "Closure.Suturing.Stitching", merge=True)
     assert spans_of(case) == [(0, 10, "Closure.Suturing.Stitching")]
-    assert Taxonomy(project).find(parse_path(BLEEDING)).adverse_event
+    assert not Taxonomy(project).find(parse_path(BLEEDING)).adverse_event
 
 
 def test_siblings_share_their_parents_colours_and_differ_in_their_own(project):
@@ -108,3 +109,84 @@ def test_a_former_name_cannot_pass_to_another_label(project):
     with pytest.raises(Refusal, match="in old exports"):
         rename(project, BLEEDING, CUTTING)
     assert (meaning(project, CUTTING), meaning(project, BLEEDING)) == ("Work", BLEEDING)
+
+
+def label_of(project, text):
+    return Taxonomy(project).find(parse_path(text))
+
+
+def imported_as(project, text):
+    taxonomy = Taxonomy(project)
+    return str(taxonomy.labels[adopt([text], taxonomy, {}).ids[text]])
+
+
+@pytest.mark.parametrize(
+    ("renamings", "text", "expected"),
+    [
+        ([("Closure", "End")], "closure.Clips.Firing", "End.Clips.Firing"),
+        ([("Closure", "End"), ("End.Suturing", "End.Sewing")], "Closure.Suturing.Knot", "End.Sewing.Knot"),
+        ([("Closure.Suturing", "Closure.Sewing"), ("Closure", "End")], "Closure.Suturing.Knot", "End.Sewing.Knot"),
+        ([("Closure", "End"), ("End", "Closure")], "End.Clips", "Closure.Clips"),
+        ([("Closure", "End"), ("End", "Closure")], "Closure.Clips", "Closure.Clips"),
+        ([("Closure", "Setup")], "Closure.Clips", "Setup.Clips"),
+        ([("Closure", "End"), ("Setup", "Closure")], "Closure.Clips", "Closure.Clips"),
+        ([("Closure.Suturing.Stitching", "End.Suturing.Stitching")], "Closure.Clips", "Closure.Clips"),
+    ],
+)
+def test_a_new_label_from_an_old_export_follows_its_renamed_phase(project, renamings, text, expected):
+    for old, new in renamings:
+        rename(project, old, new, merge=True)
+    assert [imported_as(project, text), imported_as(project, text)] == [expected, expected]
+
+
+def test_an_admin_can_use_a_former_phase_name_again(project):
+    rename(project, "Closure", "End")
+    assert imported_as(project, "Closure.Clips") == "End.Clips"
+    assert str(add_label(project, "Closure.Dressing")) == "Closure.Dressing"
+    assert imported_as(project, "Closure.Clips") == "End.Clips"
+
+
+def test_a_new_label_under_a_renamed_out_of_body_phase_is_hidden_too(project):
+    add_label(project, "Out of Body.Cleaning")
+    rename(project, "Out of Body", "Outside")
+    assert label_of(project, imported_as(project, "Out of Body.Waiting")).out_of_body
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Closure", "setup"), ("Setup.Scope", "Closure.Suturing"), (BLEEDING, "Setup")]
+)
+def test_taking_the_name_of_another_phase_or_task_is_a_merge(project, old, new):
+    before = list(project.labels.values())
+    with pytest.raises(Refusal, match="Choose to merge"):
+        rename(project, old, new)
+    assert list(project.labels.values()) == before
+
+
+def test_a_merge_neither_uncovers_video_nor_hides_another_labels(project):
+    outside = str(add_label(project, "Dissection.Mucosal Dissection.Out of Body"))
+    with pytest.raises(Refusal, match="would uncover hidden video"):
+        rename(project, outside, CUTTING, merge=True)
+    assert [label_of(project, text).out_of_body for text in (outside, CUTTING)] == [True, False]
+    rename(project, CUTTING, outside, merge=True)
+    assert label_of(project, CUTTING).out_of_body
+
+
+def test_a_name_that_several_labels_share_changes_its_letter_case_in_all(project):
+    rename(project, CUTTING.lower(), "dissection.mucosal dissection.DISSECTION")
+    assert meaning(project, CUTTING) == "Dissection.Mucosal Dissection.DISSECTION"
+    assert label_of(project, "Dissection.Submucosal Dissection.Dissection").path[2] == "DISSECTION"
+
+
+def test_changes_to_one_label_from_stale_copies_all_hold(project):
+    one, other, late = (label_of(project, BLEEDING) for _ in range(3))
+    change_label(one, out_of_body=True)
+    change_label(other, colour="#102030")
+    assert (label_of(project, BLEEDING).out_of_body, label_of(project, BLEEDING).colour) == (True, "#102030")
+
+    change_label(one, out_of_body=False)
+    rename(project, BLEEDING, CUTTING, merge=True)
+    with pytest.raises(Conflict, match="has become part of"):
+        change_label(late, idle=True)
+    admin = api_client(make_member(project, "admin"))
+    assert admin.patch(f"/api/labels/{late.pk}/", {"idle": True}).status_code == 409
+    assert meaning(project, BLEEDING) == CUTTING

@@ -164,3 +164,14 @@ def test_pages_take_no_more_queries_for_more_cases(project, api, monkeypatch):
     for _ in range(6):
         imported_case(project, spans)
     assert queries() == few
+
+
+def test_letter_case_is_ignored_beyond_a_to_z(project, api, surgeon):
+    case = imported_case(project, [(0, 10, CUT)], name="Ödem 1")
+    imported_case(project, [(0, 10, CUT)], name="Odem 2")
+    api.patch(f"/api/cases/{case.pk}/details/", {"surgeon": "Özil", "tags": "Ödem"})
+    case.parts.first().comments.create(author=surgeon, start_us=0, duration_us=SECOND, text="Ein ÖDEM, 5%")
+    for query in ({"surgeon": "özil"}, {"tag": "öDEM"}, {"comment": "ödem, 5%"}):
+        assert search(api, project, **query) == [("Ödem 1", 0, 10)]
+    assert search(api, project, comment="ö%5") == search(api, project, surgeon="_zil") == []
+    assert list(api.get(f"/projects/{project.pk}/", {"q": "ödem"}).context["page"]) == [case]

@@ -10,6 +10,8 @@ import pytest
 from django.core.management import call_command
 
 from annotations.models import Project
+from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.editing import rename
 from tests.factories import api_client, make_member
 from tests.library.helpers import chart, figures, search
 
@@ -155,3 +157,13 @@ def test_reports_and_the_dashboard_give_the_figures_of_the_exports(temset):
     assert {(a, b): int(count) for a, b, count in chart(api, project, "transitions", level="task")} == moves
     (source, target), count = moves.most_common(1)[0]
     assert len(search(api, project, task=source, then_task=target)) == count
+
+
+def test_a_renamed_phase_does_not_come_back_with_the_next_export(scopeline, sample_data):
+    scopeline("ingest", sample_data / "temset" / "TEMS-006")
+    project = Project.objects.get()
+    rename(project, "Dissection", "Resection")
+    known = len(Taxonomy(project).under(["Resection"]))
+    scopeline("ingest", sample_data / "temset" / "TEMS-001")
+    assert not Taxonomy(project).under(["Dissection"])
+    assert len(Taxonomy(project).under(["Resection"])) > known
