@@ -1,5 +1,4 @@
 import argparse
-import json
 import os
 from contextlib import redirect_stdout
 from importlib import import_module
@@ -10,7 +9,8 @@ from tempfile import TemporaryDirectory
 import django
 from django.core.management import call_command
 
-from benchmarks.figures import Figure
+from benchmarks.environment import use_scratch_site
+from benchmarks.figures import Figure, report
 
 NAMES = (
     "editor",
@@ -35,19 +35,13 @@ def main() -> None:
     options = parser.parse_args()
 
     with TemporaryDirectory(prefix="scopeline-benchmark-") as home, redirect_stdout(stderr):
-        os.environ |= {"SCOPELINE_HOME": home, "DJANGO_SETTINGS_MODULE": "indexer.settings"}
-        os.environ |= {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}  # never a real site's
+        use_scratch_site(home)
+        os.environ["DJANGO_SETTINGS_MODULE"] = "indexer.settings"
         django.setup()
         call_command("migrate", verbosity=0, skip_checks=True)
         figures: list[Figure] = import_module(f"benchmarks.{options.name}").run(options.data.resolve())
 
-    if options.json:
-        rows = [{"name": f.name, "value": float(f.value), "target": f.target, "met": f.met} for f in figures]
-        print(json.dumps(rows, indent=2))
-        return
-    for figure in figures:
-        verdict = "" if figure.target is None else f"  (target {figure.target:g}: {'met' if figure.met else 'MISSED'})"
-        print(f"{figure.value:10.4g}  {figure.name}{verdict}")
+    report(figures, as_json=options.json)
 
 
 main()

@@ -51,6 +51,8 @@ def run(data: Path) -> list[Figure]:
     cholec80 = _evaluate(ingest(data / "cholec80"))
     for name, scores in (("labels", cholec80), ("labels and frames", cholec80["with_frames"])):
         figures += [Figure(f"cholec80 log loss at {s} s, {name}", r["log_loss"]) for s, r in scores["horizons"].items()]
+    for seconds, row in cholec80["horizons"].items():
+        figures.append(Figure(f"cholec80 log loss at {seconds} s, the table", row["transition_table"]["log_loss"]))
     if best_device().type == "cuda":
         seconds = vlm_step_seconds(random_qwen(corpus.tree, QWEN_7B_TEXT, QWEN_7B_VISION), corpus.tree)
         figures.append(Figure("seconds for one VLM decision step, 7B with random weights", seconds, 0.5))

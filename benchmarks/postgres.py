@@ -30,7 +30,7 @@ def postgres_server() -> Iterator[int]:
             command = [str(programs / program), "-D", folder, *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "--username=scopeline", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+        run("initdb", "--username=scopeline", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
         run("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -c fsync=off", "start")
         try:
             yield port

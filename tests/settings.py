@@ -5,10 +5,10 @@ import os
 import shutil
 import tempfile
 
-os.environ["SCOPELINE_HOME"] = tempfile.mkdtemp(prefix="scopeline-tests-")
+from benchmarks.environment import use_scratch_site
+
+use_scratch_site(tempfile.mkdtemp(prefix="scopeline-tests-"))
 atexit.register(shutil.rmtree, os.environ["SCOPELINE_HOME"], ignore_errors=True)
-for name in ("DATABASE_URL", "CELERY_BROKER_URL", "SCOPELINE_OIDC_ISSUER", "SCOPELINE_S3_BUCKET"):
-    os.environ.pop(name, None)  # never a real site's
 
 from indexer.settings import *  # noqa: E402, F403
 from indexer.settings import DATABASES, HOME, INSTALLED_APPS  # noqa: E402
