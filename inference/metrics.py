@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import accuracy_score, f1_score, jaccard_score, recall_score
 
 from inference.recording import UNLABELLED, Floats, Labels, runs
 
@@ -20,20 +21,17 @@ def timeline_scores(truth: Labels, predicted: Labels) -> dict[str, float]:
 
 
 def accuracy(truth: Labels, predicted: Labels) -> float:
-    truth, predicted = _labelled(truth, predicted)
-    return float(np.mean(truth == predicted))
+    return float(accuracy_score(*_labelled(truth, predicted)))
 
 
 def macro_f1(truth: Labels, predicted: Labels) -> float:
     """The mean over the classes that are in the truth or in the prediction."""
-    agreed, mentioned = _class_counts(truth, predicted)
-    return float(np.mean(2 * agreed / mentioned))
+    return float(f1_score(*_labelled(truth, predicted), average="macro"))
 
 
 def jaccard(truth: Labels, predicted: Labels) -> float:
     """Intersection over union, averaged over the same classes as `macro_f1`."""
-    agreed, mentioned = _class_counts(truth, predicted)
-    return float(np.mean(agreed / (mentioned - agreed)))
+    return float(jaccard_score(*_labelled(truth, predicted), average="macro"))
 
 
 def edit_score(truth: Labels, predicted: Labels) -> float:
@@ -59,13 +57,15 @@ def class_scores(truth: Labels, predicted: Labels) -> dict[int, dict[str, float]
     truth, predicted = _labelled(truth, predicted)
     segments = {percent: _segment_counts(truth, predicted, percent / 100) for percent in OVERLAPS}
     orders = runs(truth)[0], runs(predicted)[0]
+    recalls = recall_score(truth, predicted, average=None, zero_division=0)
+    f1s, jaccards = (score(truth, predicted, average=None) for score in (f1_score, jaccard_score))
     scores = {}
-    for label, agreed, mentioned in zip(np.union1d(truth, predicted), *_class_counts(truth, predicted), strict=True):
+    for label, recall, f1, overlap in zip(np.union1d(truth, predicted), recalls, f1s, jaccards, strict=True):
         fewer, more = sorted(int((order == label).sum()) for order in orders)
         scores[int(label)] = {
-            **({"accuracy": float(agreed / (truth == label).sum())} if label in truth else {}),
-            "macro_f1": float(2 * agreed / mentioned),
-            "jaccard": float(agreed / (mentioned - agreed)),
+            **({"accuracy": float(recall)} if label in truth else {}),
+            "macro_f1": float(f1),
+            "jaccard": float(overlap),
             "edit": fewer / more,  # what Levenshtein distance comes to when all segments have one label
             **{f"f1_at_{percent}": float(2 * hits[label] / all_[label]) for percent, (hits, all_) in segments.items()},
         }
@@ -101,11 +101,3 @@ def _segment_counts(truth: Labels, predicted: Labels, overlap: float) -> tuple[N
 def _labelled(truth: Labels, predicted: Labels) -> tuple[Labels, Labels]:
     labelled = truth != UNLABELLED
     return truth[labelled], predicted[labelled]
-
-
-def _class_counts(truth: Labels, predicted: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """For each class that occurs: the samples where both agree on it, and its count in the two together."""
-    truth, predicted = _labelled(truth, predicted)
-    mentioned = np.bincount(np.concatenate([truth, predicted]))
-    agreed = np.bincount(truth[truth == predicted], minlength=len(mentioned))
-    return agreed[mentioned > 0], mentioned[mentioned > 0]

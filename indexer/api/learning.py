@@ -9,7 +9,7 @@ from annotations.api.base import ScopedView
 from annotations.models import Role
 from indexer.api.jobs import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
-from indexer.learning import versions
+from indexer.learning import planning, versions
 from indexer.models import Job, ModelVersion
 from inference.paper.settings import PRESETS
 
@@ -25,6 +25,8 @@ class ModelVersionSerializer(serializers.ModelSerializer[ModelVersion]):
             "encoder",
             "preset",
             "fine_tuned",
+            "imported",
+            "synthetic",
             "scores",
             "comparison",
             "verdict",
@@ -42,15 +44,23 @@ class ModelList(ScopedView, generics.ListAPIView[ModelVersion]):
         return self.project().model_versions.defer("report", "video_hashes")
 
 
+class ActivationOptions(serializers.Serializer[Any]):
+    replaces = serializers.IntegerField(
+        min_value=0,
+        required=False,
+        help_text="The number of the model that you saw active, or 0 for none. If another is by now, the reply is 409.",
+    )
+
+
 class ModelActivate(ScopedView):
     model = ModelVersion
 
-    @extend_schema(request=None, responses=ModelVersionSerializer)
+    @extend_schema(request=ActivationOptions, responses=ModelVersionSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Makes this the model that pre-labels. For admins."""
+        """Makes this the model that pre-labels, with its forecasters and any `new_labels`. For admins."""
         version = self.get_object()
         version.project.require(self.user, Role.ADMIN)
-        versions.activate(version, self.user)
+        versions.activate(version, self.user, **self.valid(ActivationOptions))
         return Response(ModelVersionSerializer(version).data)
 
 
@@ -64,13 +74,19 @@ class EvaluationOptions(serializers.Serializer[Any]):
 class TrainingOptions(EvaluationOptions):
     exclude = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of cases.")
     activate = serializers.BooleanField(required=False, help_text="Use the new model, whatever its scores.")
+    as_before = serializers.BooleanField(
+        required=False, help_text="Keep the exclusions, horizons, preset, fine-tuning and seed that are in use."
+    )
 
 
 class Train(ScopedView):
     @extend_schema(request=TrainingOptions, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Trains a model on the imported and approved timelines. For admins."""
-        return accepted(enqueue(Job.Kind.TRAIN, self.project(), user=self.user, **self.valid(TrainingOptions)))
+        project, options = self.project(), self.valid(TrainingOptions)
+        if options.pop("as_before", False):
+            return accepted(planning.retrain(project, self.user, **options))
+        return accepted(enqueue(Job.Kind.TRAIN, project, user=self.user, **options))
 
 
 class Evaluate(ScopedView):
@@ -94,8 +110,9 @@ class PrelabelProject(ScopedView):
 
     @extend_schema(request=None, responses={202: JobSerializer(many=True)})
     def post(self, request: Request, pk: int) -> Response:
-        """Pre-labels, with the active model, every case that no person has touched. For admins."""
+        """Pre-labels, with the active model, every case that no person has touched, and reads the rest. For admins."""
         project = self.project(Role.ADMIN)
         versions.require_model(project)
         jobs = versions.queue_prelabels(project, project.cases.all(), self.user)
+        versions.queue_reading(project, self.user)
         return Response(JobSerializer(jobs, many=True).data, status.HTTP_202_ACCEPTED)

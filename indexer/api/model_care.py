@@ -13,27 +13,35 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
-from annotations.errors import Refusal
 from annotations.models import Role
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.api.jobs import JobSerializer, accepted
 from indexer.api.learning import ModelVersionSerializer
-from indexer.learning import archive, held_out, planning
+from indexer.learning import archive, held_out, new_labels, planning, versions
 from indexer.models import ModelVersion, Prelabel, TrainingPlan
 
 MAX_ADVICE = 100
 
 
 class ModelReportSerializer(ModelVersionSerializer):
+    new_labels = serializers.SerializerMethodField(help_text="What making it active would add to the project.")
+
     class Meta(ModelVersionSerializer.Meta):
-        fields = [*ModelVersionSerializer.Meta.fields, "training_revisions", "report"]
+        fields = [*ModelVersionSerializer.Meta.fields, "training_revisions", "report", "new_labels"]
+
+    def get_new_labels(self, version: ModelVersion) -> list[str]:
+        return new_labels.additions(version, Taxonomy(version.project)).labels
 
 
-class ModelDetail(ScopedView, generics.RetrieveAPIView[ModelVersion]):
-    """A model with what it learned from, and its held-out results by level and class."""
+class ModelDetail(ScopedView, generics.RetrieveDestroyAPIView[ModelVersion]):
+    """A model with what it learned from, and its held-out results. Admins may delete an inactive one."""
 
     model = ModelVersion
     serializer_class = ModelReportSerializer
+
+    def perform_destroy(self, instance: ModelVersion) -> None:
+        instance.project.require(self.user, Role.ADMIN)
+        versions.delete(instance)
 
 
 class ModelFile(ScopedView):
@@ -52,6 +60,7 @@ class ModelFile(ScopedView):
 
 class ModelUploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
+    ask = serializers.BooleanField(default=False, help_text="Leave the model inactive if it would add labels.")
 
 
 class ImportModel(ScopedView):
@@ -65,9 +74,16 @@ class ImportModel(ScopedView):
 
 
 class PlanSerializer(serializers.ModelSerializer[TrainingPlan]):
+    were_reserved = serializers.ListField(
+        child=serializers.IntegerField(),
+        write_only=True,
+        required=False,
+        help_text="`reserved_cases` as you last saw it. Others' changes since then are kept.",
+    )
+
     class Meta:
         model = TrainingPlan
-        fields = ["retrain_every", "reserved_cases"]
+        fields = ["retrain_every", "reserved_cases", "were_reserved"]
 
 
 class Plan(ScopedView, generics.RetrieveUpdateAPIView[TrainingPlan]):
@@ -79,11 +95,7 @@ class Plan(ScopedView, generics.RetrieveUpdateAPIView[TrainingPlan]):
         return planning.plan_of(self.project(Role.ADMIN))
 
     def perform_update(self, serializer: Any) -> None:
-        if any(
-            case.project_id != serializer.instance.pk for case in serializer.validated_data.get("reserved_cases", [])
-        ):
-            raise Refusal("Only this project's cases can be kept for comparing its models.")
-        serializer.save()
+        planning.change_plan(serializer.instance, **serializer.validated_data)
 
 
 class UnsureCaseSerializer(serializers.ModelSerializer[Prelabel]):

@@ -17,7 +17,7 @@ urlpatterns = [
     path("parts/<int:pk>/video/", media.PartVideo.as_view(), name="part-video"),
     path("parts/<int:pk>/thumbnails/", media.PartThumbnails.as_view(), name="part-thumbnails"),
     path("models/<int:pk>/activate/", learning.ModelActivate.as_view(), name="activate-model"),
-    path("models/<int:pk>/", model_care.ModelDetail.as_view()),
+    path("models/<int:pk>/", model_care.ModelDetail.as_view(), name="model-detail"),
     path("models/<int:pk>/file/", model_care.ModelFile.as_view(), name="model-file"),
     path("projects/<int:pk>/models/import/", model_care.ImportModel.as_view(), name="import-model"),
     path("projects/<int:pk>/training-plan/", model_care.Plan.as_view(), name="training-plan"),

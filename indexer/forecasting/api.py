@@ -77,7 +77,7 @@ class ForecasterSerializer(serializers.ModelSerializer[Forecaster]):
 
 
 class ForecasterList(ScopedView, generics.ListAPIView[Forecaster]):
-    """The forecasters of a project's latest training. The first is the best on held-out cases, and the default."""
+    """The forecasters that a project uses. The first is the best on held-out cases, and the default."""
 
     queryset = Forecaster.objects.none()
     serializer_class = ForecasterSerializer
@@ -115,5 +115,5 @@ class Tune(ScopedView):
 
     @extend_schema(request=TuningOptions, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Trains the VLM agents or the generator on the cases of the latest training. For admins."""
+        """Trains the VLM agents or the generator on the cases of the forecasters in use. For admins."""
         return accepted(enqueue(self.kind, self.project(), user=self.user, **self.valid(TuningOptions)))

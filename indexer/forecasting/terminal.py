@@ -87,7 +87,8 @@ def describe_outlook(result: Result) -> str:
 
 def describe_forecaster(result: Result) -> str:
     scores = score_table(result["scores"]) if result["scores"] else "No case could be held out to score it."
-    return f"Forecaster {result['number']}: {result['description']}. Cases: {len(result['cases'])}.\n{scores}"
+    use = "" if result["active"] else " It comes into use when its model is made active."
+    return f"Forecaster {result['number']}: {result['description']}. Cases: {len(result['cases'])}.{use}\n{scores}"
 
 
 def describe_evaluation(result: Result) -> str:

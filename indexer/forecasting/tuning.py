@@ -1,20 +1,19 @@
 """The jobs that train on pictures: the VLM agents and the generator.
 
-Both take the cases of the latest training, and keep one in five of those with video back to be scored on.
+Both take the cases of the forecasters in use, and keep one in five of those with video back to be scored on.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q
 
 from annotations.errors import Refusal
 from indexer.forecasting import choosing
 from indexer.forecasting.corpus import Corpus
-from indexer.forecasting.training import register, summary
+from indexer.forecasting.training import store, summary
+from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Forecaster, Job, PreviewGenerator
-from indexer.storage import files
 from inference.devices import best_device
 from inference.feature_spec import FeatureSpec
 from inference.forecast import trials
@@ -104,8 +103,7 @@ def make_generator(job: Job, progress: Progress, *, scored: bool) -> PreviewGene
         scoring = within(progress, 0.6, 1)
         row.scores = trials.score_generation(team, generator, chosen, lesson.recordings, scoring, perception)
     generator.save(row.folder, lesson.provenance | {"scores": row.scores})
-    files.publish(row.folder)
-    with transaction.atomic():
+    with publishing(row.folder), taking_effect(job):
         row.save()
         row.training_revisions.set(lesson.provenance["training_revisions"])
     return row
@@ -131,5 +129,10 @@ def _train_vlm(job: Job, progress: Progress) -> Forecaster:
         # A sample of moments can be easy or hard, so what counts is the lead over compact agents on the same ones.
         row.skill = (rival.skill or 0) + row.scores["skill"] - board.scores("rival")["skill"]
     model.save(row.folder, lesson.provenance | {"scores": row.scores})
-    register([row], lesson.provenance["training_revisions"])
+    with publishing(row.folder), taking_effect(job):
+        # An admin may have chosen another model meanwhile.
+        if not (peer := Forecaster.objects.filter(pk=rival.pk).first()):
+            raise Refusal(f"{rival}, which these agents were to join, has been deleted with its model.")
+        row.model_version, row.active = peer.model_version, peer.active
+        store(row, job, lesson.provenance["training_revisions"])
     return row

@@ -1,9 +1,12 @@
 """Where each kind of job runs, and who may start or cancel it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.utils.module_loading import import_string
 
+from annotations.models import User
+from indexer.jobs.repeats import always, if_just_asked, if_same_files, if_same_training_data, never
 from indexer.models import Job
 
 # How many jobs a worker runs at once. One model can keep a GPU, or every core, busy; ingest and FFmpeg mostly wait.
@@ -16,6 +19,7 @@ class Kind:
     queue: str
     # By name, so that the web process can queue work without importing torch.
     handler: str
+    answers_repeat: Callable[[Job, User | None], bool]  # while it runs
     admins_only: bool = False
     clean_up: tuple[str, ...] = ()  # called with the job, however it ends
 
@@ -29,23 +33,37 @@ _AFTER_PRELABEL = (
 )
 
 KINDS: dict[str, Kind] = {
-    Job.Kind.INGEST: Kind("cpu", "indexer.ingest.job.run", clean_up=_WORKSPACE),
-    Job.Kind.PREVIEW: Kind("cpu", "indexer.ingest.preview.run", clean_up=_WORKSPACE),
-    Job.Kind.PULL: Kind("cpu", "indexer.label_studio.pulling.run", admins_only=True, clean_up=_WORKSPACE),
-    Job.Kind.PUSH: Kind("cpu", "indexer.label_studio.pushing.run", admins_only=True),
-    Job.Kind.DATASET: Kind("cpu", "indexer.datasets.archives.run", admins_only=True),
-    Job.Kind.PLAYBACK: Kind("cpu", "indexer.media.playback.prepare"),
-    Job.Kind.CUT: Kind("cpu", "indexer.library.downloads.run"),
-    Job.Kind.PRELABEL: Kind("gpu", "indexer.learning.prelabelling.prelabel", clean_up=_AFTER_PRELABEL),
-    Job.Kind.ENCODE: Kind("gpu", "indexer.learning.prelabelling.encode"),
-    Job.Kind.TRAIN: Kind("training", "indexer.learning.training.train", admins_only=True, clean_up=_WORKSHOP),
-    Job.Kind.EVALUATE: Kind("training", "indexer.learning.training.evaluate", admins_only=True, clean_up=_WORKSHOP),
-    Job.Kind.FORECAST: Kind("gpu", "indexer.forecasting.running.run"),
-    Job.Kind.EVALUATE_FORECASTS: Kind("training", "indexer.learning.training.evaluate_forecasts", admins_only=True),
-    Job.Kind.TRAIN_VLM: Kind("training", "indexer.forecasting.tuning.train_vlm", admins_only=True),
-    Job.Kind.TRAIN_GENERATOR: Kind("training", "indexer.forecasting.tuning.train_generator", admins_only=True),
+    Job.Kind.INGEST: Kind("cpu", "indexer.ingest.job.run", if_same_files, clean_up=_WORKSPACE),
+    Job.Kind.PREVIEW: Kind("cpu", "indexer.ingest.preview.run", if_same_files, clean_up=_WORKSPACE),
+    Job.Kind.PULL: Kind(
+        "cpu", "indexer.label_studio.pulling.run", if_just_asked, admins_only=True, clean_up=_WORKSPACE
+    ),
+    Job.Kind.PUSH: Kind("cpu", "indexer.label_studio.pushing.run", if_just_asked, admins_only=True),
+    Job.Kind.DATASET: Kind("cpu", "indexer.datasets.archives.run", if_just_asked, admins_only=True),
+    Job.Kind.PLAYBACK: Kind("cpu", "indexer.media.playback.prepare", never),
+    Job.Kind.CUT: Kind("cpu", "indexer.library.downloads.run", always),
+    Job.Kind.PRELABEL: Kind("gpu", "indexer.learning.prelabelling.prelabel", never, clean_up=_AFTER_PRELABEL),
+    Job.Kind.ENCODE: Kind("gpu", "indexer.learning.prelabelling.encode", always),
+    # It can take hours, which would hold up pre-labels.
+    Job.Kind.READ: Kind("training", "indexer.learning.prelabelling.read", never),
+    Job.Kind.TRAIN: Kind(
+        "training", "indexer.learning.training.train", if_same_training_data, admins_only=True, clean_up=_WORKSHOP
+    ),
+    Job.Kind.EVALUATE: Kind(
+        "training", "indexer.learning.training.evaluate", if_same_training_data, admins_only=True, clean_up=_WORKSHOP
+    ),
+    Job.Kind.FORECAST: Kind("gpu", "indexer.forecasting.running.run", always),
+    Job.Kind.EVALUATE_FORECASTS: Kind(
+        "training", "indexer.learning.training.evaluate_forecasts", if_same_training_data, admins_only=True
+    ),
+    Job.Kind.TRAIN_VLM: Kind(
+        "training", "indexer.forecasting.tuning.train_vlm", if_same_training_data, admins_only=True
+    ),
+    Job.Kind.TRAIN_GENERATOR: Kind(
+        "training", "indexer.forecasting.tuning.train_generator", if_same_training_data, admins_only=True
+    ),
     Job.Kind.IMPORT_MODEL: Kind(
-        "gpu", "indexer.learning.importing.run", admins_only=True, clean_up=("indexer.learning.archive.discard",)
+        "gpu", "indexer.learning.importing.run", never, admins_only=True, clean_up=("indexer.learning.archive.discard",)
     ),
 }
 

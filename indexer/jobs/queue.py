@@ -11,19 +11,22 @@ from django.utils import timezone
 from annotations.models import Case, Project, Role, User
 from indexer.jobs.kinds import KINDS, clean_up, queue_of
 from indexer.models import Job
+from indexer.storage import locks
 
 logger = logging.getLogger(__name__)
 
 
+@transaction.atomic
 def enqueue(
     kind: Job.Kind, project: Project, *, case: Case | None = None, user: User | None = None, **options: Any
 ) -> Job:
-    """Queues a job, unless the same one is waiting already."""
+    """Queues a job, unless the same one is waiting already, or is running and will give the same result."""
     if user and KINDS[kind].admins_only:
         project.require(user, Role.ADMIN)
-    waiting = project.jobs.filter(kind=kind, case=case, state=Job.State.QUEUED)
-    if same := next((job for job in waiting if job.options == options), None):
-        return same
+    locks.until_commit(f"enqueue-{project.pk}-{kind}-{case and case.pk}")
+    for job in project.jobs.filter(kind=kind, case=case, state__in=Job.UNFINISHED, cancel_requested=False):
+        if job.options == options and (job.state == Job.State.QUEUED or KINDS[kind].answers_repeat(job, user)):
+            return job
     job = project.jobs.create(kind=kind, case=case, created_by=user, options=options)
     transaction.on_commit(partial(dispatch, job))
     return job

@@ -35,8 +35,10 @@ def write(version: ModelVersion, target: IO[bytes]) -> None:
     # A folder's path means nothing on another site, which can supply the encoder under its last name.
     if (encoder := Path(version.encoder)).is_absolute():
         description["preprocessing"]["encoder"] = encoder.name
+    labels = [str(taxonomy.labels[taxonomy.resolve(label_id)]) for label_id in version.label_ids]
     description["provenance"] = {
-        "labels": [str(taxonomy.labels[taxonomy.resolve(label_id)]) for label_id in version.label_ids],
+        "labels": labels or version.waiting_labels,
+        "synthetic": version.synthetic,
         "video_hashes": version.video_hashes,
         "preset": version.preset,
     }
@@ -47,14 +49,14 @@ def write(version: ModelVersion, target: IO[bytes]) -> None:
                 archive.write(file, name)
 
 
-def receive(project: Project, user: User, file: File[Any]) -> Job:
+def receive(project: Project, user: User, file: File[Any], *, ask: bool) -> Job:
     project.require(user, Role.ADMIN)
     storage = FileSystemStorage(settings.HOME.scratch)
     stored = Path(storage.path(storage.save(f"{uuid4()}.zip", file)))
     file.close()
     files.publish(stored)
     location = settings.HOME.name_of(stored)
-    return enqueue(Job.Kind.IMPORT_MODEL, project, user=user, file=location, name=file.name, uploaded=True)
+    return enqueue(Job.Kind.IMPORT_MODEL, project, user=user, file=location, name=file.name, uploaded=True, ask=ask)
 
 
 def file_of(job: Job) -> Path:

@@ -7,6 +7,7 @@ import numpy as np
 from annotations.models import Case
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.learning.footage import Footage
+from indexer.learning.new_labels import present_labels
 from indexer.models import ModelVersion, Video
 from indexer.storage import files
 from inference.decoding import decode
@@ -51,7 +52,9 @@ def _scores(
         return {}
     model = Model.load(files.fetch(version.folder))
     classes = {label_id: index for index, label_id in enumerate(taxonomy.labels)}
-    as_today = np.array([classes[taxonomy.resolve(label_id)] for label_id in version.label_ids])
+    # A label that the project lacks is a class of its own, which is never right.
+    outputs = enumerate(present_labels(version, taxonomy), len(classes))
+    as_today = np.array([own if label_id is None else classes[label_id] for own, label_id in outputs])
     scores = {}
     for index, case in enumerate(cases):
         footage = Footage(case, model.spec)

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from msgspec.structs import astuple
 
 from annotations.models import Case, Project, Revision, Status
 from annotations.segments import SECOND, Segment
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.learning.grid import SampleGrid
 from indexer.models import HeldOutCase, ModelVersion
-from inference.recording import UNLABELLED
-from inference.scoring import Outcome
+from inference.decoding import Decoding
+from inference.recording import UNLABELLED, Labels
 
 # A model disputes a label when it is this sure of another, for longer than a misplaced boundary would explain.
 DISPUTE_CONFIDENCE = 0.9
@@ -24,6 +23,9 @@ class Stretch(Segment, frozen=True):
 
     truth: int | None = None
 
+    def as_row(self) -> list[float | None]:
+        return [self.part, self.start_us, self.end_us, self.label, self.confidence, self.truth]
+
     def as_labelled(self) -> Segment | None:
         return None if self.truth is None else Segment(self.part, self.start_us, self.end_us, self.truth)
 
@@ -34,27 +36,31 @@ class Dispute:
     stretch: Stretch
 
 
-def record(version: ModelVersion, revision: Revision, grid: SampleGrid, outcome: Outcome) -> HeldOutCase:
-    label_ids, decoding = version.label_ids, outcome.decoding
+def record(
+    version: ModelVersion, revision: Revision, grid: SampleGrid, truth: Labels, decoding: Decoding
+) -> HeldOutCase:
+    label_ids = version.label_ids
     # One number for each pair of true and predicted class, so that a run of it is a stretch where neither changes.
-    pairs = (outcome.truth - UNLABELLED) * len(label_ids) + decoding.labels
+    pairs = (truth - UNLABELLED) * len(label_ids) + decoding.labels
     stretches = []
     for run in grid.segments(pairs, decoding.confidence):
-        truth, predicted = divmod(run.label, len(label_ids))
-        true_id = label_ids[truth + UNLABELLED] if truth else None
-        stretches.append(Stretch(run.part, run.start_us, run.end_us, label_ids[predicted], run.confidence, true_id))
+        labelled, predicted = divmod(run.label, len(label_ids))
+        true_id = label_ids[labelled + UNLABELLED] if labelled else None
+        stretches.append(
+            Stretch(run.part, run.start_us, run.end_us, label_ids[predicted], run.confidence, truth=true_id)
+        )
     disputed = [each for each in stretches if _is_disputed(each)]
     return HeldOutCase(
         model=version,
         revision=revision,
-        stretch_rows=[astuple(each) for each in stretches],
-        disputed_rows=[astuple(each) for each in disputed],
+        stretch_rows=[each.as_row() for each in stretches],
+        disputed_rows=[each.as_row() for each in disputed],
     )
 
 
 def read(rows: list[list[int]], taxonomy: Taxonomy) -> Iterator[Stretch]:
     for part, start, end, label, confidence, truth in rows:
-        yield Stretch(part, start, end, taxonomy.resolve(label), confidence, truth and taxonomy.resolve(truth))
+        yield Stretch(part, start, end, taxonomy.resolve(label), confidence, truth=truth and taxonomy.resolve(truth))
 
 
 def disputes(project: Project, taxonomy: Taxonomy) -> list[Dispute]:

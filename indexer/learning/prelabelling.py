@@ -5,15 +5,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from annotations.errors import Refusal
 from annotations.models import Case
 from indexer.forecasting import whole_case
 from indexer.learning.footage import Footage, part_features
 from indexer.learning.grid import SampleGrid
 from indexer.learning.prelabels import decoded, store_prelabel
 from indexer.learning.sharing_out import share_out
-from indexer.learning.versions import feature_spec, fresh_prelabel, require_model
+from indexer.learning.versions import feature_spec, fresh_prelabel, require_model, unread_videos
 from indexer.models import Job, ModelVersion, Prelabel, Video
 from indexer.storage import files
+from inference.errors import VideoError
 from inference.model import Model
 from inference.progress import Progress, within
 from inference.recording import Floats
@@ -22,7 +24,10 @@ from inference.recording import Floats
 def prelabel(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.case
     case, version = job.case, require_model(job.project)
-    made = fresh_prelabel(case, version) or _predict(job, case, version, progress)
+    if not (made := fresh_prelabel(case, version)):
+        made = _predict(job, case, version, progress)
+    elif (footage := Footage(case, feature_spec(version))).unencoded():  # as after a restore
+        footage.features(progress)
     case.refresh_from_db()
     whole_case.prepare(case)
     return {
@@ -38,9 +43,23 @@ def prelabel(job: Job, progress: Progress) -> dict[str, Any]:
 
 def encode(job: Job, progress: Progress) -> dict[str, Any]:
     """Caches one part's features for a pre-label that another worker is making. Options: `part` and `model`."""
-    spec = feature_spec(ModelVersion.objects.get(pk=job.options["model"]))
+    spec = feature_spec(ModelVersion.with_deleted.get(pk=job.options["model"]))
     features = part_features(Video.objects.get(pk=job.options["part"]), spec, progress)
     return {"samples": len(features)}
+
+
+def read(job: Job, progress: Progress) -> dict[str, Any]:
+    """Caches the active model's features for a whole project. One video that cannot be read does not stop the rest."""
+    spec = feature_spec(require_model(job.project))
+    videos, failures = unread_videos(job.project, spec), []
+    for index, video in enumerate(videos):
+        try:
+            part_features(video, spec, within(progress, index / len(videos), (index + 1) / len(videos)))
+        except (Refusal, VideoError) as failure:
+            failures.append(str(failure))
+    if failures:
+        raise Refusal("\n".join(failures))
+    return {"parts": len(videos)}
 
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:
@@ -57,4 +76,6 @@ def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) ->
             segments, _ = decoded(version, grid, model.predict(np.concatenate(list(parts.values()))))
             job.show_sketch(msgspec.to_builtins(segments))
     progress(0.98, "Decoding the timeline")
+    if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
+        return made_meanwhile
     return store_prelabel(case, version, footage.grid, model.predict(np.concatenate(list(parts.values()))))

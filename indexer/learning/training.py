@@ -4,13 +4,13 @@ import logging
 from typing import Any
 
 import torch
-from django.db import transaction
 
 from annotations.errors import Refusal
 from indexer.forecasting import training as forecasting
 from indexer.forecasting.corpus import has_labelled_video
+from indexer.jobs.effects import publishing, taking_effect
 from indexer.learning import held_out, planning, versions, workshops
-from indexer.learning.registering import register, rivalry
+from indexer.learning.registering import compare_with_active, register
 from indexer.learning.training_set import TrainingSet, training_set
 from indexer.media.sources import verified_path
 from indexer.models import HeldOutCase, Job, ModelVersion
@@ -37,14 +37,11 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     if labelled.exists() and not labelled.exclude(name__in=exclude).exists():
         raise Refusal(f"Every labelled case of {job.project} is excluded, or kept for comparing models.")
     if not has_labelled_video(job.project, exclude):
-        forecasters = forecasting.train_forecasters(job, _spec(job), exclude, progress)
+        forecasting.train_forecasters(job, _spec(job), exclude, progress)
+        forecasters = forecasting.summaries(job)
         return {"id": None, "verdict": NO_VIDEO, "cases": forecasters[0]["cases"], "forecasters": forecasters}
-    spec = _spec(job)
-    data = training_set(job.project, spec, exclude, within(progress, 0, 0.5))
-    forecasters = forecasting.train_forecasters(job, spec, exclude, within(progress, 0.5, 0.6))
-    # Last, so that a job which fails or is cancelled never changes the active model.
-    version = ModelVersion.objects.filter(job=job).first() or _train(job, spec, data, within(progress, 0.6, 1))
-    return versions.describe(version) | {"forecasters": forecasters}
+    version = ModelVersion.with_deleted.filter(job=job).first() or _train(job, exclude, progress)
+    return versions.describe(version) | {"forecasters": forecasting.summaries(job)}
 
 
 def evaluate(job: Job, progress: Progress) -> dict[str, Any]:
@@ -62,28 +59,37 @@ def evaluate_forecasts(job: Job, progress: Progress) -> dict[str, Any]:
     return forecasting.evaluate(job, _spec(job), progress)
 
 
-def _train(job: Job, spec: FeatureSpec, data: TrainingSet, progress: Progress) -> ModelVersion:
-    preset, model = job.options.get("preset", "default"), _fit(job, spec, data, within(progress, 0, 0.95))
+def _train(job: Job, exclude: list[str], progress: Progress) -> ModelVersion:
+    spec = _spec(job)
+    data = training_set(job.project, spec, exclude, within(progress, 0, 0.5))
+    cohort = forecasting.fit_cohort(job, spec, exclude, within(progress, 0.5, 0.6))
+    preset, model = job.options.get("preset", "default"), _fit(job, spec, data, within(progress, 0.6, 0.98))
     version = ModelVersion(
         project=job.project,
         job=job,
         encoder=spec.encoder,
         preset=preset,
         fine_tuned=model.tuned_encoder is not None,
+        synthetic=job.project.synthetic,
+        case_count=len(data.revisions),
         label_ids=data.label_ids,
         video_hashes=[video.sha256 for footage in data.footage for video in footage.videos],
         scores=model.scores,
         report=report(model.held_out, data.paths),
     )
     model.save(version.folder, provenance={"training_revisions": [revision.pk for revision in data.revisions]})
-    with rivalry(version, within(progress, 0.95, 1)), transaction.atomic():
-        register(version, job)
-        version.training_revisions.set(data.revisions)
-        cases = {
-            footage.case.name: (revision, footage.grid)
-            for footage, revision in zip(data.footage, data.revisions, strict=True)
-        }
-        HeldOutCase.objects.bulk_create(held_out.record(version, *cases[each.name], each) for each in model.held_out)
+    with publishing(version.folder, *cohort.save()):
+        compare_with_active(version, within(progress, 0.98, 1))
+        with taking_effect(job):
+            register(version, job)
+            cohort.register(version)
+            version.training_revisions.set(data.revisions)
+            cases = {
+                footage.case.name: (revision, footage.grid)
+                for footage, revision in zip(data.footage, data.revisions, strict=True)
+            }
+            rows = (held_out.record(version, *cases[each.name], each.truth, each.decoding) for each in model.held_out)
+            HeldOutCase.objects.bulk_create(rows)
     return version
 
 

@@ -12,14 +12,13 @@ from annotations.errors import Refusal
 from annotations.models import Case, Project
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.catalogue import Taxonomy
-from indexer.learning.archive import DESCRIPTION
-from indexer.learning.versions import active_model, feature_spec
+from indexer.learning.versions import present_spec
 from indexer.library.catalogue import shelf_of
 from indexer.library.clips import Card, spans_between
 from indexer.library.labels import Ints, LabelTable
 from indexer.library.screening import MARGIN_US
 from indexer.library.shelves import STRIDE, Shelf
-from indexer.models import Video
+from indexer.models import Job, Video
 from indexer.storage import files
 from inference.feature_spec import FeatureSpec
 
@@ -49,17 +48,17 @@ class Moments:
 class Similar:
     cards: list[Card]
     searched: int
-    unseen: int  # other cases with video that no model has read
+    unseen: int  # other cases with video that the active model has not read
 
 
 _loaded: dict[int, dict[tuple[FeatureSpec, Videos], Moments]] = {}
 
 
 def more_like(case: Case, start_us: int, end_us: int) -> Similar:
-    spec, videos = _spec(case.project), _videos(case.project)
+    spec, videos = present_spec(case.project), _videos(case.project)
     spans, library = spans_between(case.layout(), start_us, end_us), _library(case.project, spec, videos)
     if case.pk not in library or not len(samples := _samples(spans, dict(videos[case.pk]), spec)):
-        raise Refusal(f"No model has read this part of {case} yet. That happens when it is pre-labelled or trained on.")
+        raise Refusal(_why_unread(case))
     query = _unit(samples.mean(axis=0))
     own = {sha256 for _, sha256 in videos[case.pk]}
     scores = {
@@ -95,11 +94,13 @@ def _best_moments(case: Case, moments: Moments, scores: Vectors, shelf: Shelf) -
     return found
 
 
-def _spec(project: Project) -> FeatureSpec:
-    """The features that the active model reads, which pre-labelling keeps filling in."""
-    if (model := active_model(project)) and files.exists(model.folder / DESCRIPTION):
-        return feature_spec(model)
-    return FeatureSpec(interval_us=project.sampling_interval_us)
+def _why_unread(case: Case) -> str:
+    if case.project.jobs.filter(kind=Job.Kind.READ, state__in=Job.UNFINISHED).exists():
+        return f"The active model has yet to read this part of {case}. The Jobs tab shows how far it has got."
+    return (
+        f"No model has read this part of {case} yet, or it has no video. A case is read when it is pre-labelled "
+        "or trained on, and every case is when an admin presses “Pre-label untouched cases again”."
+    )
 
 
 def _videos(project: Project) -> dict[int, Videos]:

@@ -34,6 +34,11 @@ def describe_model(result: dict[str, Any]) -> str:
         if result["active"]
         else f"To use it: scopeline model --project NAME --number {result['number']} --activate"
     )
+    if result["new_labels"]:
+        levels = "".join(f", and the level {name}" for name in result["new_levels"])
+        use = f"Using it would add {len(result['new_labels'])} of its labels to the project{levels}. {use}"
+    if result["synthetic"]:
+        source += ". It has seen only generated video, so its scores say nothing about real operations"
     table = f"\n{score_table(result['scores'])}" if "cases" in result["scores"] else ""
     return f"Model {result['number']} {source}. {result['verdict']} {use}{table}"
 

@@ -31,9 +31,16 @@ class Trained(models.Model):
 
 class ForecasterQuerySet(ScopedQuerySet["Forecaster"]):
     def ranked(self) -> Self:
-        """Those of the latest training, best first. Scores from different trainings are on different cases."""
-        latest = models.Subquery(self.order_by("-cohort").values("cohort")[:1])
-        return self.filter(cohort=latest).order_by(models.F("skill").desc(nulls_last=True), "number")
+        """Those in use, best first. They are one cohort, since scores on different cases do not compare."""
+        return self.filter(active=True).best_first()
+
+    def best_first(self) -> Self:
+        return self.order_by(models.F("skill").desc(nulls_last=True), "number")
+
+    def use_only(self, **cohort: object) -> None:
+        """Of a project's forecasters. The project must be locked."""
+        self.update(active=False)
+        self.filter(**cohort).update(active=True)
 
 
 class Forecaster(Trained):
@@ -47,6 +54,15 @@ class Forecaster(Trained):
     project = models.ForeignKey(Project, models.CASCADE, related_name="forecasters")
     number = models.PositiveIntegerField()
     cohort = models.PositiveIntegerField(help_text="Equal for forecasters that were given the same cases.")
+    model_version = models.ForeignKey(
+        "ModelVersion",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="forecasters",
+        help_text="The model that its cohort was trained with, and comes into use with.",
+    )
+    active = models.BooleanField(default=False)
     kind = models.CharField(max_length=20, choices=Kind)
     feature_spec = models.JSONField(help_text="Which cached features it reads, if it reads any.")
     skill = models.FloatField(null=True, help_text="The share of the transition table's log loss that it saves.")

@@ -22,6 +22,7 @@ class Job(models.Model):
         EVALUATE = "evaluate"
         CUT = "cut", "Cut clips"
         ENCODE = "encode", "Encode a part"
+        READ = "read", "Read video for More like this"
         IMPORT_MODEL = "import_model", "Import a model"
         FORECAST = "forecast"
         EVALUATE_FORECASTS = "evaluate_forecasts", "Evaluate forecasts"

@@ -8,18 +8,32 @@ from django.urls import reverse
 
 from annotations.models import Case, Project, Revision, ScopedQuerySet
 
+ScopedManager = models.Manager.from_queryset(ScopedQuerySet)
+
+
+class UndeletedManager(ScopedManager["ModelVersion"]):
+    def get_queryset(self) -> models.QuerySet["ModelVersion"]:
+        return super().get_queryset().filter(deleted=False)
+
 
 class ModelVersion(models.Model):
-    """A trained STALNet. Only `active` ever changes."""
+    """A trained STALNet. A deleted one keeps a bare row, for its pre-labels and so that its number is not reused."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="model_versions")
     number = models.PositiveIntegerField()
     uuid = models.UUIDField(default=uuid4, unique=True)
     active = models.BooleanField(default=False)
+    deleted = models.BooleanField(default=False)
     encoder = models.CharField(max_length=500)
     preset = models.CharField(max_length=30, default="default")
     fine_tuned = models.BooleanField(default=False)
     label_ids = models.JSONField(help_text="The label behind each of the model's paths, which may be renamed later.")
+    waiting_labels = models.JSONField(
+        default=list, help_text="An imported model's labels as text. They become `label_ids` when it is first active."
+    )
+    imported_sha256 = models.CharField(max_length=64, blank=True, help_text="Of the weights, if it came as a file.")
+    synthetic = models.BooleanField(default=False, help_text="It learned from generated video.")
+    case_count = models.PositiveIntegerField(default=0, help_text="Learned from here, including those deleted since.")
     training_revisions = models.ManyToManyField(Revision, related_name="trained_models")
     scores = models.JSONField(help_text="On cases held out during training. Empty if there was only one case.")
     report = models.JSONField(default=dict, help_text="The same by level and class; see `inference.report`.")
@@ -29,7 +43,8 @@ class ModelVersion(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     project_lookup = "project"
-    objects = ScopedQuerySet.as_manager()
+    objects = UndeletedManager()
+    with_deleted = ScopedQuerySet.as_manager()
 
     class Meta:
         ordering = ["-number"]
@@ -45,10 +60,14 @@ class ModelVersion(models.Model):
         return reverse("model", args=[self.pk])
 
     @property
+    def imported(self) -> bool:
+        return not self.case_count
+
+    @property
     def verdict(self) -> str:
         """What its comparison showed, in a sentence."""
         if not self.comparison:
-            return "It was the project's first model."
+            return "It was the project's first model." if self.number == 1 else "No other model was active."
         rival, cases = f"Model {self.comparison['against']}", self.comparison["cases"]
         if not cases:
             return f"No labelled case is new to both it and {rival}, so an admin decides between them."
@@ -83,6 +102,7 @@ class TrainingPlan(models.Model):
     reserved_cases = models.ManyToManyField(
         Case, blank=True, related_name="reserving_plans", help_text="Never trained on, so that models can be compared."
     )
+    changed_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return f"Training plan of {self.project}"

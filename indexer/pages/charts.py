@@ -55,8 +55,3 @@ def _thinned(values: list[float]) -> Points:
     """Means of neighbouring steps, since the loss of single batches is mostly noise."""
     step = math.ceil(len(values) / MAX_POINTS)
     return [(start, fmean(values[start : start + step])) for start in range(0, len(values), step)]
-
-
-def confusion_cells(counts: list[list[int]]) -> list[list[float]]:
-    """Each row as shares of its true class."""
-    return [[count / max(sum(row), 1) for count in row] for row in counts]

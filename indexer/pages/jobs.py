@@ -3,7 +3,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotations.pages.base import PAGE_SIZE, SignedInRequest, paginate, project_page, visible_project
+from annotations.taxonomy.catalogue import Taxonomy
 from indexer.jobs.queue import may_cancel
+from indexer.learning.new_labels import additions
+from indexer.learning.versions import active_model
 from indexer.models import Job
 from indexer.pages.charts import training_chart
 
@@ -22,7 +25,12 @@ def job(request: SignedInRequest, pk: int) -> HttpResponse:
     if found.kind in (Job.Kind.INGEST, Job.Kind.PULL) and found.result:
         added = [case["id"] for case in found.result["cases"]]
         shown |= Q(case__in=added, pk__gt=found.pk, created_at__lte=found.finished_at)
+    made = found.result.get("id") if found.kind in (Job.Kind.TRAIN, Job.Kind.IMPORT_MODEL) else None
+    version = found.project.model_versions.filter(pk=made).first()
     context = {
+        "version": version,
+        "active": active_model(found.project),
+        "additions": version and additions(version, Taxonomy(found.project)),
         "job": found,
         "jobs": with_permissions(request, found.project.jobs.filter(shown).order_by("pk")[:PAGE_SIZE]),
         "curves": training_chart(found.curves),

@@ -16,7 +16,6 @@ from indexer.learning import held_out, planning
 from indexer.learning.grid import SampleGrid
 from indexer.models import Job, ModelVersion
 from inference.decoding import Decoding
-from inference.scoring import Outcome
 from tests.factories import (
     api_client,
     edit,
@@ -141,8 +140,8 @@ def test_a_long_confident_disagreement_with_an_import_is_pointed_out_until_someo
     version = case.project.model_versions.create(number=1, label_ids=labels, scores={})
     truth = np.repeat([0, 1, -1], [10, 8, 2])
     predicted = np.repeat([0, 1, 0, 1], [2, 5, 4, 9])  # five seconds against A, and a boundary one second late
-    outcome = Outcome("op", truth, Decoding(predicted, 0.02 + 0.96 * np.eye(2)[predicted]))
-    held_out.record(version, case.trusted_revision, SampleGrid(case.layout().durations, SECOND), outcome).save()
+    decoding = Decoding(predicted, 0.02 + 0.96 * np.eye(2)[predicted])
+    held_out.record(version, case.trusted_revision, SampleGrid(case.layout().durations, SECOND), truth, decoding).save()
 
     member = make_member(case.project)
     client, url = api_client(member), f"/api/projects/{case.project_id}/training-advice/"

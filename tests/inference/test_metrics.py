@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score, jaccard_score
 
 from inference import metrics
 
@@ -22,11 +21,12 @@ def levenshtein(a, b):
     return min(levenshtein(a[1:], b) + 1, levenshtein(a, b[1:]) + 1, levenshtein(a[1:], b[1:]) + (a[0] != b[0]))
 
 
-@seeded
-@given(timeline_pairs)
-def test_class_scores_agree_with_scikit_learn(pair):
-    assert metrics.macro_f1(*pair) == pytest.approx(f1_score(*pair, average="macro"))
-    assert metrics.jaccard(*pair) == pytest.approx(jaccard_score(*pair, average="macro"))
+def test_a_class_that_is_only_predicted_has_no_recall_but_lowers_the_means():
+    truth, predicted = np.array([0, 0, 2, 2]), np.array([0, 5, 2, 2])
+    scores = metrics.class_scores(truth, predicted)
+    assert {label: row.get("accuracy") for label, row in scores.items()} == {0: 0.5, 2: 1, 5: None}
+    assert [row["jaccard"] for row in scores.values()] == [0.5, 1, 0]
+    assert metrics.macro_f1(truth, predicted) == pytest.approx((2 / 3 + 1 + 0) / 3)
 
 
 @seeded
