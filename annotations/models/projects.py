@@ -16,6 +16,8 @@ M = TypeVar("M", bound=models.Model, covariant=True)
 class User(AbstractUser):
     """A superuser is the site's admin: they make projects, and are an admin of every one."""
 
+    _password: str | None  # Django keeps a new password here until it is saved
+
     def save(self, *args: Any, **options: Any) -> None:
         """Whoever knew the old password may have made a token, so a new password ends them all."""
         has_new_password = self._password is not None
