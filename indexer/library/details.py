@@ -2,19 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from django.db import transaction
 
-from annotations.errors import Refusal
+from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, Tag
+from indexer.storage import locks
 
 MAX_LENGTH = 100
 MAX_TAGS = 30
 YEARS = range(1900, 2101)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,57 @@ def tags(project: Project) -> list[str]:
     return list(Tag.objects.filter(case__project=project).values_list("name", flat=True).distinct())
 
 
+def lock(project: Project) -> None:
+    """Keeps other writers off the details of all its cases, which share their spellings, until the transaction ends."""
+    locks.until_commit(f"details-{project.pk}")
+
+
 @transaction.atomic
+def edit(case: Case, typed: Mapping[str, Any], was: Mapping[str, Any]) -> None:
+    """Changes some details. `was` holds them as the person last saw them, so that others' changes since are kept."""
+    lock(case.project)
+    case.lock()
+    stored = details_of(case)
+    fields = {"surgeon": stored.surgeon, "operated_on": stored.operated_on, "tags": ",".join(stored.tags)}
+    seen = Details.typed(**{**fields, **was})
+    wanted = Details.typed(**{**fields, **was, **typed})
+    merged = Details.typed(
+        _merged_value("surgeon", seen.surgeon, wanted.surgeon, stored.surgeon),
+        _merged_value("date", seen.operated_on, wanted.operated_on, stored.operated_on),
+        ",".join(_merged_tags(seen.tags, wanted.tags, stored.tags)),
+    )
+    _respell(case.project, stored, merged)
+    save(case.project, {case: merged})
+
+
+def _merged_value(name: str, seen: T, wanted: T, stored: T) -> T:
+    if wanted == seen:
+        return stored
+    if stored not in (seen, wanted):
+        change = f"changed the {name} to {stored}" if stored else f"removed the {name}"
+        raise Conflict(f"Someone has just {change}, so nothing was saved. Save again to replace that with yours.")
+    return wanted
+
+
+def _merged_tags(seen: Sequence[str], wanted: Sequence[str], stored: Sequence[str]) -> list[str]:
+    removed = {name.lower() for name in seen if name not in wanted}
+    kept = [name for name in stored if name.lower() not in removed]
+    added = [name for name in wanted if name not in seen]
+    return list(dict.fromkeys(map(_Spellings(kept).of, [*kept, *added])))
+
+
+def _respell(project: Project, old: Details, new: Details) -> None:
+    """A change of letter case alone is a correction, which holds for every case."""
+    if old.surgeon != new.surgeon and old.surgeon.lower() == new.surgeon.lower():
+        project.cases.filter(surgeon=old.surgeon).update(surgeon=new.surgeon)
+    spellings = _Spellings(new.tags)
+    for name in old.tags:
+        if (spelling := spellings.of(name)) != name:
+            Tag.objects.filter(case__project=project, name=name).update(name=spelling)
+
+
 def save(project: Project, changes: Mapping[Case, Details]) -> None:
-    """A surgeon or tag takes the letter case that other cases give it, so that statistics count it as one."""
+    """Under `lock`. A surgeon or tag takes the letter case of other cases, so that statistics count it as one."""
     others = project.cases.exclude(pk__in=[case.pk for case in changes])
     known_surgeons = _Spellings(others.order_by().values_list("surgeon", flat=True).distinct())
     known_tags = _Spellings(Tag.objects.filter(case__in=others).values_list("name", flat=True).distinct())
@@ -70,7 +121,7 @@ def save(project: Project, changes: Mapping[Case, Details]) -> None:
 
 class _Spellings:
     def __init__(self, known: Iterable[str]) -> None:
-        self._known = {text.casefold(): text for text in known}
+        self._known = {text.lower(): text for text in known}
 
     def of(self, text: str) -> str:
-        return self._known.setdefault(text.casefold(), text)
+        return self._known.setdefault(text.lower(), text)

@@ -24,6 +24,7 @@ MAX_BYTES = 5 * 2**20
 MAX_UNPACKED_BYTES = 100 * 2**20
 MAX_ROWS = 20_000
 HEADER_WITHIN = 30
+SHOWN_NAMES = 20
 # The best name for each column comes first.
 COLUMNS = {
     "case": ["case", "casename", "caseid", "casenumber", "caseno"],
@@ -43,27 +44,47 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Sheet:
+    rows: list[Row]
+    ignored_columns: list[str]
+
+
+@dataclass(frozen=True)
 class Outcome:
-    changed: int
+    changed_cases: list[str]
     unchanged: int
     unmatched: list[str]
+    ignored_columns: list[str]
+
+    @property
+    def changed(self) -> int:
+        return len(self.changed_cases)
 
     @property
     def summary(self) -> str:
-        shown = ", ".join(self.unmatched[:20]) + (", …" if len(self.unmatched) > 20 else "")
-        left_out = f" Left out, since no case has the name: {shown}." if self.unmatched else ""
-        return f"Cases changed: {self.changed}. Already up to date: {self.unchanged}.{left_out}"
+        text = f"Cases changed: {self.changed}. Already up to date: {self.unchanged}."
+        if self.unmatched:
+            text += f" Left out, since no case has the name: {_listed(self.unmatched)}."
+        if self.ignored_columns:
+            text += f" Columns that were not stored: {_listed(self.ignored_columns)}."
+        return text
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:SHOWN_NAMES]) + (", …" if len(names) > SHOWN_NAMES else "")
 
 
 @transaction.atomic
 def import_sheet(project: Project, name: str, content: bytes, date_order: str = "") -> Outcome:
     """All of it, or nothing. An empty cell leaves that detail as it is."""
-    rows, cases = read_sheet(name, content, date_order), list(project.cases.prefetch_related("tags"))
+    sheet = read_sheet(name, content, date_order)
+    details.lock(project)
+    cases = list(project.cases.prefetch_related("tags"))
     exact, loose = {case.name: case for case in cases}, dict[str, list[Case]]()
     for case in cases:
         loose.setdefault(tidy(case.name).casefold(), []).append(case)
     matched, unmatched = dict[Case, Row](), []
-    for row in rows:
+    for row in sheet.rows:
         found = [exact[row.case]] if row.case in exact else loose.get(row.case.casefold(), [])
         if len(found) > 1:
             raise Refusal(f"Line {row.line}: “{row.case}” could be {found[0]} or {found[1]}. Use the exact name.")
@@ -80,23 +101,25 @@ def import_sheet(project: Project, name: str, content: bytes, date_order: str = 
         if _gist(new) != _gist(old):
             changes[case] = new
     details.save(project, changes)
-    return Outcome(len(changes), len(matched) - len(changes), unmatched)
+    return Outcome([case.name for case in changes], len(matched) - len(changes), unmatched, sheet.ignored_columns)
 
 
-def read_sheet(name: str, content: bytes, date_order: str = "") -> list[Row]:
+def read_sheet(name: str, content: bytes, date_order: str = "") -> Sheet:
     if len(content) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
     is_workbook = PurePath(name).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
     try:
         tables = list(_sheets(content) if is_workbook else islice(_separated(content), 1))
     except (CalamineError, BadZipFile, csv.Error) as error:
-        raise Refusal(f"{name} cannot be read as a spreadsheet ({error}).") from error
+        raise Refusal(
+            f"{name} cannot be read as a spreadsheet. It may be damaged, or have an unclosed quote."
+        ) from error
     found = [(table, header) for table in tables if (header := _header(table)) is not None]
     if not found:
         raise Refusal(f"{name} has no header row with a Case column and one or more of Surgeon, Date and Tags.")
     if len(found) > 1:
         raise Refusal(f"{len(found)} sheets of {name} hold case details. Save and import each by itself.")
-    return _rows(*found[0], date_order)
+    return Sheet(_rows(*found[0], date_order), _ignored_columns(*found[0]))
 
 
 def _sheets(content: bytes) -> Iterator[Table]:
@@ -167,6 +190,13 @@ def _rows(table: Table, header: int, date_order: str) -> list[Row]:
     return [_row(line, values, dates.get(line)) for line, values in lines.items()]
 
 
+def _ignored_columns(table: Table, header: int) -> list[str]:
+    """Those with something in them. One without a heading goes by its number."""
+    filled = {at for cells in table[header + 1 :] for at, cell in enumerate(cells) if cell.strip()}
+    ignored = filled - set(_columns(table[header]).values())
+    return [tidy(heading)[:60] or f"column {at + 1}" for at, heading in enumerate(table[header]) if at in ignored]
+
+
 def _row(line: int, values: dict[str, str], day: date | None) -> Row:
     try:
         return Row(line, tidy(values["case"]), Details.typed(values["surgeon"], day, values["tags"]))
@@ -175,4 +205,4 @@ def _row(line: int, values: dict[str, str], day: date | None) -> Row:
 
 
 def _gist(found: Details) -> object:
-    return found.surgeon.casefold(), found.operated_on, {tag.casefold() for tag in found.tags}
+    return found.surgeon.lower(), found.operated_on, {tag.lower() for tag in found.tags}

@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
+from django.utils.formats import date_format
 from rest_framework import serializers
 
-from annotations.api.base import describe_problems
 from annotations.errors import Refusal
 from annotations.models import Case, Project, Status, Tag
 from annotations.segments import SECOND
@@ -18,6 +18,7 @@ from annotations.taxonomy.built_in import FLAGGED_NAMES
 from indexer.library.labels import LEVEL_KEYS
 
 MAX_SECONDS = 10**7
+SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
 MAX_ID = 2**63 - 1
 
 
@@ -30,8 +31,17 @@ class CaseFilter:
     status: str | None = None
     case: int | None = None
 
-    def __str__(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in asdict(self).items() if value is not None)
+    def describe(self, project: Project) -> str:
+        """To follow "Only cases"; empty if nothing is filtered."""
+        phrases = [
+            self.case and f"named {project.cases.filter(pk=self.case).first() or 'in the address'}",
+            self.surgeon and f"by {self.surgeon}",
+            self.tag and f"tagged “{self.tag}”",
+            self.since and f"operated on or after {date_format(self.since, 'j F Y')}",
+            self.until and f"operated on or before {date_format(self.until, 'j F Y')}",
+            self.status and f"with the status “{Status(self.status).label}”",
+        ]
+        return ", ".join(phrase for phrase in phrases if phrase)
 
     def apply(self, project: Project) -> QuerySet[Case]:
         lookups = {
@@ -64,7 +74,7 @@ class Seconds(serializers.FloatField):
     def to_internal_value(self, data: Any) -> int:
         seconds = super().to_internal_value(data)
         if not (math.isfinite(seconds) and 0 <= seconds <= MAX_SECONDS):
-            raise serializers.ValidationError(f"Give a number of seconds from 0 to {MAX_SECONDS:,}.")
+            raise serializers.ValidationError(SECONDS_ADVICE)
         return round(seconds * SECOND)
 
 
@@ -129,8 +139,20 @@ class StretchOptions(serializers.Serializer[Any]):
 def read(options: type[serializers.Serializer[Any]], given: Any) -> dict[str, Any]:
     serializer = options(data=given)
     if not serializer.is_valid():
-        raise Refusal(describe_problems(serializer.errors))
+        raise Refusal(" ".join(_explain(name, given.get(name), serializer.fields[name]) for name in serializer.errors))
     return dict(serializer.validated_data)
+
+
+def _explain(name: str, value: str | None, field: serializers.Field[Any, Any, Any, Any]) -> str:
+    """For someone who sees the page, and not the API reference."""
+    if not value:
+        return f"The address does not give “{name}”."
+    advice = {
+        Seconds: SECONDS_ADVICE,
+        serializers.DateField: "Write a date as 2024-12-31.",
+        serializers.CharField: "It is too long, or is not text.",
+    }
+    return f"“{value[:40]}” cannot be used for “{name}”. {advice.get(type(field), 'Choose it again on this page.')}"
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from annotations.models import Case
-from annotations.segments import clock
+from django.db.models import QuerySet
+
+from annotations.errors import Refusal
+from annotations.models import Case, Project
+from annotations.segments import SECOND, clock
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.library.catalogue import shelf_of
 from indexer.library.clips import Card
@@ -18,15 +21,12 @@ class Step:
     name: str
     colour: str
     scale_us: int
+    durations_us: list[int]  # labelled time, as in a report: without the small gaps that a stay runs across
     cards: tuple[list[Card], list[Card]] = field(default_factory=lambda: ([], []))
 
     @property
-    def durations_us(self) -> list[int]:
-        return [sum(card.duration_us for card in side) for side in self.cards]
-
-    @property
     def difference(self) -> str:
-        one, other = self.durations_us
+        one, other = (each - each % SECOND for each in self.durations_us)  # as they are shown
         return ("+" if other >= one else "\N{MINUS SIGN}") + clock(abs(other - one))
 
     @property
@@ -39,14 +39,28 @@ class Step:
         return " ".join(f"{RIBBON_WIDTH * time_us / self.scale_us:.1f},{y}" for time_us, y in corners)
 
 
+def comparable(project: Project) -> QuerySet[Case]:
+    """The cases that have labels to align them by."""
+    return project.cases.filter(packed__isnull=False).exclude(packed__segments=b"")
+
+
 class SideBySide:
     def __init__(self, one: Case, other: Case, level_key: str) -> None:
+        if one == other:
+            raise Refusal(f"Choose a case other than {one}.")
+        for case in (one, other):
+            if not comparable(case.project).contains(case):
+                raise Refusal(f"{case} has no labels yet, so it cannot be compared.")
         self.cases, self.labels = (one, other), LabelTable(Taxonomy(one.project))
         self.level = level = self.labels.level(level_key)
         shelf = shelf_of(self.cases, self.labels)
         scale_us = max(1, *shelf.duration_us.tolist())
         self.ribbons = [ribbon(shelf, shelf.row(case.pk), level, scale_us) for case in self.cases]
-        steps = [Step(name, colour, scale_us) for name, colour in self.labels.legend(level).items()]
+        seconds = self.labels.by_name(shelf.seconds[[shelf.row(case.pk) for case in self.cases]], level)
+        steps = [
+            Step(name, colour, scale_us, [round(each * SECOND) for each in both])
+            for (name, colour), both in zip(self.labels.legend(level).items(), seconds.T.tolist(), strict=True)
+        ]
         for side, case in enumerate(self.cases):
             for start, end, label, _ in shelf.runs(level).of_row(shelf.row(case.pk)).as_tuples():
                 if (name := self.labels.name[level][label]) != ABSENT:

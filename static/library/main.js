@@ -3,16 +3,13 @@
 import { mountCards } from "./cards.js";
 import { watchInspection } from "./inspection.js";
 import { mountProgramme } from "./programme.js";
+import { watchTrimming } from "./trimming.js";
 
 mountCards();
 watchInspection();
+watchTrimming();
 document.querySelectorAll("[data-programme]").forEach(mountProgramme);
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
-
-// So that what is collected or cut is always what the fields say.
-for (const field of document.querySelectorAll("[data-trim]")) {
-  field.addEventListener("change", () => field.closest("form")?.requestSubmit());
-}
 
 // An address that people share should hold only the filters that are set.
 document.querySelector("form[data-filters]")?.addEventListener("formdata", (event) => {

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from indexer.models import Clip
 from tests.factories import make_case, run_queued_jobs, store_prelabel
 from tests.library.helpers import BLEED, CUT, DEEP_CUT, OUTSIDE, frames, imported_case
 
@@ -30,9 +31,7 @@ def test_search_then_collect_then_play_the_collection(project, surgeon, sign_in)
     expect(page.locator("article .screen p")).to_have_text("Out of body")
 
     page.get_by_role("link", name="Collect or share").click()
-    with page.expect_navigation():
-        page.fill("input[type=number][name=end]", "7")
-        page.keyboard.press("Tab")
+    page.fill("input[type=number][name=end]", "7")
     page.get_by_label("Its name").fill("Teaching")
     page.get_by_role("button", name="Add to the collection").click()
     expect(page.get_by_text("Added to “Teaching”.")).to_be_visible()
@@ -85,3 +84,43 @@ def test_the_editor_leads_to_the_clip_of_its_selection(project, surgeon, sign_in
     expect(page.get_by_role("link", name="More like this")).to_have_js_property("search", "?start=1.5&end=4")
     page.get_by_role("link", name="Collect or share").click()
     page.wait_for_url("**/clip/?start=1.5&end=4")
+
+
+def test_trimming_a_clip_keeps_what_is_being_typed(project, surgeon, sign_in):
+    case = imported_case(project, [(0, 10, CUT), (10, 30, BLEED)])
+    page = sign_in(surgeon)
+    page.goto(f"/cases/{case.pk}/clip/?start=0&end=10")
+    page.get_by_label("Title").fill("A bleed")
+    page.get_by_label("Its name").fill("Teaching")
+    page.get_by_label("Start (s)").fill("12")
+    page.keyboard.press("Tab")
+    page.keyboard.type("20.5")
+    page.keyboard.press("Enter")
+    expect(page.locator("#clip-title")).to_contain_text("Bleeding")
+    expect(page.get_by_role("link", name="More like this")).to_have_js_property("search", "?start=12&end=20.5")
+    page.get_by_role("button", name="Add to the collection").click()
+    expect(page.get_by_text("Added to “Teaching”.")).to_be_visible()
+    assert Clip.objects.values_list("title", "start_us", "duration_us").get() == ("A bleed", 12_000_000, 8_500_000)
+
+
+def test_a_stale_details_form_erases_nothing_of_a_colleagues(project, surgeon, admin, sign_in):
+    case = make_case(project)
+    page = sign_in(surgeon)
+    page.goto(f"/cases/{case.pk}/details/")
+    admin.patch(f"/api/cases/{case.pk}/details/", {"surgeon": "B", "tags": "theirs"})
+    page.fill("[name=surgeon]", "A")
+    page.fill("[name=tags]", "mine")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed the surgeon to B")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("[name=tags]")).to_have_value("mine, theirs")
+    stored = admin.get(f"/api/cases/{case.pk}/details/").data
+    assert stored == {"surgeon": "A", "operated_on": None, "tags": "mine, theirs"}
+
+
+def test_a_printed_dashboard_says_which_cases_it_counts(project, surgeon, sign_in):
+    page = sign_in(surgeon)
+    page.goto(f"/projects/{project.pk}/dashboard/?surgeon=A&since=2024-02-01&status=in_correction")
+    page.emulate_media(media="print")
+    filters = "Only cases by A, operated on or after 1 February 2024, with the status “In correction”."
+    expect(page.get_by_text(filters)).to_be_visible()

@@ -1,4 +1,5 @@
 import io
+from contextlib import suppress
 from datetime import date
 from zipfile import ZipFile
 
@@ -16,8 +17,8 @@ from tests.factories import make_case
 CLEAN = 'case,surgeon,date,tags\nA-1,Surgeon Ä,2024-02-01,"redo, teaching"\n2,Surgeon B,2024-02-25,\n'
 
 
-def meaning(rows):
-    return [(row.case, row.details) for row in rows]
+def meaning(sheet):
+    return [(row.case, row.details) for row in sheet.rows]
 
 
 def workbook(*rows):
@@ -64,13 +65,13 @@ def test_a_workbook_gives_its_numbers_and_dates_as_they_show():
     header = [cell("string", "string-value", name) for name in ("Case", "Date")]
     [row] = read_sheet(
         "a.ODS", workbook(header, [cell("float", "value", 12), cell("date", "date-value", "2024-02-01")])
-    )
+    ).rows
     assert (row.case, row.details.operated_on) == ("12", date(2024, 2, 1))
 
 
 @given(
     st.lists(st.dates(date(1990, 1, 1), date(2040, 1, 1)), max_size=3),
-    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %B %Y", "%b %d, %Y"]),
+    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y"]),
 )
 def test_dates_are_read_rightly_or_not_at_all(days, spelling):
     cells = {line: day.strftime(spelling) for line, day in enumerate(days, 2)}
@@ -87,6 +88,9 @@ def test_dates_are_read_rightly_or_not_at_all(days, spelling):
     [
         ("case,date\na,2024-01-05\nb,01/02/2024", "Line 3: “01/02/2024” could have the day or the month first"),
         ("case,date\na,13/01/2024\nb,01/13/2024", "order of the others"),
+        ("case,date\na,24-05-06", "Line 2: “24-05-06” could have the day or the year first"),
+        ("case,date\na,32/01/24", "could have the year first"),
+        ("case,date\na,31/02/2024", "not a whole date"),
         ("case,date\na,March 2024", "Line 2: “March 2024” is not a whole date"),
         ("case,date\na,31/13/2024", "not a whole date"),
         ("case,date\na,45323", "not a whole date"),
@@ -122,3 +126,45 @@ def test_details_are_edited_and_imported_without_losing_any(project, api, admin)
     assert api.get(first).data == {"surgeon": "Surgeon A", "operated_on": "2024-02-01", "tags": "Redo"}
     assert api.get(second).data == {"surgeon": "Surgeon A", "operated_on": None, "tags": "Redo"}
     assert upload(admin, project, sheet, date_order="day-first")["unchanged"] == 2
+
+
+@given(
+    st.lists(st.dates(date(1990, 1, 1), date(2040, 1, 1)), max_size=3),
+    st.sampled_from([("day-first", "%d.%m.%y"), ("month-first", "%m/%d/%y"), ("year-first", "%y-%m-%d")]),
+)
+def test_two_digit_years_are_read_in_the_order_chosen_and_never_guessed(days, form):
+    order, spelling = form
+    cells = {line: day.strftime(spelling) for line, day in enumerate(days, 2)}
+    assert list(read_dates(cells, order).values()) == days
+    with suppress(Refusal):
+        assert list(read_dates(cells).values()) == days
+
+
+def test_an_import_names_the_columns_that_it_ignored(project, admin):
+    make_case(project, "a")
+    outcome = upload(admin, project, "case,Consultant,tags,Empty,,\na,Surgeon A,redo,,x,")
+    assert outcome["ignored_columns"] == ["Consultant", "column 5"]
+    assert outcome["summary"].endswith("Columns that were not stored: Consultant, column 5.")
+
+
+def test_an_edit_from_a_stale_page_keeps_a_colleagues_changes(project, api, admin):
+    url = f"/api/cases/{make_case(project).pk}/details/"
+    seen = api.put(url, {"surgeon": "A", "operated_on": None, "tags": "old, wrong, stale"}).data
+    admin.put(url, {"surgeon": "B", "operated_on": "2024-02-01", "tags": "old, theirs, wrong"})
+    merged = {"surgeon": "B", "operated_on": "2024-02-01", "tags": "mine, old, theirs"}
+    for _ in range(2):
+        assert api.put(url, {**seen, "tags": "old, stale, mine", "was": seen}).data == merged
+
+    refused = api.patch(url, {"surgeon": "C", "tags": "", "was": {"surgeon": "A"}})
+    assert (refused.status_code, refused.data["current"]["surgeon"]) == (409, "B")
+    assert api.get(url).data == merged
+
+
+def test_correcting_the_letter_case_of_a_surgeon_or_tag_holds_for_every_case(project, api):
+    urls = [f"/api/cases/{make_case(project).pk}/details/" for _ in range(3)]
+    for url, surgeon in zip(urls, ["mcdonald", "MCDONALD", "Other"], strict=True):
+        api.patch(url, {"surgeon": surgeon, "tags": "tems"})
+    api.patch(urls[0], {"surgeon": "McDonald", "tags": "TEMS"})
+    stored = [api.get(url).data for url in urls]
+    assert [each["surgeon"] for each in stored] == ["McDonald", "McDonald", "Other"]
+    assert {each["tags"] for each in stored} == {"TEMS"}

@@ -181,7 +181,7 @@ def test_an_empty_project_and_an_empty_case_have_pages(project, api):
         assert api.get(f"/projects/{project.pk}/{tab}/").status_code == 200
     case = make_case(project, "a", durations=[])
     assert "no labels yet" in api.get(f"/cases/{case.pk}/report/").text
-    assert "Neither case" in api.get(f"/cases/{case.pk}/side-by-side/?other=a").text
+    assert "no labels yet" in api.get(f"/cases/{case.pk}/side-by-side/?other=a").text
     assert api.get(f"/projects/{project.pk}/dashboard/").status_code == 200
 
 
@@ -194,3 +194,35 @@ def test_side_by_side_lines_up_the_steps(project, api):
         ("Mucosal", [50, 0]),
         ("Submucosal", [30, 20]),
     ]
+
+
+def test_side_by_side_gives_the_times_of_the_reports(project, api):
+    other = imported_case(project, [(0, 7, CUT), (8, 9, CUT)], name="b")
+    one = imported_case(project, [(0, 10, CUT), (14, 20, BLEED)])
+    [step] = api.get(f"/cases/{one.pk}/side-by-side/?other=b").context["pair"].steps
+    reported = [figures(api, case)[1]["Dissection"]["value"] for case in (one, other)]
+    assert [each / 10**6 for each in step.durations_us] == reported == [16, 8]
+
+
+def test_side_by_side_offers_and_takes_only_other_cases_with_labels(project, api, surgeon):
+    one, _, emptied = (imported_case(project, OPERATION, name=name) for name in ("a", "b", "emptied"))
+    edit(emptied, surgeon, [])
+    make_case(project, "new")
+    url = f"/cases/{one.pk}/side-by-side/"
+    assert list(api.get(url).context["others"]) == ["b"]
+    for other, reason in [("new", "new has no labels"), ("emptied", "emptied has no labels"), ("a", "other than a")]:
+        assert reason in api.get(url, {"other": other}).text
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("/projects/{project}/dashboard/?since=May", "“May” cannot be used for “since”. Write a date as 2024-12-31."),
+        ("/projects/{project}/search/?shortest=-1", "“-1” cannot be used for “shortest”. Give a number of seconds"),
+        ("/cases/{case}/report/?status=done", "“done” cannot be used for “status”."),
+        ("/cases/{case}/clip/?start=1", "The address does not give “end”."),
+    ],
+)
+def test_a_page_says_plainly_what_is_wrong_with_its_address(project, api, address, message):
+    reply = api.get(address.format(project=project.pk, case=imported_case(project, OPERATION).pk))
+    assert (reply.status_code, message in reply.text) == (400, True)

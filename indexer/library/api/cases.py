@@ -2,12 +2,13 @@ from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import serializers
+from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
+from annotations.errors import Conflict
 from annotations.models import Role
 from indexer.library import dates, deletion, details, details_sheet
 
@@ -27,10 +28,27 @@ class TagsField(serializers.CharField):
         return ", ".join(value)
 
 
-class DetailsSerializer(serializers.Serializer[details.Details]):
+class SurgeonAndDateSerializer(serializers.Serializer[details.Details]):
     surgeon = serializers.CharField(allow_blank=True)
     operated_on = DayField(allow_null=True)
+
+
+class DetailsSerializer(SurgeonAndDateSerializer):
     tags = TagsField(allow_blank=True, help_text="With commas between them.")
+
+
+class DetailsEditSerializer(DetailsSerializer):
+    was = DetailsSerializer(required=False, help_text="As you last saw them. Others' changes since then are kept.")
+
+
+class DetailsConflictSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+    current = SurgeonAndDateSerializer(help_text="Tags never conflict, so send them again with the same `was`.")
+
+
+edit_schema = extend_schema(
+    request=DetailsEditSerializer, responses={200: DetailsSerializer, 409: DetailsConflictSerializer}
+)
 
 
 class CaseDetails(ScopedView):
@@ -39,12 +57,27 @@ class CaseDetails(ScopedView):
         """A case's surgeon, date and tags."""
         return Response(DetailsSerializer(details.details_of(self.case())).data)
 
-    @extend_schema(request=DetailsSerializer, responses=DetailsSerializer)
+    @edit_schema
     def put(self, request: Request, pk: int) -> Response:
         """Replaces them."""
-        case, data = self.case(), self.valid(DetailsSerializer)
-        details.save(case.project, {case: details.Details.typed(**data)})
-        return self.get(request, pk)
+        return self._edit(partial=False)
+
+    @edit_schema
+    def patch(self, request: Request, pk: int) -> Response:
+        """Changes those that are given. 409 means that someone else has changed one of them since `was`."""
+        return self._edit(partial=True)
+
+    def _edit(self, *, partial: bool) -> Response:
+        case, serializer = self.case(), DetailsEditSerializer(data=self.request.data, partial=partial)
+        serializer.is_valid(raise_exception=True)
+        typed = dict(serializer.validated_data)
+        was = typed.pop("was", {})
+        try:
+            details.edit(case, typed, was)
+        except Conflict as conflict:
+            reply = DetailsConflictSerializer({"detail": str(conflict), "current": details.details_of(case)})
+            return Response(reply.data, status.HTTP_409_CONFLICT)
+        return Response(DetailsSerializer(details.details_of(case)).data)
 
 
 class SheetSerializer(serializers.Serializer[Any]):
@@ -56,6 +89,7 @@ class SheetOutcomeSerializer(serializers.Serializer[details_sheet.Outcome]):
     changed = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     unmatched = serializers.ListField(child=serializers.CharField())
+    ignored_columns = serializers.ListField(child=serializers.CharField())
     summary = serializers.CharField()
 
 
@@ -67,7 +101,8 @@ class ImportDetails(ScopedView):
         """Takes cases' surgeons, dates and tags from a spreadsheet. For admins."""
         project, data = self.project(Role.ADMIN), self.valid(SheetSerializer)
         outcome = details_sheet.import_sheet(project, data["file"].name, data["file"].read(), data["date_order"])
-        return Response(SheetOutcomeSerializer(outcome).data)
+        note = ", ".join(outcome.changed_cases) or "no case changed"
+        return self.noted(Response(SheetOutcomeSerializer(outcome).data), note)
 
 
 class DeletionSerializer(serializers.Serializer[Any]):

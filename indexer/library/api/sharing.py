@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -17,21 +18,49 @@ from indexer.media.serving import send_attachment, send_file
 from indexer.models import Clip, Collection, Download
 
 
+class FormerPlaceSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField(help_text="Its place in the list of clips, counted from 0.")
+
+
+class FormerNameSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+
+
+STALE = "As you last saw it. If someone has changed that since, the answer is 409."
+
+
 class ClipSerializer(serializers.ModelSerializer[Clip]):
+    was = FormerPlaceSerializer(write_only=True, required=False, help_text=STALE)
+
     class Meta:
         model = Clip
-        fields = ["id", "position", "part", "start_us", "duration_us", "title"]
+        fields = ["id", "position", "part", "start_us", "duration_us", "title", "was"]
         read_only_fields = ["part", "start_us", "duration_us"]
+
+    @transaction.atomic
+    def update(self, instance: Clip, validated_data: dict[str, Any]) -> Clip:
+        if "position" in validated_data:
+            collections.move(instance, validated_data["position"], validated_data.get("was", {}).get("position"))
+        if "title" in validated_data:
+            instance.title = validated_data["title"]
+            instance.save(update_fields=["title"])
+        return instance
 
 
 class CollectionSerializer(serializers.ModelSerializer[Collection]):
     url = serializers.CharField(source="get_absolute_url", read_only=True, help_text="The collection's page.")
     owner = PersonSerializer(read_only=True)
     clips = ClipSerializer(many=True, read_only=True)
+    was = FormerNameSerializer(write_only=True, required=False, help_text=STALE)
 
     class Meta:
         model = Collection
-        fields = ["id", "url", "name", "owner", "clips"]
+        fields = ["id", "url", "name", "owner", "clips", "was"]
+
+    def update(self, instance: Collection, validated_data: dict[str, Any]) -> Collection:
+        if "name" in validated_data:
+            collections.rename(instance, validated_data["name"], validated_data.get("was", {}).get("name"))
+        return instance
 
 
 class CollectionList(ScopedView, generics.ListAPIView[Collection]):
@@ -64,11 +93,12 @@ class NewClipSerializer(StretchOptions):
 class Collect(ScopedView):
     @extend_schema(request=NewClipSerializer, responses={201: CollectionSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Adds a stretch of this case to the end of a collection."""
+        """Adds a stretch of this case to the end of a collection, unless it is there already under this title."""
         case, data = self.case(), self.valid(NewClipSerializer)
         clip = clips.new_clip(case, data["start"], data["end"], data["title"])
         collection = collections.add_clip(clip, self.user, data["collection"], data["name"])
-        return Response(CollectionSerializer(collection).data, status.HTTP_201_CREATED)
+        response = Response(CollectionSerializer(collection).data, status.HTTP_201_CREATED)
+        return self.noted(response, f"in the collection {collection}")
 
 
 class ClipDetail(ScopedView, generics.UpdateAPIView[Clip], generics.DestroyAPIView[Clip]):
@@ -82,11 +112,6 @@ class ClipDetail(ScopedView, generics.UpdateAPIView[Clip], generics.DestroyAPIVi
     def check_object_permissions(self, request: Request, obj: Clip) -> None:
         assert obj.collection
         collections.require_change(obj.collection, self.user)
-
-    def perform_update(self, serializer: Any) -> None:
-        clip = serializer.save()
-        if "position" in serializer.validated_data:
-            collections.move(clip, clip.position)
 
 
 class CueSerializer(serializers.Serializer[Any]):

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from annotations.projects import find_case
+from annotations.spreadsheets import seconds
 from indexer.library import clips, similarity
 from indexer.library.catalogue import Library
 from indexer.library.collections import changeable_by
@@ -13,7 +14,7 @@ from indexer.library.labels import LEVEL_KEYS
 from indexer.library.pages.base import case_choices, refused
 from indexer.library.queries import Query, SearchOptions, SideBySideOptions, StretchOptions, read
 from indexer.library.search import Results
-from indexer.library.side_by_side import SideBySide
+from indexer.library.side_by_side import SideBySide, comparable
 
 CARDS_PER_PAGE = 24
 SUGGESTED_CASES = 200
@@ -42,12 +43,13 @@ def search(request: SignedInRequest, pk: int) -> HttpResponse:
 
 def clip(request: SignedInRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
+    context = {"case": case, "length": seconds(case.layout().duration_us)}
     try:
         card = clips.stretch_card(case, **read(StretchOptions, request.GET))
     except Refusal as refusal:
-        return refused(request, case.project, "library/clip.html", refusal, case=case)
+        return refused(request, case.project, "library/clip.html", refusal, **context)
     collections = changeable_by(case.project, request.user)
-    return project_page(request, case.project, "library/clip.html", case=case, card=card, collections=collections)
+    return project_page(request, case.project, "library/clip.html", card=card, collections=collections, **context)
 
 
 def similar(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -64,8 +66,9 @@ def similar(request: SignedInRequest, pk: int) -> HttpResponse:
 
 def side_by_side(request: SignedInRequest, pk: int) -> HttpResponse:
     case, template = visible_case(request, pk), "library/side_by_side.html"
-    others = case.project.cases.exclude(pk=case.pk).exclude(current_revision=None)
-    context = {"case": case, "others": others.order_by("-pk").values_list("name", flat=True)[:SUGGESTED_CASES]}
+    labelled = comparable(case.project)
+    others = labelled.exclude(pk=case.pk).order_by("-pk").values_list("name", flat=True)[:SUGGESTED_CASES]
+    context = {"case": case, "is_labelled": labelled.contains(case), "others": others}
     try:
         options = read(SideBySideOptions, request.GET)
         pair = "other" in options and SideBySide(case, find_case(case.project, options["other"]), options["level"])

@@ -16,7 +16,7 @@ class Cohort:
 
     def __init__(self, library: Library, cases: CaseFilter, unreviewed: bool, without: int | None = None) -> None:
         self.library, self.labels = library, library.labels
-        self.unreviewed, self.description = unreviewed, str(cases)
+        self.unreviewed, self.description = unreviewed, cases.describe(library.project)
         self.cases = cases.apply(library.project).order_by()
         self.links = SearchLinks.among(library.project, cases, checked=None if unreviewed else "case")
         numbers = library.numbers(pk for pk in self.cases.values_list("pk", flat=True) if pk != without)

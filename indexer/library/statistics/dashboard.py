@@ -46,7 +46,7 @@ class Dashboard:
         self.level_key, self.names = LEVEL_KEYS[self.level], self.labels.names[self.level]
         self.measures = measures(self.labels)
         if measure not in self.measures:
-            raise Refusal(f"The measures of this project are {', '.join(self.measures)}.")
+            raise Refusal(f"This project has no measure named “{measure}”. It has {', '.join(self.measures)}.")
         self.measure = self.measures[measure]
 
     def chart(self, name: str) -> Chart:
