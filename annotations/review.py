@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
 from annotations import timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, ReviewEvent, Revision, Role, Status, Timeline, User
+from annotations.segments import Segment, Span
+from annotations.taxonomy.catalogue import Taxonomy
 
 Kind = ReviewEvent.Kind
 
@@ -42,18 +46,25 @@ def abilities(case: Case, user: User) -> Abilities:
     )
 
 
-def assign(case: Case, user: User, assignee: User | None) -> None:
+@transaction.atomic
+def assign(case: Case, user: User, assignee: User | None, previous: User | UnsetType | None = UNSET) -> None:
+    """`previous` is the assignee that the user saw."""
+    case.lock()
     if not abilities(case, user).assign:
         raise PermissionDenied("Only the project's admins and surgeons may assign a case.")
-    if assignee and not Project.objects.visible_to(assignee).contains(case.project):
-        raise Refusal("A case can only be assigned to a member of its project.")
+    if assignee and not _people_of(case.project).contains(assignee):
+        raise Refusal("A case can only be assigned to a member of its project who can sign in.")
+    if previous is not UNSET and case.assignee not in (previous, assignee):
+        name = case.assignee.name if case.assignee else "nobody"
+        raise Conflict(f"This case has been assigned to {name} since you looked at it.")
     case.assignee = assignee
     case.save(update_fields=["assignee"])
 
 
 @transaction.atomic
-def submit(case: Case, user: User, revision: Revision, note: str = "") -> None:
+def submit(case: Case, user: User, revision: Revision, note: str = "", events_seen: int | None = None) -> None:
     _lock_at(case, revision)
+    _refuse_if_overtaken(_events_after(case, events_seen), by=[Kind.SENT_BACK])
     if not abilities(case, user).submit:
         raise Refusal(f"This case is {case.status} already.")
     case.review_events.create(kind=Kind.SUBMITTED, revision=revision, user=user, note=note)
@@ -62,10 +73,14 @@ def submit(case: Case, user: User, revision: Revision, note: str = "") -> None:
 
 
 @transaction.atomic
-def approve(case: Case, user: User, revision: Revision, note: str = "") -> None:
+def approve(case: Case, user: User, revision: Revision, note: str = "", events_seen: int | None = None) -> None:
     """A surgeon may approve without a submission first, as after a last fix of their own."""
     case.project.require(user, Role.SURGEON)
     _lock_at(case, revision)
+    missed = _events_after(case, events_seen)
+    if events_seen is None:  # nothing shows that the caller knows of a colleague's last word on this revision
+        missed = [event for event in revision.review_events.reverse()[:1] if event.user != user]
+    _refuse_if_overtaken(missed, by=[Kind.SENT_BACK])
     if abilities(case, user).approve:
         case.review_events.create(kind=Kind.APPROVED, revision=revision, user=user, note=note)
     if case.status != Status.APPROVED:
@@ -75,20 +90,39 @@ def approve(case: Case, user: User, revision: Revision, note: str = "") -> None:
 
 
 @transaction.atomic
-def send_back(case: Case, user: User, revision: Revision, note: str = "") -> None:
+def send_back(case: Case, user: User, revision: Revision, note: str = "", events_seen: int | None = None) -> None:
     case.project.require(user, Role.SURGEON)
     _lock_at(case, revision)
+    _refuse_if_overtaken(_events_after(case, events_seen), by=[Kind.SENT_BACK, Kind.APPROVED])
     if not abilities(case, user).send_back:
         raise Refusal("Only a submitted or approved case can be sent back.")
     approvals(case).update(withdrawn=True)
     case.review_events.create(kind=Kind.SENT_BACK, revision=revision, user=user, note=note)
     case.status = Status.IN_CORRECTION
-    if case.trusted_revision == revision:
+    # The revision may be a copy of the import, which is then sent back with it.
+    if (trusted := case.trusted_revision) and (trusted == revision or trusted.timeline.kind == Timeline.Kind.IMPORTED):
         case.trusted_revision = _still_trusted(case)
     submission = case.review_events.filter(kind=Kind.SUBMITTED).last()
-    if case.assignee is None and submission:
+    if case.assignee is None and submission and _people_of(case.project).contains(submission.user):
         case.assignee = submission.user
     case.save()
+
+
+@transaction.atomic
+def resume(case: Case) -> bool:
+    """If edits have come back to the revision that was under review, makes it current again, with its approvals."""
+    case.lock()
+    last, current = case.review_events.last(), case.current_revision
+    if not last or not current or last.kind == Kind.SENT_BACK or last.revision_id == current.pk:
+        return False
+    later = timelines.history(case).filter(timeline__kind=Timeline.Kind.EDITED, number__gt=last.revision.number)
+    # A revision without an author marks a change to the parts, which no undo takes back.
+    if later.filter(author=None).exists() or _work_in(case, current) != _work_in(case, last.revision):
+        return False
+    case.current_revision, case.status = last.revision, Status.SUBMITTED
+    _approve_if_enough(case)
+    case.save()
+    return True
 
 
 @transaction.atomic
@@ -115,8 +149,15 @@ def to_approve(user: User) -> QuerySet[Case]:
 
 
 def unassigned(user: User) -> QuerySet[Case]:
+    """Also the cases whose assignee can no longer open them, which would otherwise be in nobody's queue."""
     waiting = Q(status__in=OPEN) & ~Q(status=Status.IMPORTED)
-    return Case.objects.visible_to(user).filter(waiting, assignee=None)
+    assignee = _people_of(OuterRef("project")).filter(pk=OuterRef("assignee"))
+    return Case.objects.visible_to(user).filter(waiting, ~Exists(assignee))
+
+
+def _people_of(project: Project | OuterRef) -> QuerySet[User]:
+    """Those who can open its cases."""
+    return User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True), is_active=True)
 
 
 def _still_trusted(case: Case) -> Revision | None:
@@ -125,14 +166,31 @@ def _still_trusted(case: Case) -> Revision | None:
     approved = counted.filter(count__gte=case.project.required_approvals).values("revision")
     if revision := timelines.history(case).filter(pk__in=approved).first():
         return revision
-    imported = timelines.latest(case, Timeline.Kind.IMPORTED, timelines.IMPORTED)
-    return None if case.review_events.filter(revision=imported, kind=Kind.SENT_BACK).exists() else imported
+    return timelines.trusted_import(case)
 
 
 def _lock_at(case: Case, revision: Revision) -> None:
     case.lock()
     if case.current_revision_id != revision.pk:
         raise Conflict("The timeline has changed since you looked at it. Check the new revision first.")
+
+
+def _events_after(case: Case, events_seen: int | None) -> list[ReviewEvent]:
+    return [] if events_seen is None else list(case.review_events.all())[events_seen:]
+
+
+def _refuse_if_overtaken(missed: list[ReviewEvent], *, by: list[Kind]) -> None:
+    for event in reversed(missed):
+        if event.kind in by:
+            deed = "approved this case" if event.kind == Kind.APPROVED else "sent this case back"
+            ending = f": {event.note}" if event.note else "."
+            raise Conflict(f"Nothing was recorded. {event.user.name} has {deed} since you looked at it{ending}")
+
+
+def _work_in(case: Case, revision: Revision) -> tuple[list[Segment], list[Span]]:
+    """Without confidence, since the editor keeps only one figure for a segment that crosses a join."""
+    content = timelines.read(revision, case.layout(), Taxonomy(case.project))
+    return [replace(segment, confidence=None) for segment in content.segments], content.touched
 
 
 def _approve_if_enough(case: Case) -> None:

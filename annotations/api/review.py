@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db.models import Sum
 from drf_spectacular.utils import extend_schema, extend_schema_view
+from msgspec import UNSET
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -72,20 +73,32 @@ class ReviewDetail(ReviewView):
 
 class AssignmentSerializer(serializers.Serializer[Any]):
     user = serializers.PrimaryKeyRelatedField(queryset=User.objects.all(), allow_null=True)
+    previous = serializers.PrimaryKeyRelatedField(
+        queryset=User.objects.all(),
+        allow_null=True,
+        required=False,
+        help_text="The assignee that you saw. 409 if that has changed.",
+    )
 
 
 class Assign(ReviewView):
     @extend_schema(request=AssignmentSerializer, responses=ReviewSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Puts a case in a member's queue. For admins and surgeons."""
-        case = self.case()
-        review.assign(case, self.user, self.valid(AssignmentSerializer)["user"])
-        return self.reply(case)
+        case, data = self.case(), self.valid(AssignmentSerializer)
+        review.assign(case, self.user, data["user"], data.get("previous", UNSET))
+        return self.noted(self.reply(case), f"to {case.assignee or 'nobody'}")
 
 
 class DecisionSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(help_text="The revision that you looked at. 409 if it is no longer current.")
     note = serializers.CharField(max_length=10_000, allow_blank=True, default="")
+    events_seen = serializers.IntegerField(
+        min_value=0,
+        required=False,
+        help_text="How many `events` the review had when you looked. 409 if a later one bears on your decision. "
+        "Without it, you cannot approve a revision that another surgeon has just sent back.",
+    )
 
 
 @extend_schema_view(post=extend_schema(request=DecisionSerializer, responses=ReviewSerializer))
@@ -97,7 +110,7 @@ class Decide(ReviewView):
     def post(self, request: Request, pk: int) -> Response:
         assert self.decision
         case, data = self.case(), self.valid(DecisionSerializer)
-        self.decision(case, self.user, revision_of(case, data["revision"]), data["note"])
+        self.decision(case, self.user, revision_of(case, data["revision"]), data["note"], data.get("events_seen"))
         return self.reply(case)
 
 

@@ -1,11 +1,12 @@
 from typing import Any
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import timelines
+from annotations import review, timelines
 from annotations.api.base import PersonSerializer, ScopedView, StructList
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Revision, Timeline
@@ -29,7 +30,11 @@ class RevisionSummarySerializer(serializers.ModelSerializer[Revision]):
 
 
 class ContentSerializer(serializers.Serializer[Any]):
-    segments = StructList(Segment, help_text="Times are microseconds from the first frame of the part.")
+    segments = StructList(
+        Segment,
+        help_text="Times are microseconds from the first frame of the part. Equal labels that meet at a join are one "
+        "segment, unless the second has `split`.",
+    )
     touched = StructList(Span, default=list, help_text="The spans that a person has set or confirmed.")
 
 
@@ -73,16 +78,22 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
         request=EditSerializer, responses={201: RevisionSerializer, 200: RevisionSerializer, 409: ConflictSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
-        """Saves an edit. 200 means that it equals the current revision, and 409 that `base` is stale."""
+        """Saves an edit. 409 means that `base` is stale.
+
+        200 means that the edit equals the current revision, or the one that was under review, which is current again.
+        """
         case, edit = self.case(), self.valid(EditSerializer)
         content = timelines.Content(edit["segments"], edit["touched"])
         base = None if edit["base"] is None else revision_of(case, edit["base"])
         try:
-            revision, created = timelines.save_edit(case, self.user, content, base=base, note=edit["note"])
+            with transaction.atomic():
+                _, created = timelines.save_edit(case, self.user, content, base=base, note=edit["note"])
+                is_new = created and not review.resume(case)
         except Conflict as conflict:
             reply = ConflictSerializer({"detail": str(conflict), "current": case.current_revision})
             return Response(reply.data, status.HTTP_409_CONFLICT)
-        return Response(RevisionSerializer(revision).data, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
+        code = status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
+        return Response(RevisionSerializer(case.current_revision).data, code)
 
 
 class RevisionDetail(ScopedView, generics.RetrieveAPIView[Revision]):
