@@ -10,14 +10,18 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
+from django.db.models import prefetch_related_objects
+from msgspec.structs import replace
+
 from annotations import timelines
 from annotations.errors import Refusal
+from annotations.label_studio.clocks import lead_us
 from annotations.label_studio.config import parse_config
 from annotations.label_studio.reading import CASE_KEY, PART_KEY
 from annotations.label_studio.writing import Writer, own_config
 from annotations.models import Case, Part, Project, Revision, Status, Timeline
 from annotations.projects import find_case
-from annotations.segments import Layout, Segment
+from annotations.segments import Layout, Segment, subtract
 from annotations.spreadsheets import inert, seconds
 from annotations.taxonomy.catalogue import Taxonomy
 
@@ -51,13 +55,21 @@ def export(project: Project, case_names: list[str], format_name: str, timeline: 
 def select(taxonomy: Taxonomy, case_names: list[str], timeline: str) -> Iterator[Exported]:
     """The named cases, each of which must have that timeline; or, with no names, all the cases that have it."""
     project = taxonomy.project
-    for case in [find_case(project, name) for name in case_names] or project.cases.prefetch_related("parts"):
+    cases = [find_case(project, name) for name in case_names] or list(project.cases.all())
+    prefetch_related_objects(cases, "parts")  # read once, so that they cannot change during the export
+    for case in cases:
         revision = case.current_revision if timeline == "current" else timelines.latest(case, Timeline.Kind.PRELABEL)
         if revision:
             layout = case.layout()
-            yield Exported(case, revision, layout, timelines.read(revision, layout, taxonomy).segments)
+            yield Exported(case, revision, layout, _segments(timelines.read(revision, layout, taxonomy)))
         elif case_names:
             raise Refusal(f"{case} has no {'labels' if timeline == 'current' else 'pre-label'} yet.")
+
+
+def _segments(content: timelines.Content) -> list[Segment]:
+    """A segment keeps the model's confidence only if no person has set or confirmed any of it."""
+    untouched = set(subtract(content.segments, content.touched))
+    return [segment if segment in untouched else replace(segment, confidence=None) for segment in content.segments]
 
 
 def _csv(cases: Iterable[Exported], taxonomy: Taxonomy) -> str:
@@ -83,7 +95,7 @@ def _vtt(cases: Iterable[Exported], taxonomy: Taxonomy) -> str:
     cues: list[tuple[int, int, int]] = []
     for segment in found[0].segments:
         start = layout.start(segment)
-        if segment.start_us == 0 and cues and cues[-1][1:] == (start, segment.label):
+        if segment.start_us == 0 and not segment.split and cues and cues[-1][1:] == (start, segment.label):
             start = cues.pop()[0]  # one chapter, though it runs across a join
         cues.append((start, layout.end(segment), segment.label))
     return "WEBVTT\n" + "".join(
@@ -110,7 +122,7 @@ def _task(each: Exported, part: Part, writer: Writer, frames: bool) -> dict[str,
     data: dict[str, Any] = {"video_url": url, CASE_KEY: case.name, PART_KEY: part.name}
     if frames:
         data["fps"] = max(1, part.video.info["frame_rate"]) if hasattr(part, "video") else RATE_WITHOUT_VIDEO
-    result = writer.results(each.segments_of(part), part.duration_us, data)
+    result = writer.results(each.segments_of(part), part.duration_us, data, lead_us(part, part.name))
     approved = case.status == Status.APPROVED and case.current_revision_id == each.revision.pk
     # As a prediction, what may not train a model here cannot come back as training labels.
     if each.revision.pk != case.trusted_revision_id:

@@ -24,6 +24,7 @@ class Span(Struct, frozen=True):
 class Segment(Span, frozen=True):
     label: int
     confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    split: bool = False  # it starts on a join, and is not the rest of a segment with the same label that ends there
 
 
 S = TypeVar("S", bound=Span)

@@ -2,12 +2,24 @@ import csv
 import json
 
 import pytest
+from msgspec.structs import replace
 
-from annotations import review
+from annotations import review, timelines
 from annotations.errors import Refusal
 from annotations.exports import export
 from annotations.models import Case
-from tests.factories import api_client, edit, make_case, make_member, make_project, store_prelabel, task, write_case
+from annotations.segments import SECOND, Span
+from tests.factories import (
+    api_client,
+    edit,
+    make_case,
+    make_member,
+    make_project,
+    segments_of,
+    store_prelabel,
+    task,
+    write_case,
+)
 
 
 @pytest.fixture
@@ -31,6 +43,22 @@ def test_the_prelabel_stays_available_with_its_confidence(case):
     rows = list(csv.DictReader(export(case.project, [case.name], "csv", "prelabel").splitlines()))
     assert {row["label"] for row in rows} == {"'=SUM(A1)"}
     assert all(0.5 < float(row["confidence"]) <= 1 for row in rows)
+
+
+def test_time_that_a_person_labelled_has_no_confidence(case):
+    grown, rest = (
+        replace(each, confidence=0.9) for each in segments_of(case, [(0, 30, "=SUM(A1)"), (30, 50, "Prep.a<b>")])
+    )
+    content = timelines.Content([grown, rest], touched=[Span(grown.part, 20 * SECOND, 30 * SECOND)])
+    timelines.save_edit(case, make_member(case.project), content, base=case.current_revision)
+    assert [row["confidence"] for row in csv.DictReader(export(case.project, [], "csv").splitlines())] == ["", "0.9"]
+
+
+def test_vtt_keeps_a_split_on_a_join(case):
+    first, second = segments_of(case, [(1, 70, "Prep.a<b>")])
+    content = timelines.Content([first, replace(second, split=True)])
+    timelines.save_edit(case, make_member(case.project), content, base=case.current_revision)
+    assert export(case.project, [], "vtt").count("-->") == 2
 
 
 def test_vtt_has_one_escaped_chapter_across_a_join(case):

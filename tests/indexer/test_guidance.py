@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.segments import SECOND, Span
+from annotations.segments import SECOND, Segment, Span
 from annotations.taxonomy.editing import add_label, rename
 from indexer.learning.grid import SampleGrid
 from tests.factories import api_client, make_case, make_member, make_project, segments_of, spans_of, store_prelabel
@@ -50,7 +50,7 @@ def decode_again(client, case, spans, touched):
 def test_a_prelabel_has_no_seam_at_a_join(case):
     assert spans_of(case)[1:3] == [(30, 60.4, CUTTING), (60.4, 90.4, CUTTING)]
     before, after = case.current_revision.segment_rows[1:3]
-    assert before[-1] == after[-1] > 0.5
+    assert Segment(*before).confidence == Segment(*after).confidence > 0.5
 
 
 def test_confirming_a_moment_does_not_cut_its_segment(client, case):
