@@ -19,6 +19,8 @@ from inference.recording import UNLABELLED, Floats, Labels, Recording
 NOTICE = "Forecasts are for teaching and review. They are not for guiding an operation."
 LIKELY = 3
 
+Origin = Literal["person", "prelabel"]
+
 
 class State(Struct):
     label: int
@@ -34,6 +36,7 @@ class Horizon(Struct):
     likely: list[Guess]
     change: float  # the chance that the label differs by then
     actual: State | None
+    actual_from: Origin | None
 
 
 class Source(Struct):
@@ -52,7 +55,7 @@ class Outlook(Struct):
     revision: int
     forecaster: Source
     state: State
-    state_from: Literal["person", "prelabel"]
+    state_from: Origin
     horizons: list[Horizon]
     notice: str = NOTICE
 
@@ -92,13 +95,14 @@ def outlook(
         revision=seconds.revision.pk,
         forecaster=source(forecaster, seconds.case),
         state=state(taxonomy, now),
-        state_from="person" if by_person(seconds)[second] else "prelabel",
+        state_from=origin(seconds, second),
         horizons=[
             Horizon(
                 seconds=horizon,
                 likely=[guess(taxonomy, label_ids[index], row[index]) for index in likeliest(row)],
                 change=round(float(row[label_ids != now].sum()), 4),
                 actual=None if then == UNLABELLED else state(taxonomy, then),
+                actual_from=None if then == UNLABELLED else origin(seconds, second + horizon),
             )
             for horizon, row, then in zip(horizons, chances, actual, strict=True)
         ],
@@ -118,6 +122,10 @@ def likeliest(chances: Floats) -> Labels:
 def by_person(seconds: Seconds) -> NDArray[np.bool_]:
     """Where a person set, confirmed or approved the label."""
     return seconds.mask(seconds.content.touched) | (seconds.case.status in (Status.APPROVED, Status.IMPORTED))
+
+
+def origin(seconds: Seconds, second: int) -> Origin:
+    return "person" if by_person(seconds)[second] else "prelabel"
 
 
 def source(forecaster: Forecaster, case: Case) -> Source:

@@ -42,12 +42,12 @@ function outlookView({ second, state, state_from, forecaster, horizons, notice }
 }
 
 /** @param {OutlookHorizon} horizon @param {boolean} isRevealed */
-function revealable({ seconds, change, likely, actual }, isRevealed) {
+function revealable({ seconds, change, likely, actual, actual_from }, isRevealed) {
   const missed = isRevealed && actual && !likely.some(({ label }) => label === actual.label) ? [actual] : [];
   const rows = [...likely, ...missed].map((each) => ({
     ...each,
     name: nameView(each.path.split(".")),
-    happened: isRevealed && each.label === actual?.label,
+    revealed: isRevealed && each.label === actual?.label ? actual_from : null,
   }));
   return horizonView(seconds, change, rows, isRevealed && !actual && "Nothing is labelled then.");
 }

@@ -3,7 +3,10 @@
 import { el } from "../editor/ui/dom.js";
 import { percent } from "../editor/ui/format.js";
 
-/** @typedef {{ name: HTMLElement, probability?: number, happened: boolean }} Row */
+/**
+ * `revealed` marks the label that the case has by then, and says where it comes from.
+ * @typedef {{ name: HTMLElement, probability?: number, revealed: Origin | null }} Row
+ */
 
 /** @param {number} ahead @param {number} change the chance of one @param {Row[]} rows @param {string | false} remark */
 export function horizonView(ahead, change, rows, remark) {
@@ -16,12 +19,13 @@ export function horizonView(ahead, change, rows, remark) {
 }
 
 /** @param {Row} row */
-function rowView({ name, probability, happened }) {
+function rowView({ name, probability, revealed }) {
   const view = el(
     "li",
     {},
     name,
-    happened && el("small", { className: "happened" }, "happened"),
+    revealed === "person" && el("small", { className: "happened" }, "happened"),
+    revealed === "prelabel" && el("small", { className: "unchecked", title: "No one has checked it." }, "pre-label"),
     el("span", { className: "figure" }, probability !== undefined && chance(probability)),
   );
   view.style.setProperty("--share", `${100 * (probability ?? 0)}%`);

@@ -56,21 +56,22 @@ export class ForecastPanel {
 
     fill(byId("forecast-state"), this.#host.labelView(content.labels[second]));
     setText(byId("forecast-origin"), caveats(content.by_person[second], content.forecaster));
-    const views = content.horizons.map((ahead, index) =>
-      this.#horizonView(ahead, rows[index], content.labels[second + ahead]),
-    );
+    const views = content.horizons.map((ahead, index) => this.#horizonView(content, ahead, rows[index]));
     fill(byId("forecast-horizons"), ...views);
   }
 
-  /** @param {number} ahead @param {number[]} row @param {number | null | undefined} actual undefined past the end */
-  #horizonView(ahead, [change, ...pairs], actual) {
+  /** @param {WholeCaseForecasts} content @param {number} ahead @param {number[]} row */
+  #horizonView(content, ahead, [change, ...pairs]) {
+    const actual = content.labels.at(this.#second + ahead);
+    /** @type {Origin} */
+    const origin = content.by_person[this.#second + ahead] ? "person" : "prelabel";
     const labels = pairs.filter((_, index) => index % 2 === 0);
     const isRevealed = this.#reveal.checked;
     const missed = isRevealed && actual !== undefined && !labels.includes(actual ?? NaN) ? [actual] : [];
     const rows = [...labels, ...missed].map((label, rank) => ({
       name: this.#host.labelView(label),
       probability: rank < labels.length ? pairs[2 * rank + 1] / 1000 : undefined,
-      happened: isRevealed && label === actual,
+      revealed: isRevealed && label === actual ? origin : null,
     }));
     return horizonView(ahead, change / 1000, rows, isRevealed && actual === undefined && "The case had ended.");
   }

@@ -24,18 +24,21 @@ interface ForecastState {
   path: string;
 }
 
+type Origin = "person" | "prelabel";
+
 interface OutlookHorizon {
   seconds: number;
   likely: (ForecastState & { probability: number })[];
   change: number;
   actual: ForecastState | null;
+  actual_from: Origin | null;
 }
 
 interface Outlook {
   second: number;
   forecaster: ForecastSource;
   state: ForecastState;
-  state_from: "person" | "prelabel";
+  state_from: Origin;
   horizons: OutlookHorizon[];
   notice: string;
 }

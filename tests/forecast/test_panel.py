@@ -56,24 +56,26 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
     assert editor.playhead() == 40
     expect(page.locator("#gutter")).to_contain_text("Surprise")
 
-    page.locator("#tracks").focus()
     editor.go(27)
     shows_the_forecast_at(27)
+    expect(panel.get_by_text("pre-label", exact=True)).to_have_count(0)
+    panel.get_by_text("Reveal what happened").click()
+    expect(soon.get_by_role("listitem").filter(has_text="pre-label")).to_contain_text("Mucosal Dissection")
     expect(panel.get_by_text("happened", exact=True)).to_have_count(0)
-    panel.get_by_role("switch").check()
-    expect(soon.get_by_role("listitem").filter(has_text="happened")).to_contain_text("Mucosal Dissection")
-    panel.get_by_role("switch").uncheck()
+    expect(panel.get_by_role("switch")).not_to_be_focused()
 
     held = []
     page.route("**/forecasts/", lambda route: held.append(route))
-    page.locator("#tracks").focus()
     with page.expect_request("**/forecasts/"):
         editor.relabel(27, "Stitching")
         expect(soon).to_be_hidden()
     expect(panel).to_contain_text("Forecasting…")
     page.unroute("**/forecasts/")
     expect(panel).to_contain_text("A person set this label.")
-    shows_the_forecast_at(int(editor.playhead()))
+    editor.go(22)
+    expect(soon.get_by_role("listitem").filter(has_text="happened")).to_contain_text("Stitching")
+    panel.get_by_role("switch").uncheck()
+    shows_the_forecast_at(22)
 
 
 def test_forecasts_for_someone_elses_revision_are_not_shown(trained, case, open_case):
@@ -102,10 +104,10 @@ def test_a_clip_card_opens_to_every_horizon_from_a_second_inside_the_clip(projec
     expect(card).to_contain_text(f"From 0:10, in {NAMES[2].split('.')[-1]}. This label is a pre-label")
     expect(card.get_by_role("region")).to_contain_text(["chance of a change"] * 2)
     expect(card).to_contain_text("not for guiding an operation")
-    expect(card.get_by_text("happened", exact=True)).to_have_count(0)
+    expect(card.get_by_text("pre-label", exact=True)).to_have_count(0)
     card.get_by_role("switch").check()
-    happened = card.get_by_role("listitem").filter(has_text="happened")
-    expect(happened).to_contain_text([NAMES[3].split(".")[-1]] * 2)
+    revealed = card.get_by_role("listitem").filter(has_text="pre-label")
+    expect(revealed).to_contain_text([NAMES[3].split(".")[-1]] * 2)
 
 
 def test_a_project_without_a_forecaster_says_so(case, open_case):
