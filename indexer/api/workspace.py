@@ -47,11 +47,11 @@ def workspace(case: Case, user: User) -> dict[str, Any]:
 
 
 def _part(part: Part, converting: bool) -> dict[str, Any]:
-    found = {"frame_rate": None, "video_url": None, "video_state": "missing", "thumbnails": None}
+    found = {"frame_rate": None, "video_url": None, "video_state": "missing", "video_fault": "", "thumbnails": None}
     media: dict[str, Any] = {}
     if hasattr(part, "video"):
         playback = Playback(part.video)
-        media["frame_rate"] = playback.info.frame_rate
+        media |= {"frame_rate": playback.info.frame_rate, "video_fault": playback.fault}
         if playback.playable:
             media |= {"video_url": reverse("part-video", args=[part.pk]), "video_state": "ready"}
         elif converting:

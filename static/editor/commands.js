@@ -84,7 +84,7 @@ export function navigationCommands(editor) {
  * @returns {Command[]}
  */
 export function labelCommands(editor, labelling, guidance) {
-  const { player, selection } = editor;
+  const { clock, player, selection } = editor;
   const enabled = () => editor.isEditable;
   return [
     { id: "label", title: "Choose a label", keys: ["Enter"], enabled, run: () => labelling.pick() },
@@ -105,7 +105,7 @@ export function labelCommands(editor, labelling, guidance) {
     },
     { id: "begin", title: "Begin a new label here", keys: ["B"], enabled, run: () => labelling.beginHere() },
     { id: "in", title: "Start a range here", keys: ["I"], run: () => selection.markIn(player.cut) },
-    { id: "out", title: "End the range here", keys: ["O"], run: () => selection.markOut(player.cut) },
+    { id: "out", title: "End the range here", keys: ["O"], run: () => selection.markOut(clock.endingAt(player.cut)) },
     {
       id: "clear",
       title: "Clear the range",

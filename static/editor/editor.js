@@ -34,6 +34,8 @@ export class Editor {
   /** The changes that the forecaster found improbable, or null in a project that has no forecaster. */
   surprises = new Observable(/** @type {Span[] | null} */ (document.getElementById("forecast-moment") && []));
   snapping = new Observable(true);
+  /** How many labels the person has begun to choose, and not yet given. */
+  #choices = new Observable(0);
   #lanesOf = memoizeLast((/** @type {Segment[]} */ segments) => this.taxonomy.lanes(segments));
 
   /** @param {Workspace} workspace */
@@ -61,6 +63,25 @@ export class Editor {
   /** Not in the middle of a drag, and not while a conflict awaits a decision. */
   get isEditable() {
     return this.preview.value === null && this.conflict.value === null;
+  }
+
+  /** A drag or a choice of label is under way. Other people's work must wait, or it would land on labels unseen. */
+  get isMidGesture() {
+    return this.preview.value !== null || this.#choices.value > 0;
+  }
+
+  /** @param {() => Promise<void>} choose ends with the edit, if there is one */
+  async whileChoosing(choose) {
+    this.#choices.value++;
+    await choose().finally(() => this.#choices.value--);
+  }
+
+  async untilAtRest() {
+    while (this.isMidGesture) await Promise.race([this.preview.next(), this.#choices.next()]);
+  }
+
+  get isUnderReview() {
+    return ["submitted", "approved"].includes(this.review.value.status);
   }
 
   get compared() {

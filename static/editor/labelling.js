@@ -1,9 +1,12 @@
 /** The edits that a person asks for, applied to what is selected. */
 
 import * as edits from "./model/edits.js";
-import { clamp, nearestEdge } from "./model/spans.js";
+import { clamp, clip, nearestEdge } from "./model/spans.js";
 import { pickLabel } from "./panels/picker.js";
+import { pathText, timeRange } from "./ui/format.js";
 import { flash } from "./ui/notices.js";
+
+/** @import { Question } from "./panels/picker.js" */
 
 export class Labelling {
   #editor;
@@ -24,20 +27,19 @@ export class Labelling {
   }
 
   /** @param {number} rank from 0 */
-  async takeSuggestion(rank) {
+  takeSuggestion(rank) {
     const { target } = this.#editor.selection;
-    const choice = (await this.shortlist(target))[rank];
-    if (choice) await this.label(target, choice);
+    return this.label(
+      target,
+      this.shortlist(target).then((choices) => choices[rank] ?? null),
+    );
   }
 
-  /** Playback waits while the picker is open. @param {Target} target */
-  async pick(target = this.#editor.selection.target) {
-    const { player, taxonomy } = this.#editor;
-    const { direction } = player;
-    player.pause();
-    const choice = await pickLabel(taxonomy, target, this.#guidance.suggestions(target));
-    if (direction) player.play(direction);
-    if (choice) await this.label(target, choice);
+  /** @param {Target} target */
+  pick(target = this.#editor.selection.target) {
+    const { level, label: present } = target;
+    const title = `${this.#editor.taxonomy.levels[level]} for ${timeRange(target)}`;
+    return this.label(target, this.#ask(target, { title, level, present }));
   }
 
   /** Something new begins at the playhead, and lasts until the next boundary. */
@@ -48,15 +50,15 @@ export class Labelling {
     return this.pick().finally(() => selection.clear());
   }
 
-  /** @param {Target} target @param {Choice} choice */
-  label(target, choice) {
-    if (this.#guidance.isAsking(target)) return this.#guidance.answer(choice.label.id);
-    const { copy, taxonomy } = this.#editor;
-    const labelled =
-      target.kind === "span"
-        ? edits.relabel(copy.timeline, target, (label) => taxonomy.moveUnder(label, choice, target.level))
-        : edits.draw(copy.timeline, target, choice.label.id);
-    this.#finish("Label", labelled, target);
+  /** @param {Target} target @param {Choice | Promise<Choice | null>} chosen null if the person gave up */
+  label(target, chosen) {
+    return this.#editor.whileChoosing(async () => {
+      const choice = await chosen;
+      if (!choice) return;
+      if (this.#guidance.isAsking(target)) await this.#guidance.answer(choice.label.id);
+      else if (target.kind === "span") await this.#relabel(target, choice);
+      else this.#finish("Label", edits.draw(this.#editor.copy.timeline, target, choice.label.id), target);
+    });
   }
 
   confirm() {
@@ -83,8 +85,10 @@ export class Labelling {
 
   /** Brings one end of what is under the playhead to the playhead. @param {"start" | "end"} edge */
   trim(edge) {
-    const { copy, player, selection } = this.#editor;
-    copy.apply("Move a boundary", edits.moveBoundary(copy.timeline, selection.target[edge], player.cut));
+    const { clock, copy, player, selection } = this.#editor;
+    const endsASegment = edge === "end" ? selection.target.kind === "span" : selection.target.kind === "gap";
+    const time = endsASegment ? clock.endingAt(player.cut) : player.cut;
+    copy.apply("Move a boundary", edits.moveBoundary(copy.timeline, selection.target[edge], time));
   }
 
   /** Moves the nearest boundary by a frame, and shows the first frame after it. @param {-1 | 1} direction */
@@ -103,7 +107,35 @@ export class Labelling {
   /** @param {"undo" | "redo"} way */
   travel(way) {
     const name = this.#editor.copy[way]();
-    if (name) flash(`${way === "undo" ? "Undone" : "Redone"}: ${name.toLowerCase()}.`);
+    if (!name) return;
+    this.#guidance.follow(name);
+    flash(`${way === "undo" ? "Undone" : "Redone"}: ${name.toLowerCase()}.`);
+  }
+
+  /** Playback waits while the picker is open. @param {Target} target @param {Question} question */
+  async #ask(target, question) {
+    const { player, taxonomy } = this.#editor;
+    const { direction } = player;
+    player.pause();
+    const choice = await pickLabel(taxonomy, question, this.#guidance.suggestions(target));
+    if (direction) player.play(direction);
+    return choice;
+  }
+
+  /** Asks for the lower levels that cannot be kept. @param {Target} target @param {Choice} choice */
+  async #relabel(target, choice) {
+    const { copy, taxonomy } = this.#editor;
+    const labels = [...new Set(clip(copy.timeline.segments, target).map(({ label }) => label))];
+    const moves = await taxonomy.moveUnder(labels, choice, target.level, (parent, level, rest) => {
+      const names = [...new Set(rest.map((label) => taxonomy.name(label, level)))].join(", ");
+      const title = `${taxonomy.levels[level]} in ${pathText(parent.path)}, in place of ${names}`;
+      return this.#ask(target, { title, level, present: null, parent });
+    });
+    if (moves)
+      copy.apply(
+        "Label",
+        edits.relabel(copy.timeline, target, (label) => moves.get(label) ?? label),
+      );
   }
 
   /**

@@ -44,10 +44,11 @@ mountTransport(editor);
 mountInspector(editor, labelling, guidance);
 mountSegments(editor);
 mountSaving(editor, autosave);
-mountReview(editor, autosave, tab, watchCase(editor, autosave));
+const refresh = watchCase(editor, autosave);
+mountReview(editor, autosave, tab, refresh);
 mountForecast(editor, autosave, tab);
 const startComment = mountComments(editor, tab);
-const compareWith = mountHistory(editor, autosave, tab);
+const compareWith = mountHistory(editor, autosave, tab, refresh);
 mountControls(
   {
     Playback: commands.playbackCommands(editor),

@@ -50,6 +50,8 @@ interface PartSpan {
 interface PartSegment extends PartSpan {
   label: number;
   confidence: number | null;
+  /** It starts on a join, and is not the rest of the segment with the same label that ends there. */
+  split?: boolean;
 }
 interface WireTimeline {
   segments: PartSegment[];
@@ -101,6 +103,8 @@ interface Part {
   frame_rate: number | null;
   video_url: string | null;
   video_state: "ready" | "preparing" | "missing";
+  /** Why a video that the part has may not be played, or nothing. */
+  video_fault: string;
   thumbnails: Thumbnails | null;
 }
 

@@ -117,6 +117,54 @@ def test_relabelling_a_phase_relabels_every_segment_in_it(editor):
     assert editor.save() == relabelled({20: STITCHING, 50: STITCHING})
 
 
+def test_relabelling_a_phase_asks_for_the_levels_that_it_cannot_keep(editor):
+    title = editor.page.locator("#picker-title")
+
+    def choose_dissection():
+        editor.press("Enter")
+        editor.page.keyboard.type("diss\n")
+        expect(title).to_have_text("Task in Dissection, in place of Suturing")
+
+    editor.page.mouse.click(*editor.point(100, "Phase"))
+    choose_dissection()
+    editor.press("Escape")
+    assert editor.save() == PRELABEL
+    assert editor.case.current_revision.touched_rows == []
+
+    choose_dissection()
+    expect(editor.page.locator("#picker").get_by_role("option")).to_have_count(2)
+    editor.page.keyboard.type("muc\n")
+    expect(title).to_contain_text("in place of Stitching")
+    editor.choose("blee")
+    assert editor.save() == relabelled({90: BLEEDING})
+
+
+def test_a_label_typed_in_full_is_the_one_stored(editor):
+    editor.relabel(55, MUCOSAL)
+    assert editor.save() == relabelled({50: MUCOSAL})
+
+
+def test_a_split_on_a_join_is_there_after_a_reload(editor):
+    editor.go(60)
+    editor.press("s")
+    editor.save()
+    editor.page.reload()
+    expect(editor.segments).to_have_count(5)
+    editor.go(60)
+    editor.press("m")
+    editor.save()
+    editor.page.reload()
+    expect(editor.segments).to_have_count(4)
+
+
+def test_an_edit_to_the_end_of_the_case_includes_the_last_frame(editor):
+    editor.go(100)
+    editor.press("i", "End", "o", "Delete")
+    assert editor.save()[-1] == (90, 100, STITCHING)
+    editor.press("[")
+    assert editor.save() == PRELABEL
+
+
 def test_the_picker_puts_the_models_guess_first_and_takes_nothing_invalid(editor):
     editor.go(100)
     editor.press("Enter")
@@ -161,6 +209,13 @@ def test_export_includes_the_edit_just_made(editor):
     with editor.page.expect_download() as download:
         editor.page.get_by_role("link", name="CSV").click()
     assert BLEEDING in download.value.path().read_text()
+
+
+def test_export_is_offered_only_once_there_are_labels(sign_in, project, annotator):
+    editor = Editor(sign_in(annotator), make_case(project))
+    expect(editor.page.get_by_text("Export")).to_be_hidden()
+    editor.press("1")
+    expect(editor.page.get_by_text("Export")).to_be_visible()
 
 
 def test_on_a_tablet_buttons_and_fingers_do_it_all(sign_in, annotator, case):

@@ -69,6 +69,27 @@ def test_a_fix_redecodes_what_is_untouched_as_one_undoable_step(editor):
     assert editor.save() == before
 
 
+def test_undoing_an_answer_brings_its_question_back(editor):
+    moment = ask(editor)
+    editor.press("2")
+    expect(editor.notices).to_contain_text("Pinned")
+    playhead = editor.page.get_by_role("slider", name="Playhead")
+    asked = editor.page.locator("#target-time")
+    expect(playhead).not_to_have_attribute("aria-valuenow", f"{moment:g}")
+    following = asked.text_content()
+    editor.press("Control+z")
+    expect(asked).not_to_have_text(following)
+    editor.press("Control+y")
+    expect(asked).to_have_text(following)
+
+    editor.press("Control+z", "Enter")
+    editor.choose("blee")
+    expect(editor.notices).to_contain_text("Pinned")
+    assert label_at(editor.save(), moment) == BLEEDING
+    [(_, start, _)] = editor.case.current_revision.touched_rows
+    assert start == moment % 60 * 1e6
+
+
 def test_a_reply_that_an_edit_has_overtaken_is_dropped(editor):
     moment = ask(editor)
     held = []

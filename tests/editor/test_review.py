@@ -2,9 +2,10 @@
 
 from playwright.sync_api import expect
 
-from annotations import review
+from annotations import review, timelines
+from annotations.taxonomy.catalogue import Taxonomy
 from tests.editor.driver import BLEEDING, IDLE, PRELABEL, Editor, relabelled, stored
-from tests.factories import edit, make_member
+from tests.factories import edit, make_member, segments_of
 from tests.servers import wait_until
 
 
@@ -50,6 +51,46 @@ def test_a_surgeon_cannot_approve_a_revision_unseen(sign_in, annotator, surgeon,
     assert not case.review_events.exists()
     reviewer.button("Approve").click()
     reviewer.expect_status("approved")
+
+
+def test_a_surgeon_cannot_approve_over_a_send_back_unseen(sign_in, project, annotator, surgeon, case):
+    review.submit(case, annotator, case.current_revision)
+    reviewer = Editor(sign_in(surgeon), case)
+    review.send_back(case, make_member(project, "surgeon", "colleague"), case.current_revision, "Closure is late.")
+    reviewer.button("Approve").dblclick()
+    expect(reviewer.notices).to_contain_text(
+        "colleague has sent this case back since you looked at it: Closure is late."
+    )
+    reviewer.expect_status("in correction")
+    assert not review.approvals(case)
+    reviewer.button("Approve").click()
+    reviewer.expect_status("approved")
+
+
+def test_an_edit_that_is_undone_gives_the_approvals_back(sign_in, annotator, surgeon, case):
+    approved = case.current_revision
+    review.approve(case, surgeon, approved)
+    editor = Editor(sign_in(annotator), case)
+    editor.relabel(55, "blee")
+    editor.save()
+    editor.expect_status("in correction")
+    editor.press("Control+z")
+    editor.save()
+    editor.expect_status("approved")
+    assert (case.status, case.current_revision) == ("approved", approved)
+    editor.press("Control+y")
+    assert editor.save() == relabelled({50: BLEEDING})
+
+
+def test_the_assignee_list_gives_the_keys_back_after_a_click(sign_in, annotator, surgeon, case):
+    editor = Editor(sign_in(surgeon), case)
+    editor.open_tab("Review")
+    assignee = editor.page.get_by_label("Assigned to")
+    assignee.click()
+    editor.press("Escape", "ArrowDown", "a")
+    editor.expect_time("0:20.00")
+    expect(assignee).to_have_value("")
+    expect(assignee).not_to_be_focused()
 
 
 def test_an_admin_assigns_a_case_and_an_annotator_cannot(sign_in, project, annotator, case):
@@ -116,6 +157,48 @@ def test_history_shows_who_changed_what_and_restores(sign_in, annotator, surgeon
     assert stored(case) == PRELABEL
     editor.press("Control+z")
     assert editor.save() == relabelled({20: BLEEDING})
+
+
+def test_restoring_from_a_stale_history_is_refused_until_the_new_revision_is_seen(editor, surgeon, case):
+    editor.relabel(25, "blee")
+    editor.save()
+    editor.open_tab("History")
+    revisions = editor.page.get_by_role("list", name="Revisions").get_by_role("listitem")
+    expect(revisions).to_have_count(2)
+    theirs = relabelled({20: BLEEDING, 90: IDLE})
+    edit(case, surgeon, theirs)
+    editor.button("Restore").click()
+    expect(editor.notices).to_contain_text("nothing was restored")
+    expect(revisions).to_have_count(3)
+    assert editor.save() == theirs
+
+    editor.button("Restore").last.click()
+    expect(revisions.first).to_contain_text("Restored revision 1")
+    assert stored(case) == PRELABEL
+
+
+def test_a_restore_that_a_save_overtakes_is_not_called_a_restore(editor, surgeon, case):
+    def someone_saves_first(route):
+        edit(case, surgeon, relabelled({20: BLEEDING, 90: IDLE}))
+        route.continue_()
+
+    editor.relabel(25, "blee")
+    editor.save()
+    editor.open_tab("History")
+    expect(editor.button("Restore")).to_be_visible()
+    editor.page.route("**/revisions/", someone_saves_first, times=1)
+    editor.button("Restore").click()
+    editor.page.get_by_role("radio", name="Yours").check()
+    editor.button("Merge and save").click()
+    assert editor.save() == relabelled({90: IDLE})
+    assert case.current_revision.note == ""
+
+
+def test_history_names_an_imported_annotator_and_not_the_importer(editor, project, surgeon, case):
+    by_part = {case.parts.first().pk: segments_of(case, [(0, 9, IDLE)])}
+    timelines.save_import(case, "Annotator 7", by_part, Taxonomy(project), author=surgeon, note="export.json")
+    editor.open_tab("History")
+    expect(editor.page.get_by_role("list", name="Revisions")).to_contain_text("2 · Annotator 7")
 
 
 def test_comparing_with_the_model_gives_figures_and_takes_either_side(sign_in, annotator, case):

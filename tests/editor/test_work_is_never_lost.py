@@ -2,7 +2,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotations import timelines
+from annotations import review, timelines
 from annotations.taxonomy.editing import add_label, rename
 from indexer.models import Job
 from tests.editor.driver import (
@@ -96,6 +96,28 @@ def test_edits_survive_an_expired_login(editor, annotator, case):
     editor.expect_state("Saved")
     assert stored(case) == relabelled({20: BLEEDING})
 
+    login.wait_for_url(f"**/cases/{case.pk}/")
+    editor.page.locator("summary", has_text=annotator.username).click()
+    editor.button("Sign out").click()
+    expect(editor.page.get_by_label("Password")).to_be_visible()
+
+
+def test_an_open_page_does_nothing_as_the_next_person_to_sign_in(sign_in, editor, annotator, surgeon, case):
+    browser = editor.page.context
+    own = browser.cookies()
+    browser.add_cookies(sign_in(surgeon).context.cookies())
+    editor.button("Submit").click()
+    expect(editor.notices).to_contain_text("Someone else has signed in")
+    editor.relabel(25, "blee")
+    editor.press("Control+s")
+    expect(editor.notices).to_contain_text("no longer signed in as annotator")
+    assert stored(case) == PRELABEL
+    assert not case.review_events.exists()
+
+    browser.add_cookies(own)
+    assert editor.save() == relabelled({20: BLEEDING})
+    assert case.current_revision.author == annotator
+
 
 def test_edits_that_do_not_touch_merge_and_undo_spares_the_other_persons(editor, surgeon, case):
     edit(case, surgeon, relabelled({90: IDLE}))
@@ -120,6 +142,44 @@ def test_edits_that_touch_are_shown_and_nothing_is_overwritten_meanwhile(sign_in
     assert stored(case) == theirs
     settle_conflict(editor, winner)
     assert stored(case) == relabelled({20: label, 90: INSERTION})
+
+
+def test_a_label_chosen_while_a_conflict_arrives_is_kept(editor, surgeon, case):
+    edit(case, surgeon, relabelled({20: IDLE}))
+    held = []
+    editor.page.route(SAVES, lambda route: held.append(route), times=1)
+    editor.relabel(25, "blee")
+    with editor.page.expect_request(SAVES):
+        editor.press("Control+s")
+    editor.go(100)
+    editor.press("Enter")
+    with editor.page.expect_request_finished(lambda request: request.url.endswith("/revisions/")):
+        held[0].continue_()
+    editor.choose("insertion")
+    settle_conflict(editor, "Yours")
+    assert stored(case) == relabelled({20: BLEEDING, 90: INSERTION})
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "changes"),
+    [("Discard them", "approved", {}), ("Apply and reopen", "in_correction", {20: BLEEDING})],
+)
+def test_a_draft_does_not_reopen_an_approved_case_unasked(editor, surgeon, case, answer, status, changes):
+    cut_off(editor)
+    editor.relabel(25, "blee")
+    review.approve(case, surgeon, case.current_revision)
+    reopened = close_and_reopen(editor)
+    expect(reopened.page.get_by_role("dialog")).to_contain_text(
+        "at 0:20.00 \N{EN DASH} 0:50.00. The case is now approved"
+    )
+    reopened.press("Escape")
+    assert reopened.save() == PRELABEL
+
+    reopened = close_and_reopen(reopened)
+    reopened.button(answer).click()
+    expect(reopened.segments.filter(has_text="Bleeding")).to_have_count(len(changes))
+    assert (reopened.save(), case.status) == (relabelled(changes), status)
+    reopened.page.wait_for_function("() => localStorage.length === 0")
 
 
 def test_a_draft_from_a_closed_tab_meets_what_others_have_saved_since(editor, surgeon, case):

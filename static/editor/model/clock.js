@@ -6,6 +6,9 @@ import { SECOND, clamp, indexFrom, overlapping, union } from "./spans.js";
 /** Gives stepping and nudging a unit in parts that have no video. */
 const ASSUMED_FRAME_RATE = 25;
 
+/** @param {Labelled | undefined} first @param {Labelled} second */
+const runsInto = (first, second) => first?.end === second.start && first.label === second.label;
+
 export class Clock {
   /** @param {Part[]} parts */
   constructor(parts) {
@@ -55,6 +58,14 @@ export class Clock {
     return direction > 0 ? this.frameAt(time).end : this.frameAt(time - 1).start;
   }
 
+  /**
+   * Where something ends if it is to end at `time`. The playhead cannot pass the last frame, so that stands for the end.
+   * @param {number} time
+   */
+  endingAt(time) {
+    return this.frameAt(time).end === this.duration ? this.duration : time;
+  }
+
   /** Empty when the part is gone, or has become too short to hold any of it. @param {PartSpan} piece @returns {Span} */
   place({ part: id, start_us, end_us }) {
     const part = this.byId.get(id) ?? { start: 0, end: 0 };
@@ -75,8 +86,13 @@ export class Clock {
   /** @param {Timeline} timeline @returns {WireTimeline} */
   toWire({ segments, touched }) {
     return {
-      segments: segments.flatMap((segment) =>
-        this.cutAtJoins(segment).map((piece) => ({ ...piece, label: segment.label, confidence: segment.confidence })),
+      segments: segments.flatMap((segment, index) =>
+        this.cutAtJoins(segment).map((piece, rank) => ({
+          ...piece,
+          label: segment.label,
+          confidence: segment.confidence,
+          split: rank === 0 && piece.start_us === 0 && runsInto(segments[index - 1], segment),
+        })),
       ),
       touched: touched.flatMap((span) => this.cutAtJoins(span)),
     };
@@ -85,15 +101,15 @@ export class Clock {
   /** @param {WireTimeline} wire @returns {Timeline} */
   fromWire(wire) {
     const pieces = wire.segments
-      .map((piece) => ({ ...this.place(piece), label: piece.label, confidence: piece.confidence }))
+      .map((piece) => ({ ...this.place(piece), label: piece.label, confidence: piece.confidence, split: piece.split }))
       .filter((piece) => piece.start < piece.end)
       .sort((a, b) => a.start - b.start);
     /** @type {Segment[]} */
     const segments = [];
-    for (const piece of pieces) {
+    for (const { split, ...piece } of pieces) {
       const last = segments.at(-1);
-      const continues = last?.end === piece.start && last.label === piece.label;
-      if (continues && this.partAt(piece.start).start === piece.start) segments.splice(-1, 1, join(last, piece));
+      const isOnJoin = this.partAt(piece.start).start === piece.start;
+      if (last && isOnJoin && !split && runsInto(last, piece)) segments.splice(-1, 1, join(last, piece));
       else segments.push(piece);
     }
     return { segments, touched: union(wire.touched.map((piece) => this.place(piece))) };

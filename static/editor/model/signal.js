@@ -3,14 +3,21 @@
 export class Signal {
   /** @type {(() => void)[]} */
   #listeners = [];
+  /** @type {(() => void)[]} */
+  #waiting = [];
 
   /** @param {() => void} listener */
   listen(listener) {
     this.#listeners.push(listener);
   }
 
+  /** @returns {Promise<void>} resolved when it is next emitted */
+  next() {
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
   emit() {
-    for (const listener of this.#listeners) listener();
+    for (const listener of [...this.#listeners, ...this.#waiting.splice(0)]) listener();
   }
 }
 

@@ -69,30 +69,49 @@ export class Taxonomy {
     const choices = new Map();
     for (const label of this.#labels.values()) {
       const key = this.key(label.id, level);
-      // With nothing better to go on, an idle label claims the least about the levels below.
-      if (!choices.has(key) || label.idle) choices.set(key, { path: this.path(label.id, level), label });
+      if (!choices.has(key)) choices.set(key, { path: this.path(label.id, level), label });
     }
     for (const { label, probability } of suggestions) {
       const choice = choices.get(this.key(label, level));
-      if (!choice) continue;
-      if (choice.probability === undefined) choice.label = this.label(label);
-      choice.probability = (choice.probability ?? 0) + probability;
+      if (choice) choice.probability = (choice.probability ?? 0) + probability;
     }
     return [...choices.values()].sort((a, b) => (b.probability ?? -1) - (a.probability ?? -1));
   }
 
   /**
-   * The valid label under `choice` that keeps the most of label `id`'s lower levels.
-   * @param {number} id @param {Choice} choice @param {number} level the level that `choice` was made at
+   * The choices at `level` that lie under a choice at the level above.
+   * @param {Choice} parent @param {number} level @param {Suggestion[]} [suggestions]
    */
-  moveUnder(id, choice, level) {
-    const { path } = this.label(id);
-    const kept = (/** @type {Label} */ label) =>
-      label.path.filter((name, at) => at > level && name === path[at]).length;
-    const key = this.key(choice.label.id, level);
-    if (this.key(id, level) === key) return id;
-    const candidates = [...this.#labels.values()].filter((label) => this.key(label.id, level) === key);
-    return candidates.reduce((best, label) => (kept(label) > kept(best) ? label : best), choice.label).id;
+  choicesUnder(parent, level, suggestions) {
+    const key = this.key(parent.label.id, level - 1);
+    return this.choices(level, suggestions).filter(({ label }) => this.key(label.id, level - 1) === key);
+  }
+
+  /**
+   * What each of these labels becomes under `choice`. At each lower level a label keeps its name if that is valid there,
+   * or takes the only one that is. Nothing is guessed: `ask` chooses once for all the rest.
+   * @param {number[]} ids @param {Choice} choice @param {number} level the level that `choice` was made at
+   * @param {(parent: Choice, level: number, ids: number[]) => Promise<Choice | null>} ask
+   * @returns {Promise<Map<number, number> | null>} null if a question went unanswered
+   */
+  async moveUnder(ids, choice, level, ask) {
+    if (level === this.finest) return new Map(ids.map((id) => [id, choice.label.id]));
+    const below = level + 1;
+    const options = this.choicesUnder(choice, below);
+    const kept = (/** @type {number} */ id) => options.find(({ path }) => path[below] === this.path(id)[below]);
+    const rest = ids.filter((id) => !kept(id));
+    const answer = rest.length && options.length > 1 ? await ask(choice, below, rest) : options[0];
+    if (!answer) return null;
+
+    const moves = new Map();
+    for (const option of options) {
+      const key = this.key(option.label.id, below);
+      const bound = ids.filter((id) => this.key((kept(id) ?? answer).label.id, below) === key);
+      const moved = await this.moveUnder(bound, option, below, ask);
+      if (!moved) return null;
+      for (const [from, to] of moved) moves.set(from, to);
+    }
+    return moves;
   }
 
   /** @param {Segment[]} segments @param {number} level */
@@ -110,22 +129,38 @@ export class Taxonomy {
 }
 
 /**
- * The choices that contain every word of `query`. First come those whose own name begins with it; among equals, the
- * likelier, and then those under the same phase and task as the present label.
+ * The choices that contain every word of `query`, the closest match first; among equals, the likelier, and then those
+ * under the same phase and task as the present label.
  * @param {Choice[]} choices @param {string} query @param {string[]} present the path that is being replaced
  */
 export function search(choices, query, present = []) {
-  const typed = fold(query).trim();
+  const typed = query.trim().replace(/\s*[.›]\s*/g, ".");
   if (!typed) return choices;
-  const words = typed.split(/[\s.›]+/);
-  const leads = (/** @type {Choice} */ { path }) => Number(fold(path[path.length - 1]).startsWith(typed));
   const percent = (/** @type {Choice} */ { probability = 0 }) => Math.round(probability * 100);
   const kinship = (/** @type {Choice} */ { path }) =>
     [...path, null].findIndex((name, level) => name !== present[level]);
   return choices
-    .filter(({ path }) => words.every((word) => fold(path.join(" ")).includes(word)))
-    .sort((a, b) => leads(b) - leads(a) || percent(b) - percent(a) || kinship(b) - kinship(a));
+    .filter(({ path }) => wordsOf(typed).every((word) => fold(path.join(" ")).includes(word)))
+    .sort(
+      (a, b) => distance(a.path, typed) - distance(b.path, typed) || percent(b) - percent(a) || kinship(b) - kinship(a),
+    );
 }
+
+/** The first of these ever looser ways in which `typed` matches. @param {string[]} path @param {string} typed */
+function distance(path, typed) {
+  const text = path.join(".");
+  const words = wordsOf(text);
+  return [
+    text === typed,
+    words.join() === wordsOf(typed).join(),
+    fold(`.${text}`).endsWith(fold(`.${typed}`)),
+    fold(path[path.length - 1]).startsWith(fold(typed)),
+    wordsOf(typed).every((start) => words.some((word) => word.startsWith(start))),
+    true,
+  ].indexOf(true);
+}
+
+const wordsOf = (/** @type {string} */ text) => fold(text).split(/[\s.]+/);
 
 /** Without case or accents. @param {string} text */
 const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();

@@ -11,10 +11,10 @@ const KINDS = { imported: "Import", prelabel: "Pre-label", edited: "Edit" };
 
 /**
  * @param {import("../editor.js").Editor} editor @param {import("../sync/autosave.js").Autosave} autosave
- * @param {import("../model/signal.js").Observable<string>} tab
+ * @param {import("../model/signal.js").Observable<string>} tab @param {() => Promise<void>} refresh
  * @returns {(revision: number) => Promise<void>} compares the working copy with a revision
  */
-export function mountHistory(editor, autosave, tab) {
+export function mountHistory(editor, autosave, tab, refresh) {
   const list = new VirtualList(byId("revisions"), ROW_HEIGHT, row);
   const compare = mountCompare(editor);
   /** @type {RevisionSummary[]} */
@@ -28,9 +28,14 @@ export function mountHistory(editor, autosave, tab) {
 
   /** @param {RevisionSummary} revision */
   async function restore({ id, number }) {
+    const { copy } = editor;
+    const seen = copy.timeline;
     // Saved first, so that the work being replaced is itself in the history.
     await autosave.savedRevision();
-    if (!editor.copy.apply(`Restore revision ${number}`, await editor.fetchTimeline(id))) return;
+    const [restored] = await Promise.all([editor.fetchTimeline(id), refresh()]);
+    if (copy.timeline !== seen)
+      throw new Error("The timeline has changed since you looked at it, so nothing was restored. Check it first.");
+    if (!copy.apply(`Restore revision ${number}`, restored)) return;
     flash(`Restored revision ${number}. Undo takes it back.`);
     await autosave.save(`Restored revision ${number}`);
   }

@@ -45,9 +45,10 @@ function provenance({ segments, touched }, target) {
   const checked = totalLength(clip(touched, target));
   const segment = spanAt(segments, target.start);
   if (checked === lengthOf(target)) return "checked";
+  if (checked) return "partly checked";
   if (segment && segment.confidence !== null && segment.end >= target.end)
     return `model ${percent(segment.confidence)} sure`;
-  return checked ? "partly checked" : "not checked";
+  return "not checked";
 }
 
 /** @param {Editor} editor @param {Labelling} labelling */

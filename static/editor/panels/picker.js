@@ -3,19 +3,28 @@
 import { clamp } from "../model/spans.js";
 import { search } from "../model/taxonomy.js";
 import { byId, el, fill } from "../ui/dom.js";
-import { timeRange } from "../ui/format.js";
 import { choiceView } from "./labels.js";
 
 /**
- * @param {import("../model/taxonomy.js").Taxonomy} taxonomy @param {Target} target
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {number} level
+ * @property {number | null} present the label that is being replaced
+ * @property {Choice} [parent] what has been chosen at the level above, which limits the choices
+ */
+
+/**
+ * @param {import("../model/taxonomy.js").Taxonomy} taxonomy @param {Question} question
  * @param {Promise<Suggestion[]>} suggestions it opens without them and puts them first when they come
  * @returns {Promise<Choice | null>} null if dismissed
  */
-export function pickLabel(taxonomy, target, suggestions) {
+export function pickLabel(taxonomy, { title, level, present, parent }, suggestions) {
   const dialog = byId("picker", HTMLDialogElement);
   const input = byId("picker-query", HTMLInputElement);
   const list = byId("picker-options");
-  let choices = taxonomy.choices(target.level);
+  const choicesFor = (/** @type {Suggestion[]} */ ranked) =>
+    parent ? taxonomy.choicesUnder(parent, level, ranked) : taxonomy.choices(level, ranked);
+  let choices = choicesFor([]);
   let matches = choices;
   let isRanked = false;
   let isOpen = true;
@@ -46,21 +55,21 @@ export function pickLabel(taxonomy, target, suggestions) {
 
     /** @param {number | undefined} [keep] the label to leave highlighted */
     function render(keep) {
-      matches = search(choices, input.value, target.label === null ? [] : taxonomy.path(target.label));
+      matches = search(choices, input.value, present === null ? [] : taxonomy.path(present));
       fill(
         list,
         ...matches.map((choice, index) =>
           el(
             "div",
             { id: `picker-option-${index}`, role: "option", className: "choice", onclick: () => finish(choice) },
-            ...choiceView(taxonomy, choice, target.level, hasDigit(index) ? index + 1 : null),
+            ...choiceView(taxonomy, choice, level, hasDigit(index) ? index + 1 : null),
           ),
         ),
       );
       list.hidden = matches.length === 0;
       byId("picker-empty").hidden = matches.length > 0;
-      const key = keep === undefined ? null : taxonomy.key(keep, target.level);
-      const kept = matches.findIndex(({ label }) => taxonomy.key(label.id, target.level) === key);
+      const key = keep === undefined ? null : taxonomy.key(keep, level);
+      const kept = matches.findIndex(({ label }) => taxonomy.key(label.id, level) === key);
       highlight(isRanked || input.value ? Math.max(0, kept) : -1);
     }
 
@@ -78,13 +87,13 @@ export function pickLabel(taxonomy, target, suggestions) {
     dialog.oncancel = byId("picker-close").onclick = () => finish(null);
     dialog.onpointerdown = (event) => event.target === dialog && finish(null);
 
-    byId("picker-title").textContent = `${taxonomy.levels[target.level]} for ${timeRange(target)}`;
+    byId("picker-title").textContent = title;
     input.value = "";
     dialog.showModal();
     render();
     suggestions.then((ranked) => {
       if (!isOpen) return;
-      choices = taxonomy.choices(target.level, ranked);
+      choices = choicesFor(ranked);
       isRanked = true;
       render(matches[active]?.label.id);
     });

@@ -10,8 +10,6 @@ import { attempt, dismiss, flash, notify } from "../ui/notices.js";
 
 const VERBS = { submitted: "submitted", approved: "approved", sent_back: "sent back" };
 
-const isUnderReview = (/** @type {Review} */ { status }) => status === "submitted" || status === "approved";
-
 /**
  * @param {Editor} editor @param {import("../sync/autosave.js").Autosave} autosave
  * @param {import("../model/signal.js").Observable<string>} tab @param {() => Promise<void>} refresh
@@ -22,6 +20,7 @@ export function mountReview(editor, autosave, tab, refresh) {
   const sendBackDialog = byId("send-back-dialog", HTMLDialogElement);
   const note = byId("send-back-note", HTMLTextAreaElement);
   let latestRequest = 0;
+  let assigning = Promise.resolve();
 
   /**
    * Answers can cross on the way, and only the last question's is wanted.
@@ -29,33 +28,35 @@ export function mountReview(editor, autosave, tab, refresh) {
    */
   async function update(method, path, data) {
     const request = ++latestRequest;
-    const reply = await editor.request(method, path, data);
-    if (request === latestRequest) review.value = reply;
+    try {
+      const reply = await editor.request(method, path, data);
+      if (request === latestRequest) review.value = reply;
+    } catch (error) {
+      // A refusal means that the page is behind.
+      if (error instanceof ApiError && [400, 409].includes(error.status)) await refresh();
+      throw error;
+    }
   }
 
   // A failure leaves the last known state on show; the actions below report their own.
   const lookAgain = () => update("GET", "review/").catch(() => {});
 
   /**
-   * Acts on exactly the timeline that is on screen.
+   * Acts on exactly the timeline and the decisions that are on screen.
    * @param {string} path @param {string} done @param {object} [data]
    */
   async function decide(path, done, data) {
     const seen = copy.timeline;
+    const events_seen = review.value.events.length;
     const revision = await autosave.savedRevision();
     if (copy.timeline !== seen) throw new Error("The timeline has just changed. Look it over, then try again.");
-    try {
-      await update("POST", path, { revision, ...data });
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 409) await refresh();
-      throw error;
-    }
+    await update("POST", path, { revision, events_seen, ...data });
     flash(done, "success");
   }
 
-  byId("submit").addEventListener("click", () => attempt(() => decide("submit/", "Submitted for approval.")));
-  byId("approve").addEventListener("click", () => attempt(() => decide("approve/", "Your approval is recorded.")));
-  byId("send-back").addEventListener("click", () => sendBackDialog.showModal());
+  onSingleClick("submit", () => decide("submit/", "Submitted for approval."));
+  onSingleClick("approve", () => decide("approve/", "Your approval is recorded."));
+  onSingleClick("send-back", () => sendBackDialog.showModal());
   byId("send-back-form").addEventListener("submit", (event) => {
     if (event.submitter?.id !== "send-back-confirm") return;
     attempt(() => decide("send-back/", "Sent back.", { note: note.value }).then(() => (note.value = "")));
@@ -65,9 +66,13 @@ export function mountReview(editor, autosave, tab, refresh) {
     new Option("Nobody", ""),
     ...workspace.members.map(({ id, name, role }) => new Option(`${name} (${role})`, String(id))),
   );
-  assignee.addEventListener("change", async () => {
-    await attempt(() => update("POST", "assign/", { user: Number(assignee.value) || null }));
-    render(review.value);
+  assignee.addEventListener("change", () => {
+    const user = Number(assignee.value) || null;
+    // One at a time, so that quick steps through the list are not taken for someone else's.
+    assigning = assigning.then(async () => {
+      await attempt(() => update("POST", "assign/", { user, previous: review.value.assignee?.id ?? null }));
+      render(review.value);
+    });
   });
 
   autosave.rebased.listen(lookAgain);
@@ -75,6 +80,14 @@ export function mountReview(editor, autosave, tab, refresh) {
   review.listen(() => render(review.value));
   render(review.value);
   explainStatus(editor);
+}
+
+/**
+ * The second click of a double click could land on the button that has taken this one's place.
+ * @param {string} id @param {() => unknown} action
+ */
+function onSingleClick(id, action) {
+  byId(id).addEventListener("click", (event) => event.detail < 2 && attempt(action));
 }
 
 /** @param {Review} review */
@@ -115,31 +128,26 @@ function render({ status, status_label, assignee, approvals, required_approvals,
 }
 
 /** Says why a case came back, and what an edit does to one that is under review. @param {Editor} editor */
-function explainStatus({ copy, review }) {
-  let before = review.value;
-  const last = before.events.at(-1);
-  if (last?.kind === "sent_back")
-    notify("review", `${nameOf(last.user)} sent this case back${last.note ? `: ${last.note}` : "."}`, {
-      tone: "warning",
-    });
+function explainStatus(editor) {
+  const { copy, review } = editor;
+  let before = { ...review.value, wasUnderReview: false };
+  let eventsShown = 0;
 
-  function warn() {
-    setText(
-      byId("reopen-warning"),
-      isUnderReview(review.value) ? `This case is ${review.value.status}. An edit reopens it.` : "",
-    );
+  function explain() {
+    const { status, revision, events } = review.value;
+    const last = events.at(-1);
+    /** @param {string} text */
+    const warn = (text) => notify("review", text, { tone: "warning" });
+    if (editor.isUnderReview) dismiss("review");
+    else if (last?.kind === "sent_back" && events.length > eventsShown)
+      warn(`${nameOf(last.user)} sent this case back${last.note ? `: ${last.note}` : "."}`);
+    else if (before.wasUnderReview && revision !== before.revision && copy.wasEdited)
+      warn(`The edit has reopened this case, which was ${before.status}. It needs approval again, unless you undo.`);
+    setText(byId("reopen-warning"), editor.isUnderReview ? `This case is ${status}. An edit reopens it.` : "");
+    before = { ...review.value, wasUnderReview: editor.isUnderReview };
+    eventsShown = events.length;
   }
 
-  review.listen(() => {
-    const now = review.value;
-    if (isUnderReview(now)) dismiss("review");
-    else if (isUnderReview(before) && now.revision !== before.revision && copy.wasEdited) {
-      notify("review", `The edit has reopened this case, which was ${before.status}. It needs approval again.`, {
-        tone: "warning",
-      });
-    }
-    before = now;
-    warn();
-  });
-  warn();
+  review.listen(explain);
+  explain();
 }

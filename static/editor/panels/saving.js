@@ -28,9 +28,12 @@ export function mountSaving(editor, autosave) {
 
   for (const signal of [autosave.state, editor.conflict]) signal.listen(show);
   show();
-  renderOn([autosave.state], () => explain(autosave));
+  renderOn([autosave.state], () => explain(autosave, editor.workspace.me));
 
   const menu = byId("export", HTMLDetailsElement);
+  renderOn([editor.copy.changed, autosave.rebased], () => {
+    menu.hidden = !autosave.revision && !autosave.isDirty;
+  });
   for (const link of menu.querySelectorAll("a")) {
     link.addEventListener("click", (event) => {
       event.preventDefault();
@@ -40,8 +43,8 @@ export function mountSaving(editor, autosave) {
   }
 }
 
-/** @param {Autosave} autosave */
-function explain(autosave) {
+/** @param {Autosave} autosave @param {Person} me */
+function explain(autosave, me) {
   const safety = autosave.isDraftSafe
     ? "Your edits are kept in this browser."
     : "This browser cannot store your edits, so keep this tab open.";
@@ -51,7 +54,7 @@ function explain(autosave) {
     case "signed-out": {
       const href = `/accounts/login/?next=${encodeURIComponent(location.pathname)}`;
       const action = el("a", { className: "button", href, target: "_blank" }, "Sign in");
-      return notify("saving", `Your login has expired. ${safety}`, { tone: "warning", action });
+      return notify("saving", `You are no longer signed in as ${me.name}. ${safety}`, { tone: "warning", action });
     }
     case "refused":
       return notify("saving", `${autosave.problem} ${safety}`, {

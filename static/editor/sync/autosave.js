@@ -29,7 +29,8 @@ export class Autosave {
   #editor;
   #drafts;
   #base;
-  #note = "";
+  /** A note is true of one timeline, not of what a merge or an edit makes of it. @type {WeakMap<Timeline, string>} */
+  #notes = new WeakMap();
   /** @type {Set<string>} */
   #unanswered = new Set();
   /** @type {Promise<boolean> | null} */
@@ -69,12 +70,11 @@ export class Autosave {
   }
 
   /** Saves everything now. @param {string} [note] @returns {Promise<boolean>} whether the server has it all */
-  async save(note = this.#note) {
-    this.#note = note;
+  async save(note) {
+    if (note) this.#notes.set(this.#editor.copy.timeline, note);
     while (this.#busy || this.isDirty) {
       if (!(await (this.#busy ?? this.#exclusively(() => this.#send())))) return false;
     }
-    this.#note = "";
     return true;
   }
 
@@ -85,14 +85,13 @@ export class Autosave {
   }
 
   /**
-   * Shows a newer revision, unless there is work here that a save must first merge with it.
+   * Shows the server's current revision, unless there is work here that a save must first merge with it.
    * @param {Revision} revision
    */
   takeUp(revision) {
-    const { copy, preview } = this.#editor;
-    const isNewer = revision.number > (this.revision?.number ?? 0);
-    const isMidEdit = copy.wasEdited && revision.timeline.kind === "prelabel";
-    if (!isNewer || isMidEdit || this.#busy || this.isDirty || preview.value) return;
+    const { copy, isMidGesture, review } = this.#editor;
+    const isMidEdit = copy.wasEdited && review.value.status === "prelabelled";
+    if (revision.id === this.revision?.id || isMidEdit || isMidGesture || this.#busy || this.isDirty) return;
     this.#rebase(revision, this.#editor.read(revision));
     copy.adopt(copy.timeline, this.#base);
     flash(`Now showing revision ${revision.number}, from ${sourceOf(revision)}.`);
@@ -152,7 +151,7 @@ export class Autosave {
   /** One attempt, which ends in a new revision, a merge to save next, or a failure. */
   async #send() {
     const sent = this.#editor.copy.timeline;
-    const note = this.#note;
+    const note = this.#notes.get(sent) ?? "";
     const wire = this.#editor.clock.toWire(sent);
     this.#unanswered.add(fingerprint(wire));
     this.keepDraft();
@@ -160,7 +159,7 @@ export class Autosave {
     try {
       await this.#editor.request("POST", "revisions/", { base: this.revision?.id ?? null, ...wire, note }).then(
         (revision) => {
-          if (this.#note === note) this.#note = "";
+          this.#notes.delete(sent);
           this.#rebase(revision, sent);
         },
         (error) => (error.status === 409 ? this.#mergeWith(error.body.current) : Promise.reject(error)),
@@ -181,6 +180,7 @@ export class Autosave {
     const theirs = this.#editor.read(current);
     // Our own save, whose answer was lost on the way: there is nothing to merge.
     if (this.#unanswered.has(fingerprint(current))) return this.#rebase(current, theirs);
+    await this.#editor.untilAtRest();
     const base = this.#base;
     const merged = await combine(this.#editor, base, copy.timeline, theirs, current);
     this.#rebase(current, theirs);

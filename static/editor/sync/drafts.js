@@ -31,6 +31,11 @@ export class Drafts {
     withStorage(undefined, () => localStorage.removeItem(key));
   }
 
+  /** When the tab that left a draft was opened. @param {string} key */
+  dateOf(key) {
+    return new Date(Number.parseInt(key.slice(this.#prefix.length)));
+  }
+
   /** What other tabs, open or closed, have not saved; oldest first. @returns {(Draft & { key: string })[]} */
   leftBehind() {
     const keys = withStorage([], () => Object.keys(localStorage));
@@ -44,7 +49,7 @@ export class Drafts {
 /** Short, and equal for timelines with the same content (FNV-1a). @param {WireTimeline} wire */
 export function fingerprint({ segments, touched }) {
   const text = JSON.stringify([
-    segments.map((piece) => [piece.part, piece.start_us, piece.end_us, piece.label]),
+    segments.map((piece) => [piece.part, piece.start_us, piece.end_us, piece.label, ...(piece.split ? [true] : [])]),
     touched.map((piece) => [piece.part, piece.start_us, piece.end_us]),
   ]);
   let hash = 0x811c9dc5;

@@ -8,6 +8,8 @@ import { flash, notify } from "../ui/notices.js";
 
 /** @typedef {{ segments: PartSegment[], next: PartSpan | null, confidence: ConfidenceCurve[] }} Reply */
 
+const STEP = "Guided check";
+
 export class Guidance {
   #editor;
   /** @type {Span | null} */
@@ -15,6 +17,11 @@ export class Guidance {
   /** @type {{ query: string, reply: Promise<Suggestion[]> } | null} */
   #suggested = null;
   #latestRequest = 0;
+  /**
+   * Where the round stood with each timeline.
+   * @type {WeakMap<Timeline, { question: Span | null, curves: ConfidenceCurve[] }>}
+   */
+  #stages = new WeakMap();
 
   /** @param {import("../editor.js").Editor} editor */
   constructor(editor) {
@@ -57,7 +64,8 @@ export class Guidance {
     if (!this.#question) return;
     const before = copy.timeline;
     const pinned = label === null ? confirm(before, this.#question) : pin(before, this.#question, label);
-    copy.apply("Guided check", pinned);
+    this.#remember();
+    copy.apply(STEP, pinned);
     const reply = await this.#consult();
     if (!reply) return;
     const { segments } = this.#editor.read({ segments: reply.segments, touched: [] });
@@ -65,6 +73,20 @@ export class Guidance {
     const changed = totalLength(disagreements(pair(pinned.segments, segments)));
     flash(changed ? `Pinned. The model relabelled ${duration(changed)} to match.` : "Pinned. Nothing else changed.");
     this.#ask(reply.next);
+  }
+
+  /** Undoing an answer brings its question back, and redoing it the next one. @param {string} step its name */
+  follow(step) {
+    if (step !== STEP) return;
+    const { confidence, copy } = this.#editor;
+    const stage = this.#stages.get(copy.timeline);
+    if (stage) confidence.value = stage.curves;
+    this.#show(stage?.question ?? null);
+  }
+
+  #remember() {
+    const { confidence, copy } = this.#editor;
+    this.#stages.set(copy.timeline, { question: this.#question, curves: confidence.value });
   }
 
   /** @returns {Promise<Reply | null>} null if an edit or a later request has overtaken it */
@@ -80,12 +102,19 @@ export class Guidance {
 
   /** @param {PartSpan | null} moment */
   #ask(moment) {
-    const { clock, player, selection } = this.#editor;
-    this.#question = moment && clock.place(moment);
-    selection.setRange(this.#question);
-    if (!this.#question) return flash("There is nothing left for the model to ask about.", "success");
+    this.#show(moment && this.#editor.clock.place(moment));
+    this.#remember();
+    if (!moment) flash("There is nothing left for the model to ask about.", "success");
+  }
+
+  /** @param {Span | null} question */
+  #show(question) {
+    const { player, selection } = this.#editor;
+    this.#question = question;
+    selection.setRange(question);
+    if (!question) return;
     player.pause();
-    player.seek(this.#question.start);
+    player.seek(question.start);
   }
 
   async #introduce() {

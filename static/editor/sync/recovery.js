@@ -1,11 +1,14 @@
 /** Brings back edits that a tab left in the browser's storage without saving them. */
 
+import { editedByPerson, findConflicts, merge } from "../model/merge.js";
 import { combine } from "../panels/conflicts.js";
+import { askAboutDraft } from "../panels/old-draft.js";
 import { flash, notify } from "../ui/notices.js";
 import { fingerprint } from "./drafts.js";
 
 /** @import { Editor } from "../editor.js" */
 /** @import { Draft, Drafts } from "./drafts.js" */
+/** @typedef {{ base: Timeline, mine: Timeline }} Edits a draft, and the timeline that it began as */
 
 /**
  * @param {Editor} editor @param {Drafts} drafts
@@ -14,8 +17,13 @@ import { fingerprint } from "./drafts.js";
 export async function recover(editor, drafts, keepDraft) {
   try {
     for (const draft of drafts.leftBehind()) {
-      if (editor.copy.apply("Recover unsaved edits", await withDraft(editor, draft)))
-        flash("Recovered your unsaved edits.", "success");
+      const edits = await editsIn(editor, draft);
+      const verdict =
+        edits && editor.isUnderReview
+          ? await askAboutDraft(editor, drafts.dateOf(draft.key), editedByPerson(edits.base, edits.mine))
+          : "apply";
+      if (verdict === "later") continue;
+      if (edits && verdict === "apply") await apply(editor, edits);
       if (keepDraft()) drafts.discard(draft.key);
     }
   } catch (error) {
@@ -26,24 +34,32 @@ export async function recover(editor, drafts, keepDraft) {
   }
 }
 
-/** The working copy with the draft's edits in it. @param {Editor} editor @param {Draft} draft */
-async function withDraft(editor, draft) {
-  const { clock, copy, workspace } = editor;
+/** @param {Editor} editor @param {Draft} draft @returns {Promise<Edits | null>} null if the case has them all already */
+async function editsIn(editor, draft) {
+  const { clock, copy } = editor;
+  const isShown = (/** @type {Timeline} */ timeline) =>
+    fingerprint(clock.toWire(timeline)) === fingerprint(clock.toWire(copy.timeline));
   const mine = clock.fromWire(withTodaysLabels(editor, draft.timeline));
-  if (fingerprint(clock.toWire(mine)) === fingerprint(clock.toWire(copy.timeline))) return copy.timeline;
-  const current = workspace.revision;
-  if (!copy.wasEdited && !(current && holdsOtherWork(current, draft))) return mine;
-  const base = await editor.fetchTimeline(draft.base);
-  return combine(editor, base, mine, copy.timeline, copy.wasEdited ? null : current);
+  if (isShown(mine)) return null;
+  const hasMovedOn = copy.wasEdited || holdsOtherWork(editor.workspace, draft);
+  const base = hasMovedOn ? await editor.fetchTimeline(draft.base) : copy.timeline;
+  const isIncluded = !findConflicts(base, mine, copy.timeline).length && isShown(merge(base, mine, copy.timeline, []));
+  return isIncluded ? null : { base, mine };
 }
 
-/** @param {Revision} current @param {Draft} draft */
-function holdsOtherWork(current, draft) {
-  return (
-    current.id !== draft.base &&
-    current.timeline.kind !== "prelabel" &&
-    !draft.unanswered.includes(fingerprint(current))
-  );
+/** @param {Editor} editor @param {Edits} edits */
+async function apply(editor, { base, mine }) {
+  const { copy, workspace } = editor;
+  await editor.untilAtRest();
+  const merged = await combine(editor, base, mine, copy.timeline, copy.wasEdited ? null : workspace.revision);
+  copy.apply("Recover unsaved edits", merged);
+  flash("Recovered your unsaved edits.", "success");
+}
+
+/** @param {Workspace} workspace @param {Draft} draft */
+function holdsOtherWork({ revision, review }, draft) {
+  if (!revision || review.status === "prelabelled") return false;
+  return revision.id !== draft.base && !draft.unanswered.includes(fingerprint(revision));
 }
 
 /**

@@ -18,9 +18,14 @@ const POLL_MS = 2000;
 export function watchCase(editor, autosave) {
   let timer = 0;
 
+  /** @returns {Promise<void>} */
   async function refresh() {
+    const before = autosave.revision;
     try {
-      takeUp(editor, autosave, await editor.request("GET", "workspace/"));
+      const fresh = await editor.request("GET", "workspace/");
+      // A save that ended meanwhile may be newer than this answer.
+      if (autosave.revision !== before) return refresh();
+      takeUp(editor, autosave, fresh);
     } catch (error) {
       if (error instanceof OutdatedPage) offerReload(editor, autosave, error);
       // Autosave reports a lost connection or login as soon as there is something to lose.

@@ -51,25 +51,37 @@ function isSpokenFor(focused, chord) {
   // A dialog that has just closed keeps the focus until the next frame.
   if (!(focused instanceof Element) || focused.closest("dialog:not([open])")) return false;
   if (focused.closest("dialog, textarea, select, input:not([type=checkbox])")) return true;
-  return ["Space", "Enter"].includes(chord) && focused.matches("button, a, summary, input");
+  if (chord === "Space") return focused.matches("button, a, summary, input");
+  return chord === "Enter" && focused.matches("button, a, summary");
 }
 
 /** @param {Command[]} commands */
 function bindKeys(commands) {
   const byChord = new Map(commands.flatMap((command) => command.keys.map((key) => [key, command])));
+  let wasPointing = false;
+  document.addEventListener("pointerdown", () => (wasPointing = true), { capture: true });
+
   document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
     const chord = chordOf(event);
     const command = byChord.get(chord);
-    if (!command || event.defaultPrevented || isSpokenFor(event.target, chord)) return;
+    // A list needs the focus for as long as it is open, so it lets go only at the first key after the click.
+    const isListLeft = wasPointing && target instanceof HTMLSelectElement && key !== "Tab";
+    wasPointing = false;
+    if (isListLeft) target.blur();
+    if (isListLeft && key.startsWith("Page")) event.preventDefault();
+    if (!command || event.defaultPrevented || (!isListLeft && isSpokenFor(target, chord))) return;
     event.preventDefault();
     if (!event.repeat || command.repeats) execute(command, chord);
   });
-  // After a click with the pointer, Space should play the video, not press the same button again.
+
+  // After a click with the pointer, Space should play the video, not work the same control again.
   document.addEventListener(
     "click",
-    (event) => {
+    () => {
       const clicked = document.activeElement;
-      if (event.detail > 0 && clicked instanceof HTMLButtonElement && !clicked.closest("dialog")) clicked.blur();
+      const isControl = clicked instanceof HTMLElement && clicked.matches("button, a, summary, [type=checkbox]");
+      if (wasPointing && isControl && !clicked.closest("dialog")) clicked.blur();
     },
     { capture: true },
   );

@@ -48,4 +48,8 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 export const nameOf = (person) => person?.name ?? "A former member";
 
 /** Whoever or whatever made it. @param {RevisionSummary} revision */
-export const sourceOf = (revision) => revision.author?.name ?? revision.timeline.name;
+export function sourceOf({ author, timeline }) {
+  // An annotator's imported timeline is named after them, whoever imported it.
+  const isAnnotators = timeline.kind === "imported" && timeline.name !== "Imported";
+  return author && !isAnnotators ? author.name : timeline.name;
+}

@@ -21,14 +21,7 @@ test("a timeline survives the trip to part times and back", () => {
       const back = clock.fromWire(clock.toWire(timeline));
       any.assertWellFormed(back);
       assert.deepEqual(back.touched, timeline.touched);
-      assert.ok(MOMENTS.every((time) => labelAt(back, time) === labelAt(timeline, time)));
-      // Only a split that falls exactly on a join cannot be told from a segment that runs across it.
-      const isSplitOnJoin = ({ start }) =>
-        start > 0 &&
-        labelAt(timeline, start) &&
-        labelAt(timeline, start) === labelAt(timeline, start - 1) &&
-        timeline.segments.some((segment) => segment.start === start);
-      if (!clock.parts.some(isSplitOnJoin)) assert.deepEqual(back.segments, timeline.segments);
+      assert.deepEqual(back.segments, timeline.segments);
     }),
   );
 });
