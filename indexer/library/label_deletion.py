@@ -38,4 +38,4 @@ def _uses(project: Project, ids: set[int]) -> Iterator[tuple[int, str]]:
     revisions = Revision.objects.filter(timeline__case__project=project).alias(text=Cast("segment_rows", TextField()))
     if revision := revisions.filter(text__regex=rf"\[\d+, ?\d+, ?\d+, ?({'|'.join(map(str, ids))}),").first():
         user = f"revision {revision.number} of {revision.timeline.case}"
-        yield from ((label_id, user) for _, _, _, label_id, _ in revision.segment_rows if label_id in ids)
+        yield from ((label_id, user) for _, _, _, label_id, *_ in revision.segment_rows if label_id in ids)
