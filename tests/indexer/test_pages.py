@@ -43,7 +43,8 @@ def test_an_admin_renames_and_merges_labels_in_use(sign_in, project):
     expect(page.get_by_role("alert")).to_contain_text("“Pause” exists already")
     page.get_by_label("Merge if").check()
     page.get_by_role("button", name="Rename").click()
-    expect(page.get_by_label("Pause is idle")).to_be_checked()
+    expect(page.get_by_label("Setup.Scope.No Action is idle")).to_have_count(0)
+    expect(page.get_by_label("Pause is idle")).not_to_be_checked()
     expect(page.get_by_label("Pause is out of body")).to_be_checked()
     assert spans_of(case) == [(0, 9, "Pause")]
 
@@ -54,7 +55,7 @@ def test_an_admin_invites_promotes_and_removes_a_member(sign_in, project):
     page.get_by_label("Username").fill("newcomer")
     page.get_by_role("button", name="Add member").click()
     expect(page.get_by_role("status")).to_contain_text("/accounts/password/")
-    with page.expect_response("**/members/"):
+    with page.expect_response("**/members/*/"):
         page.get_by_label("Role of newcomer").select_option("surgeon")
     assert project.memberships.get(user__username="newcomer").role == "surgeon"
     page.get_by_role("row", name="newcomer").get_by_role("button", name="Remove").click()
