@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
+from inference.frames import Image
 from inference.hierarchy import level_classes
-from inference.lanes import Image
 from inference.recording import UNLABELLED, LabelPath, Labels
 
 WIDTH, HEIGHT = 256, 144

@@ -89,14 +89,13 @@ def _race(name: str, ours: Cost, videos: list[Path], length: int, *, has_targets
         seconds["the paper's way in 16 bits"] = length * contenders.paper_pace(videos[0], in_16_bits=True)
         if length <= 600:
             seconds["the competent way in 16 bits"] = run_module(contenders.__name__, "competent-16", *videos).seconds
-    targets = {"the competent way": 3 if ON_GPU else 2.5, "the paper's way": 30}
+    targets = {"the competent way": 3 if ON_GPU else 2.5, "the paper's way": 30} if has_targets else {}
     return [
         *(Figure(f"{name}: seconds of video per second, {way}", length / taken) for way, taken in seconds.items()),
         *(
-            Figure(
-                f"{name}: times faster than {way}", seconds[way] / ours.seconds, least if has_targets else None, True
-            )
-            for way, least in targets.items()
+            Figure(f"{name}: times faster than {way}", taken / ours.seconds, targets.get(way), higher_is_better=True)
+            for way, taken in seconds.items()
+            if way.startswith(("the competent way", "the paper's way"))
         ),
     ]
 

@@ -12,7 +12,7 @@ ScopedManager = models.Manager.from_queryset(ScopedQuerySet)
 
 
 class UndeletedManager(ScopedManager["ModelVersion"]):
-    def get_queryset(self) -> models.QuerySet["ModelVersion"]:
+    def get_queryset(self) -> ScopedQuerySet["ModelVersion"]:
         return super().get_queryset().filter(deleted=False)
 
 

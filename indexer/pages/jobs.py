@@ -26,7 +26,7 @@ def job(request: SignedInRequest, pk: int) -> HttpResponse:
         added = [case["id"] for case in found.result["cases"]]
         shown |= Q(case__in=added, pk__gt=found.pk, created_at__lte=found.finished_at)
     made = found.result.get("id") if found.kind in (Job.Kind.TRAIN, Job.Kind.IMPORT_MODEL) else None
-    version = found.project.model_versions.filter(pk=made).first()
+    version = found.project.model_versions.filter(pk=made).first() if made else None
     context = {
         "version": version,
         "active": active_model(found.project),
