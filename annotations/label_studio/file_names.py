@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".mkv", ".webm", ".wmv"}
+    {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".mkv", ".webm", ".wmv", ".mxf"}
 )
 _MEDIA_KEY = re.compile(r"(video|audio)(?!.?labels).*|\$undefined\$", re.IGNORECASE)
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}[-_](?=.)")

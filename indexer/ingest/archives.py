@@ -9,14 +9,18 @@ from tempfile import mkdtemp
 
 from annotations.errors import Refusal
 from annotations.label_studio.reading import MAX_EXPORT_BYTES
-from indexer.ingest.discovery import MAX_FILES, File, folder_of, kind_of
+from indexer.ingest.discovery import MAX_FILES, File, folder_of, kind_of, why_stray
+from indexer.ingest.unused import Unused
 from indexer.ingest.uploads import require_space
 from inference.progress import Progress
 
 MAX_TEXT_BYTES = 2 * MAX_EXPORT_BYTES  # all of a zip's exports together, which are read into memory
+# Exports shrink to a tenth or a fiftieth. Only text that repeats itself shrinks this much more.
+MAX_SHRINKING = 300
+SMALL_TEXT_BYTES = 2**20
 
 
-def unpacked(files: list[File], workspace: Path, progress: Progress) -> Iterator[File]:
+def unpacked(files: list[File], workspace: Path, progress: Progress, unused: Unused) -> Iterator[File]:
     folders_with_video = {file.folder for file in files if file.kind == "video"}
     for file in files:
         if file.kind != "zip":
@@ -24,29 +28,27 @@ def unpacked(files: list[File], workspace: Path, progress: Progress) -> Iterator
             continue
         try:
             with zipfile.ZipFile(file.path) as archive:
-                yield from _members(archive, file, file.folder in folders_with_video, workspace, progress)
+                yield from _members(archive, file, file.folder in folders_with_video, workspace, progress, unused)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise Refusal(f"{file.path.name} is not a zip file that can be read ({error}).") from error
 
 
 def _members(
-    archive: zipfile.ZipFile, file: File, beside_videos: bool, workspace: Path, progress: Progress
+    archive: zipfile.ZipFile, file: File, beside_videos: bool, workspace: Path, progress: Progress, unused: Unused
 ) -> Iterator[File]:
     """Beside videos, a zip is their labels however it is laid out. Otherwise its folders are cases."""
-    wanted = ("export", "config", "workbook") if beside_videos else ("export", "config", "workbook", "video")
     names = {info: PurePath(*PureWindowsPath(info.filename).parts) for info in archive.infolist() if not info.is_dir()}
-    members = {info: name for info, name in names.items() if kind_of(name) in wanted}
-    videos = [info for info, name in members.items() if kind_of(name) == "video"]
-    # No more than its stated size is ever read of a member, so these checks hold for a zip that lies.
-    total = sum(info.file_size for info in members)
-    if len(members) > MAX_FILES or total - sum(info.file_size for info in videos) > MAX_TEXT_BYTES:
-        raise Refusal(
-            f"{file.path.name} holds more than {MAX_FILES:,} files or {MAX_TEXT_BYTES // 2**20:,} MB of text."
-        )
-    if any(info.flag_bits & 1 for info in members):
-        raise Refusal(f"{file.path.name} is locked with a password. Unpack it first.")
-    require_space(total, file.path.name)
+    members = {}
+    for info, name in names.items():
+        if reason := _why_unused(name, beside_videos):
+            unused.add(f"{file.name}/{name}", reason)
+        else:
+            members[info] = name
+    if not members:
+        unused.add(file.name, "nothing in this zip was used.")
+    _require_safe(file.path, members)
 
+    has_videos = any(kind_of(name) == "video" for name in members.values())
     as_folder = (file.folder or PurePath()) / file.path.stem
     for info, name in members.items():
         progress(0, f"Unpacking {name.name}")
@@ -55,4 +57,30 @@ def _members(
         with archive.open(info) as source, target.open("wb") as copy:
             shutil.copyfileobj(source, copy)
         folder = folder_of(name.relative_to(name.anchor), as_folder)
-        yield File(target, file.folder if beside_videos or (folder == as_folder and not videos) else folder)
+        yield File(target, file.folder if beside_videos or (folder == as_folder and not has_videos) else folder)
+
+
+def _why_unused(name: PurePath, beside_videos: bool) -> str:
+    match kind_of(name):
+        case None:
+            return why_stray(name)
+        case "zip":
+            return "a zip inside a zip is not opened."
+        case "video" if beside_videos:
+            return "a zip beside videos gives only their labels. To add a video in it, unpack it first."
+    return ""
+
+
+def _require_safe(file: Path, members: dict[zipfile.ZipInfo, PurePath]) -> None:
+    """No more than its stated size is ever written of a member, so these checks hold for a zip that lies."""
+    text_bytes = sum(info.file_size for info, name in members.items() if kind_of(name) != "video")
+    if len(members) > MAX_FILES or text_bytes > MAX_TEXT_BYTES:
+        raise Refusal(f"{file.name} holds more than {MAX_FILES:,} files or {MAX_TEXT_BYTES // 2**20:,} MB of text.")
+    if text_bytes > max(SMALL_TEXT_BYTES, MAX_SHRINKING * file.stat().st_size):
+        raise Refusal(f"{file.name} would unpack to over {MAX_SHRINKING} times its size, which no export does.")
+    if any(info.flag_bits & 1 for info in members):
+        raise Refusal(f"{file.name} is locked with a password. Unpack it first.")
+    # Python unpacks a block of bzip2 or LZMA whole, whatever size is stated, and a few bytes can stand for gigabytes.
+    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members):
+        raise Refusal(f"{file.name} is not compressed in the usual way (Deflate). Unpack it first.")
+    require_space(sum(info.file_size for info in members), file.name)

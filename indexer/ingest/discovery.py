@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from annotations.errors import Refusal
 from annotations.label_studio.file_names import is_video
+from indexer.ingest.unused import Unused, is_litter
 
 MAX_DEPTH = 8
 MAX_FILES = 50_000
@@ -39,6 +40,11 @@ class File:
         return str((self.folder or PurePath()) / self.path.name)
 
     @property
+    def name(self) -> str:
+        """For a person, who knows a case's folder but not where it lies."""
+        return str(PurePath(self.folder.name if self.folder else "", self.path.name))
+
+    @property
     def kind(self) -> Kind | None:
         return kind_of(PurePath(self.path.name))
 
@@ -58,11 +64,19 @@ class Source:
 
 def kind_of(name: PurePath) -> Kind | None:
     """None for a stray file."""
-    if any(step.startswith((".", "__MACOSX", "~$")) for step in name.parts):
+    if _is_hidden(name):
         return None
     if name.name.isdigit():  # target storage names a file after its annotation's id
         return "export"
     return "video" if is_video(name.name) else SUFFIXES.get(name.suffix.lower())
+
+
+def why_stray(name: PurePath) -> str:
+    """Why a file of no kind is not used."""
+    if _is_hidden(name):
+        return "names that start with a dot are hidden, and are not read."
+    kind = f"{name.suffix.lower()} files" if name.suffix else "files without an extension"
+    return f"Scopeline reads neither video nor labels from {kind}."
 
 
 def folder_of(name: PurePath, within: PurePath | None = None) -> PurePath | None:
@@ -73,14 +87,14 @@ def folder_of(name: PurePath, within: PurePath | None = None) -> PurePath | None
     return (within or PurePath()).joinpath(*steps) if steps else within
 
 
-def find_files(paths: Iterable[Path]) -> list[File]:
+def find_files(paths: Iterable[Path], unused: Unused) -> list[File]:
     files = []
     for path in dict.fromkeys(paths):
         if path.is_dir():
-            found = [File(each, folder_of(each.relative_to(path), path)) for each in islice(_walk(path), MAX_FILES + 1)]
+            found = list(islice(_walk(path, path, unused), MAX_FILES + 1))
             if not found:
-                raise Refusal(f"{path} holds no videos and no Label Studio exports.")
-            files += found
+                raise Refusal("\n".join([f"{path} holds no videos and no Label Studio exports.", *unused.lines()]))
+            files += [File(each, folder_of(each.relative_to(path), path)) for each in found]
         elif not path.exists():
             raise Refusal(f"{path} does not exist.")
         elif not path.is_file() or not File(path).kind:
@@ -116,12 +130,20 @@ def sort_into_sources(files: Iterable[File]) -> list[Source]:
     return natsorted(sources.values(), key=lambda source: (not source.case, str(source.folder)))
 
 
-def _walk(folder: Path, depth: int = 0) -> Iterator[Path]:
-    if depth > MAX_DEPTH:
+def _is_hidden(name: PurePath) -> bool:
+    return is_litter(name) or any(step.startswith(".") for step in name.parts)
+
+
+def _walk(folder: Path, top: Path, unused: Unused) -> Iterator[Path]:
+    if len(folder.relative_to(top).parts) > MAX_DEPTH:
         raise Refusal(f"{folder} lies more than {MAX_DEPTH} folders deep.")
     for entry in natsorted(folder.iterdir()):
-        if not entry.is_dir():
-            if kind_of(PurePath(entry.name)) and (entry.is_file() or not entry.exists()):  # a broken link is reported
-                yield entry
-        elif not entry.name.startswith((".", "__MACOSX")):
-            yield from _walk(entry, depth + 1)
+        name, shown = PurePath(entry.name), top.name / entry.relative_to(top)
+        if entry.is_dir() and not _is_hidden(name):
+            yield from _walk(entry, top, unused)
+        elif not kind_of(name):
+            unused.add(shown, why_stray(name))
+        elif entry.is_file() or not entry.exists():  # a broken link fails its case
+            yield entry
+        else:
+            unused.add(shown, "this is not an ordinary file.")

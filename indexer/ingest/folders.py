@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from annotations.errors import Refusal
 from annotations.models import Project, User
+from annotations.names import is_one_line
 from indexer.models import AllowedFolder
 
 SUGGESTED_PER_FOLDER = 500
@@ -44,5 +45,5 @@ def suggestions(project: Project) -> list[str]:
         found.append(str(folder))
         with suppress(OSError):  # a share that is not mounted just now
             inside = (str(each) for each in folder.iterdir() if each.is_dir() and not each.name.startswith("."))
-            found += natsorted(islice(filter(str.isprintable, inside), SUGGESTED_PER_FOLDER))
+            found += natsorted(islice(filter(is_one_line, inside), SUGGESTED_PER_FOLDER))
     return found

@@ -12,12 +12,13 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from annotations.errors import Conflict, Refusal
+from annotations.errors import Conflict, Refusal, TooLarge
 from annotations.label_studio.reading import MAX_EXPORT_BYTES
 from annotations.models import Project, Role, User
+from annotations.names import is_one_line
 from indexer.ingest import pieces
-from indexer.ingest.discovery import kind_of
-from indexer.models import Job, StoredFile, Upload, Video
+from indexer.ingest.discovery import kind_of, why_stray
+from indexer.models import Job, StoredFile, Upload, video_files
 from indexer.storage import files
 from inference.progress import Progress
 
@@ -30,14 +31,14 @@ ADMINS_ONLY = "Imported labels train the model without review, so only admins ma
 def begin(project: Project, user: User, name: str, length: int, modified: str) -> Upload:
     """`name` may start with the folders that the file was in."""
     path = PurePosixPath(name)
-    if not name.isprintable() or path.is_absolute() or len(name) > 1000 or len(path.name.encode()) > 255:
+    if not is_one_line(name) or path.is_absolute() or len(name) > 1000 or len(path.name.encode()) > 255:
         raise Refusal(f"{name[:60]!r} is not a file name.")
     if not (kind := kind_of(PurePath(path))):
         raise Refusal(f"{name} is neither a video nor a Label Studio export.")
     if kind != "video" and not project.grants(user, Role.ADMIN):
         raise PermissionDenied(ADMINS_ONLY)
     if length > (limit := MAX_UPLOAD_BYTES if kind in ("video", "zip") else MAX_EXPORT_BYTES):
-        raise Refusal(f"{name} is larger than the {limit // 2**20:,} MB allowed.")
+        raise TooLarge(f"{name} is larger than the {limit // 2**20:,} MB allowed.")
     upload = Upload(project=project, user=user, name=str(path), length=length, modified=modified[:30])
     if not settings.BUCKET:
         require_space(length, name)
@@ -45,6 +46,13 @@ def begin(project: Project, user: User, name: str, length: int, modified: str) -
         upload.path.touch(mode=0o600)
     upload.save()
     return upload
+
+
+def why_withheld(name: PurePath) -> str:
+    """Why the browser did not send a file that was chosen. It sends all that `begin` would accept."""
+    return (
+        "only admins may add labels, since they train the model without review." if kind_of(name) else why_stray(name)
+    )
 
 
 def append(upload: Upload, offset: int, arriving: Iterable[bytes]) -> int:
@@ -59,7 +67,7 @@ def append(upload: Upload, offset: int, arriving: Iterable[bytes]) -> int:
 def _no_more_than_announced(upload: Upload, offset: int, arriving: Iterable[bytes]) -> Iterator[bytes]:
     for piece in arriving:
         if (offset := offset + len(piece)) > upload.length:
-            raise Refusal(f"{upload} is longer than the {upload.length} bytes that were announced.")
+            raise TooLarge(f"{upload} is longer than the {upload.length} bytes that were announced.")
         yield piece
 
 
@@ -134,7 +142,7 @@ def _workspace_prefix(job: Job) -> str:
 
 def _delete_unregistered(folder: Path) -> None:
     """Leaves only the videos of parts. The database has its own copy of an export."""
-    kept = {video.path for video in Video.objects.filter(location__contains=folder.name)}
+    kept = {video.path for video in video_files(location__contains=folder.name)}
     files.delete(*{*files.listing(folder), *files.on_disk(folder)} - kept)
     for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
         with suppress(OSError):  # not an empty folder

@@ -32,7 +32,11 @@ export function watchUploads() {
 /** @param {HTMLFormElement} form */
 async function add(form) {
   const endpoint = form.dataset.uploads ?? "";
-  const files = usable([...form.files.files], form.dataset.suffixes?.split(" ") ?? []);
+  /** @type {File[]} */
+  const chosen = [...form.files.files];
+  const files = usable(chosen, form.dataset.suffixes?.split(" ") ?? []);
+  const sent = new Set(files);
+  const withheld = chosen.filter((file) => !sent.has(file)).map(nameOf);
   const bars = files.map(() => Object.assign(document.createElement("progress"), { value: 0 }));
   form.querySelector(".transfers")?.replaceChildren(...files.map((file, index) => item(nameOf(file), bars[index])));
 
@@ -47,18 +51,17 @@ async function add(form) {
   }
   const paths = form.path?.value.trim() ? [form.path.value] : [];
   const choices = { case: form.case.value.trim(), replace: form.replace?.value ?? "" };
-  return api("POST", form.action, { uploads, paths, choices });
+  return api("POST", form.action, { uploads, withheld, paths, choices, preview: choices.replace ? true : null });
 }
 
 /**
- * Stray files stay behind. An export that was picked by hand is sent all the same, so that the server says why not.
+ * Other files stay on this computer, and the preview names them. If that is all of them, the server says why at once.
  * @param {File[]} files @param {string[]} suffixes
  */
 function usable(files, suffixes) {
   const kept = files.filter((file) => {
     const suffix = /^\d+$/.test(file.name) ? ".json" : file.name.slice(file.name.lastIndexOf(".")).toLowerCase();
-    const isWanted = suffixes.includes(suffix) || (suffix === ".json" && !file.webkitRelativePath);
-    return isWanted && !/(^|\/)(\.|__MACOSX|~\$)/.test(nameOf(file));
+    return suffixes.includes(suffix) && !/(^|\/)(\.|__MACOSX|~\$)/.test(nameOf(file));
   });
   return kept.length ? kept : files;
 }
@@ -85,7 +88,8 @@ function send(file, endpoint, begun, bar) {
       endpoint: new URL(endpoint, location.href).href,
       uploadUrl: begun && `/api/uploads/${begun.id}/`,
       metadata: { filename: nameOf(file), modified: file.lastModified },
-      headers: { "X-CSRFToken": csrfToken() },
+      // Signing in again during a long upload changes the token.
+      onBeforeRequest: (/** @type {any} */ request) => request.setHeader("X-CSRFToken", csrfToken()),
       chunkSize: CHUNK_BYTES,
       retryDelays: RETRY_DELAYS,
       // Unlike the default, this also waits while the browser knows that it is offline.

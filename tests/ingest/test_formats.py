@@ -71,7 +71,7 @@ def test_stray_files_stop_no_case_but_a_broken_export_does(scopeline, tmp_path):
     for name, content in {"a.xml": "<Clip/>", "vitals.csv": "t,pulse\n0,70", "recorder.json": {"model": 1}}.items():
         write(folder / name, content)
     write(tmp_path / "papers" / "list.csv", "a,b")
-    assert "Not read: recorder.json" in scopeline("ingest", tmp_path)
+    assert "op/recorder.json: this is not a Label Studio export" in scopeline("ingest", tmp_path)
     write(write_case(tmp_path / "other", videos={"a.mp4": (1, 1)}) / "export.json", '[{"data"')
     with pytest.raises(CommandError, match=r"export\.json.*not valid JSON"):
         scopeline("ingest", tmp_path)

@@ -8,6 +8,7 @@ from annotations.models import Case, User
 from indexer.ingest import uploads
 from indexer.models import Job, Upload, Video
 from tests.factories import api_client, make_member, numbered_video, run_queued_jobs, task, write_case
+from tests.ingest.exports import frames, region, table, task_of
 
 
 def finished(reply):
@@ -22,7 +23,7 @@ def test_an_upload_goes_on_from_where_it_stopped(project, uploader):
     assert client.patch(url, 0, content[:1000])["Upload-Offset"] == "1000"
     assert "not finished" in client.ask(uploads=ids).data["detail"]
     assert client.patch(url, 0, content).status_code == 409
-    assert client.patch(url, 1000, content).status_code == 400
+    assert client.patch(url, 1000, content).status_code == 413
     assert client.api.head(url)["Upload-Offset"] == "1000"
     assert uploader(make_member(project)).patch(url, 1000, content[1000:]).status_code == 404
 
@@ -51,7 +52,7 @@ def test_a_request_that_hung_cannot_write_over_the_one_that_replaced_it(project,
         ("../a.mp4", 1, 400, "neither a video"),
         ("/a.mp4", 1, 400, "not a file name"),
         ("a.exe", 1, 400, "neither a video"),
-        ("a.mp4", 2**40, 400, "larger than"),
+        ("a.mp4", 2**40, 413, "larger than"),
         ("a.mp4", -1, 400, "Upload-Length"),
         ("a.csv", 1, 403, "only admins"),
         ("a.zip", 1, 403, "only admins"),
@@ -72,6 +73,21 @@ def test_a_failed_import_keeps_its_uploads_for_a_week(project, admin, uploader):
     Upload.objects.update(touched_at=kept[0].touched_at - timedelta(days=8))
     uploads.discard_expired()
     assert [upload.path.parent.exists() for upload in kept] == [False, False]
+
+
+@pytest.mark.parametrize("preview", [True, False])
+@pytest.mark.parametrize(
+    ("results", "question"),
+    [
+        ([frames("l", 1, 5, "A")], "or give its frame rate: 24"),
+        ([region("phase", 0, 1, "A"), region("action", 0, 1, "B", kind="choices")], "name the controls to read."),
+    ],
+)
+def test_a_question_names_no_option_of_the_command(admin, uploader, preview, results, question):
+    client = uploader(admin)
+    job = finished(client.ask(uploads=[client.send("a.csv", table([task_of(results)]).encode())], preview=preview))
+    assert question in job.result["cases"][0]["error"]
+    assert "--" not in f"{job.message} {job.result}"
 
 
 @pytest.fixture
