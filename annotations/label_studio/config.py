@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import ElementTree
 
 from annotations.errors import Refusal
+from annotations.label_studio.limits import MAX_CONTROLS, Allowance
 
 DEFAULT_FRAME_RATE = 24.0
 MIN_FRAME_RATE, MAX_FRAME_RATE = 0.01, 1000
@@ -51,13 +52,14 @@ def parse_config(xml: str | bytes) -> Config:
         raise Refusal(f"this labelling config is not valid XML ({error}).") from error
     if root.tag.lower() != "view":
         raise Refusal("this is not a labelling config, which starts with <View>.")
-    controls, frame_rate = [], ""
+    controls, frame_rate, allowance = [], "", Allowance(MAX_CONTROLS, "controls")
     for element in root.iter():
         kind, attributes = element.tag.lower(), _attributes(element)
         per_region = attributes.get("perregion", "").lower() == "true"
         if kind == "video":
             frame_rate = frame_rate or attributes.get("framerate", "").strip()
         elif kind in REGION_KINDS or (kind in DETAIL_KINDS and per_region):
+            allowance.take()
             values = tuple(each.get("alias") or each.get("value", "") for each in map(_attributes, element))
             controls.append(Control(attributes.get("name", ""), kind, attributes.get("toname", ""), values))
     return Config(tuple(controls), frame_rate)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from statistics import fmean
 
 from msgspec import Struct
@@ -31,12 +31,15 @@ class Levels:
 
     def regions(self, marks: list[Mark]) -> list[Region]:
         """Regions of one level with the same ends become one, in which the last drawn comes first."""
-        labels: dict[tuple[int, int, int], tuple[str, ...]] = {}
+        labels: dict[tuple[int, int, int], list[tuple[str, ...]]] = defaultdict(list)
         for mark, details in _with_details([mark for mark in marks if mark.control in self.order]):
             details.sort(key=lambda detail: (detail.kind != "taxonomy", self.order.index(detail.control)))
             place = mark.start_us, mark.end_us, self.stacked.index(mark.control) if mark.control in self.stacked else 0
-            labels[place] = _paths(mark, details) + labels.get(place, ())
-        return [Region(start, end, tuple(dict.fromkeys(texts)), level) for (start, end, level), texts in labels.items()]
+            labels[place].append(_paths(mark, details)[:MAX_LABELS_PER_REGION])
+        return [
+            Region(start, end, tuple(dict.fromkeys(chain(*reversed(drawn)))), level)
+            for (start, end, level), drawn in labels.items()
+        ]
 
 
 def find_levels(annotations: list[list[Mark]], configs: Sequence[Config], chosen: Sequence[str]) -> Levels:

@@ -36,6 +36,7 @@ def read_marks(results: list[schema.Result], rate_of: Callable[[str], float], no
         if result.type not in REGION_KINDS and not (result.type in DETAIL_KINDS and is_timed):
             unread.add(result.from_name or result.type)
             continue
+        labels = _labels(value)
         for start, end in _seconds(value, control, rate_of):
             if start is None or end is None:
                 notes.append("a region without a start or an end was left out.")
@@ -44,7 +45,7 @@ def read_marks(results: list[schema.Result], rate_of: Callable[[str], float], no
             if start_us == end_us:
                 notes.append(f"the region at {clock(start_us)} has no length; left out.")
             else:
-                marks.append(Mark(control, result.type, result.id, start_us, end_us, _labels(value)))
+                marks.append(Mark(control, result.type, result.id, start_us, end_us, labels))
     notes += [f"“{name}” does not label stretches of time, so it was not read." for name in sorted(unread)]
     return marks
 

@@ -1,19 +1,20 @@
 """Reads Label Studio exports into tasks whose regions are in microseconds."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
 from annotations.errors import Refusal
-from annotations.label_studio import file_names, schema, shapes
+from annotations.label_studio import file_names, limits, schema, shapes
 from annotations.label_studio.config import DETAIL_KINDS, Config, control_key, level_named, parse_rate
 from annotations.label_studio.levels import Region, find_levels
 from annotations.label_studio.marks import Mark, microseconds, read_marks
+from annotations.names import is_one_line
 from annotations.taxonomy.paths import name_key
 
 MAX_EXPORT_BYTES = 500 * 2**20
@@ -70,13 +71,20 @@ class Reader:
         self._tasks: list[Task] = []
         self._marks: list[tuple[Annotation, list[Mark]]] = []
         self.notes: dict[str, None] = {}  # how things were read, each said once
+        self._controls: set[str] = set()
+        self._annotations = limits.Allowance(limits.MAX_ANNOTATIONS, "annotations")
+        self._regions = limits.Allowance(limits.MAX_REGIONS, "regions")
 
     def add(self, original: Original) -> None:
+        """All of it, or nothing."""
+        marks: list[tuple[Annotation, list[Mark]]] = []
         with _naming(original.name):
-            tasks = [task for source in shapes.parse(original.content) if (task := self._task(source, original))]
+            sources = shapes.parse(original.content)
+            tasks = [task for source in sources if (task := self._task(source, original, marks))]
             if not tasks:
                 raise Refusal("none of its tasks names a video.")
         self._tasks += tasks
+        self._marks += marks
 
     def tasks(self) -> list[Task]:
         levels = find_levels([marks for _, marks in self._marks], self._configs, self._chosen)
@@ -90,11 +98,13 @@ class Reader:
             task.annotations = [annotation for annotation in task.annotations if annotation.regions]
         return self._tasks
 
-    def _task(self, source: schema.Task, original: Original) -> Task | None:
-        url = file_names.media_url(source.data)
+    def _task(self, source: schema.Task, original: Original, read: list[tuple[Annotation, list[Mark]]]) -> Task | None:
+        url, annotations = file_names.media_url(source.data), source.annotations or source.completions or []
+        self._annotations.take(len(annotations))
+        rate_of = cache(partial(self._rate, source))
         finished = [
-            self._annotation(each, source, f"{url} {each.id} {index if each.id is None else ''}")
-            for index, each in enumerate(source.annotations or source.completions or [])
+            self._annotation(each, source, f"{url} {each.id} {index if each.id is None else ''}", rate_of)
+            for index, each in enumerate(annotations)
             if not (each.was_cancelled or each.skipped)
         ]
         if not url:
@@ -103,14 +113,19 @@ class Reader:
             return None  # such as a row of totals
         path = file_names.source_path(url)
         name = str(source.data.get(PART_KEY) or file_names.task_name(path, source.file_upload))
-        if not name.isprintable() or not 0 < len(name) <= 255:
+        if not 0 < len(name) <= 255 or not is_one_line(name):
             raise Refusal(f"task {source.id} names the video {name[:60]!r}, which is not a file name.")
-        self._marks += finished
+        read += finished
         return Task(original, url, path, name, str(source.data.get(CASE_KEY) or ""), [each for each, _ in finished])
 
-    def _annotation(self, source: schema.Annotation, task: schema.Task, identity: str) -> tuple[Annotation, list[Mark]]:
+    def _annotation(
+        self, source: schema.Annotation, task: schema.Task, identity: str, rate_of: Callable[[str], float]
+    ) -> tuple[Annotation, list[Mark]]:
         who, results, notes = source.completed_by, source.result or [], list[str]()
-        marks = read_marks(results, cache(lambda control: self._rate(task, control)), notes)
+        marks = read_marks(results, rate_of, notes)
+        self._regions.take(len(marks) + len(notes))
+        self._controls.update(mark.control for mark in marks)
+        limits.Allowance(limits.MAX_CONTROLS, "controls").take(len(self._controls))
         if task.flattened and marks:
             self._check_for_lost_times(task, marks)
         length_us = microseconds(max((result.original_length or 0 for result in results), default=0))
@@ -119,7 +134,7 @@ class Reader:
             annotator=str(who.email or who.id if isinstance(who, schema.Account) else who or "unknown"),
             preference=(bool(source.ground_truth), _moment(source.updated_at), source.id or 0, length_us),
             length_us=length_us,
-            notes=notes,
+            notes=list(dict.fromkeys(notes)),
         )
         return annotation, marks
 
@@ -135,7 +150,9 @@ class Reader:
         }
         for origin, offered in offers.items():
             if len(rates := sorted(rate for rate in offered if rate)) > 1:
-                raise Refusal(f"its frame rate could be {rates[0]:g} or {rates[1]:g}. Give it (--frame-rate).")
+                raise Refusal(
+                    f"its frame rate could be {rates[0]:g} or {rates[1]:g}. Give the frame rate (--frame-rate)."
+                )
             if rates:
                 self.notes[f"Frames were counted at {rates[0]:g} a second, {origin}."] = None
                 return rates[0]
@@ -148,6 +165,8 @@ class Reader:
         """JSON-MIN and CSV write a per-region choice as a bare word, which cannot be put back on its region."""
         configs = self._configs_with(marks[0].control)
         per_region = {control_key(c.name) for config in configs for c in config.controls if c.kind in DETAIL_KINDS}
+        labels = {label for mark in marks for label in mark.labels}
+        known = {name_key(name) for label in labels for name in label.split(".")}
         for column, cell in task.data.items():
             key, words = control_key(column), cell if isinstance(cell, list) else [cell]
             if self._chosen:
@@ -158,7 +177,6 @@ class Reader:
                 is_level = len(words) > 1 or level_named(key) is not None
             if not is_level or key.endswith(("id", "url")):
                 continue
-            known = {name_key(name) for mark in marks for label in mark.labels for name in label.split(".")}
             if any(isinstance(word, str) and word and name_key(word) not in known for word in words):
                 raise Refusal(
                     f"“{column}” looks like a per-region choice, whose times this format loses. Export as JSON, "

@@ -6,45 +6,73 @@ from typing import Any
 import msgspec
 
 from annotations.errors import Refusal
-from annotations.label_studio import schema, tables
+from annotations.label_studio import limits, schema, tables
 from annotations.label_studio.config import control_key
 from annotations.spreadsheets import decoded
 
 # A flat row does not say what kind a result is, but the key that holds its labels does.
 _KINDS = ("timeserieslabels", "paragraphlabels", "hypertextlabels", "timelinelabels", "taxonomy", "choices")
+_NOT_TASKS = "this is not a Label Studio export: it holds something other than tasks."
 
 
 class NotAnExport(Refusal):
     """Some other file, as opposed to an export that is broken."""
 
 
-def parse(content: bytes) -> list[schema.Task]:
+class _Page(msgspec.Struct):
+    """A reply of the API, if it has tasks."""
+
+    tasks: msgspec.Raw = msgspec.Raw()
+
+
+def parse(content: bytes) -> Iterator[schema.Task]:
+    """One at a time: as dictionaries, a large export takes many times its size."""
     if not (text := decoded(content).strip()):
         raise NotAnExport("this is not a Label Studio export: it is empty, or is not text.")
     try:
-        if rows := tables.rows(text):
-            tasks = [_flat_task(row) for row in rows]
+        if header := tables.find_header(text):
+            yield from map(_flat_task, tables.rows(text, header))
         elif text.startswith(("[", "{")) or '"annotation' in text:
-            tasks = [_task(row) for row in _json_rows(text)]
+            yield from map(_task, _json_rows(text))
         else:
             raise NotAnExport("this is not a Label Studio export: it is neither JSON nor a table with annotation_id.")
     except msgspec.ValidationError as error:
         raise Refusal(f"this is not a Label Studio export that can be read ({error}).") from error
     except (msgspec.DecodeError, RecursionError) as error:
         raise Refusal(f"this is not valid JSON ({error}).") from error
-    if not tasks:
-        raise NotAnExport("this is not a Label Studio export, or is an empty one: it has no tasks.")
-    return tasks
 
 
 def _json_rows(text: str) -> Iterator[Any]:
-    if text.startswith("["):
-        # One at a time: as dictionaries, a large export takes many times its size.
-        yield from map(msgspec.json.decode, msgspec.json.decode(text, type=list[msgspec.Raw]))
-    else:
-        document = msgspec.json.decode(text)
-        page = document.get("tasks") if isinstance(document, dict) else None  # a reply of the API
-        yield from page if isinstance(page, list) else [document]
+    if not text.startswith("["):
+        page = str(msgspec.json.decode(text, type=_Page).tasks, "utf-8")
+        text = page if page.startswith("[") else f"[{text}]"
+    _require_list_of_tasks(text)
+    for row in msgspec.json.decode(text, type=list[msgspec.Raw]):
+        limits.task_values().take(limits.count_values(str(row, "utf-8")))
+        yield msgspec.json.decode(row)
+
+
+def _require_list_of_tasks(text: str) -> None:
+    """Looks only at each row's keys, and stops at the first that is no task or is one too many."""
+    tasks = limits.Allowance(limits.MAX_TASKS, "tasks")
+
+    class Row(msgspec.Struct):
+        data: msgspec.Raw = msgspec.Raw()
+        task: msgspec.Raw = msgspec.Raw()
+        annotation_id: msgspec.Raw = msgspec.Raw()
+        annotator: msgspec.Raw = msgspec.Raw()
+
+        def __post_init__(self) -> None:
+            if not any(msgspec.structs.astuple(self)):
+                raise NotAnExport(_NOT_TASKS)
+            tasks.take()
+
+    try:
+        rows = msgspec.json.decode(text, type=list[Row])
+    except msgspec.ValidationError as error:
+        raise NotAnExport(_NOT_TASKS) from error
+    if not rows:
+        raise NotAnExport("this is not a Label Studio export, or is an empty one: it has no tasks.")
 
 
 def _task(row: Any) -> schema.Task:
@@ -55,7 +83,7 @@ def _task(row: Any) -> schema.Task:
             return msgspec.convert(row, schema.Task, strict=False)
         case {"annotation_id": _} | {"annotator": _}:
             return _flat_task(row)
-    raise NotAnExport("this is not a Label Studio export: it holds something other than tasks.")
+    raise NotAnExport(_NOT_TASKS)
 
 
 def _flat_task(row: dict[str, Any]) -> schema.Task:

@@ -1,64 +1,95 @@
 """Label Studio's CSV and TSV exports, also after a spreadsheet has saved them again."""
 
 import csv
-import io
 import json
+import re
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotations.errors import Refusal
+from annotations.label_studio import limits
 from annotations.label_studio.config import REGION_KINDS, control_key
 from annotations.label_studio.file_names import media_url
 
 # The header is looked for in this much of the text, below any title.
 HEAD_CHARACTERS = 20_000
 SPREADSHEET_CELL_LIMIT = 32_767
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 
 csv.field_size_limit(2**30)  # all the regions of a video are in one cell
 
 
-def rows(text: str) -> list[dict[str, Any]]:
-    """The rows as JSON-MIN would give them. None, unless the text is a table with Label Studio's header."""
-    if not (found := _header(text)):
-        return []
-    skipped, separator = found
-    reader = csv.reader(
-        islice(io.StringIO(text, newline=None), skipped, None), delimiter=separator, skipinitialspace=True
-    )
-    names = [name.strip() for name in next(reader)]
-    table = {}
-    for number, cells in enumerate(reader, skipped + 2):
-        cells = [cell.strip() for cell in cells]
-        values = {name: _value(cell, name, number) for name, cell in zip(names, cells, strict=False)}
-        if any(cells[len(names) :]):
-            raise Refusal(f"row {number} has more cells than the header has names.")
-        if any(cells):
-            table[number] = values
-    if not table:
-        raise Refusal("this export has a header, but no tasks.")
-    _check_regions_are_not_overwritten(table)
-    return list(table.values())
+class Header(NamedTuple):
+    lines_above: int
+    separator: str
 
 
-def _header(text: str) -> tuple[int, str] | None:
-    """How many lines are above the header, and its separator. The name cannot tell: a TSV is served as .csv."""
-    for index, line in enumerate(io.StringIO(text[:HEAD_CHARACTERS], newline=None)):
+def find_header(text: str) -> Header | None:
+    """None, unless the text is a table of Label Studio's. The name cannot tell: a TSV is served as .csv."""
+    for index, line in enumerate(_lines(text[:HEAD_CHARACTERS])):
         if "{" in line or line.strip() == "[":
             return None
         for separator in ",;\t|":
             keys = set(map(control_key, line.split(separator)))
             if len(keys) > 2 and not keys.isdisjoint({"annotationid", "annotator"}):
-                return index, separator
+                return Header(index, separator)
     return None
 
 
-def _check_regions_are_not_overwritten(table: dict[int, dict[str, Any]]) -> None:
-    """Text in their place would pass for a task that nobody labelled. Rows of units or totals name no video."""
-    cells = [(number, name, cell) for number, row in table.items() for name, cell in row.items() if cell]
-    drawn = {name for _, name, cell in cells if isinstance(cell, list) and any(map(_has_labels, cell))}
-    for number, name, cell in cells:
-        if name in drawn and isinstance(cell, str) and media_url(table[number]):
-            raise Refusal(f"row {number}, column “{name}”, holds {cell[:40]!r} where other rows hold regions.")
+def rows(text: str, header: Header) -> Iterator[dict[str, Any]]:
+    """The rows as JSON-MIN would give them."""
+    records, columns = _records(text, header), _Columns()
+    names, tasks, is_empty = next(records), limits.Allowance(limits.MAX_TASKS, "tasks"), True
+    for number, cells in enumerate(records, header.lines_above + 2):
+        if any(cells[len(names) :]):
+            raise Refusal(f"row {number} has more cells than the header has names.")
+        if any(cells):
+            tasks.take()
+            row = {name: _value(cell, name, number) for name, cell in zip(names, cells, strict=False)}
+            columns.check(row, number)
+            is_empty = False
+            yield row
+    if is_empty:
+        raise Refusal("this export has a header, but no tasks.")
+
+
+def _records(text: str, header: Header) -> Iterator[list[str]]:
+    """The cells of each row. A row may run over many lines, each of which is counted before it is split."""
+    limits.Allowance(limits.MAX_TABLE_LINES, "lines").take(text.count("\n") + text.count("\r") - text.count("\r\n"))
+    values = limits.task_values()
+
+    def counted() -> Iterator[str]:
+        for line in islice(_lines(text), header.lines_above, None):
+            values.take(limits.count_values(line, header.separator))
+            yield line
+
+    for cells in csv.reader(counted(), delimiter=header.separator, skipinitialspace=True):
+        values = limits.task_values()
+        yield [cell.strip() for cell in cells]
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
+
+
+class _Columns:
+    """Notices text in a column of regions, which would pass for a task that nobody labelled."""
+
+    def __init__(self) -> None:
+        self._drawn: set[str] = set()
+        self._first_text: dict[str, tuple[int, str]] = {}
+
+    def check(self, row: dict[str, Any], number: int) -> None:
+        is_task = bool(media_url(row))  # rows of units or totals name no video
+        for name, cell in row.items():
+            if isinstance(cell, list) and any(map(_has_labels, cell)):
+                self._drawn.add(name)
+            elif is_task and cell and isinstance(cell, str):
+                self._first_text.setdefault(name, (number, cell[:40]))
+            if name in self._drawn and name in self._first_text:
+                where, text = self._first_text[name]
+                raise Refusal(f"row {where}, column “{name}”, holds {text!r} where other rows hold regions.")
 
 
 def _has_labels(value: Any) -> bool:
