@@ -4,7 +4,7 @@ from base64 import b64decode
 from functools import partial
 from typing import Any
 
-from django.http import HttpRequest, UnreadablePostError
+from django.http import HttpRequest, HttpResponseBase, UnreadablePostError
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -14,6 +14,7 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from annotations.errors import Refusal
+from annotations.names import is_one_line
 from indexer.ingest import uploads
 from indexer.models import Upload
 
@@ -34,18 +35,34 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         fields = ["id", "name", "length", "modified", "offset"]
 
 
+class OtherVersion(exceptions.APIException):
+    status_code = status.HTTP_412_PRECONDITION_FAILED
+    default_detail = f"Only version {VERSION} of tus is spoken here."
+
+
 class TusView(ScopedView):
     serializer_class = UploadSerializer
     pagination_class = None
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """Some clients, such as Java's, cannot send a PATCH, and name it in a header."""
+        if method := request.headers.get("X-HTTP-Method-Override"):
+            request.method = method.upper()
+        return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method != "OPTIONS" and request.headers.get("Tus-Resumable", VERSION) != VERSION:
+            raise OtherVersion
+
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        response["Tus-Resumable"] = VERSION
+        response["Tus-Resumable"] = response["Tus-Version"] = VERSION
         return super().finalize_response(request, response, *args, **kwargs)
 
     @extend_schema(exclude=True)
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
-        offer = {"Tus-Version": VERSION, "Tus-Extension": "creation,termination"}
-        return Response(status=204, headers={**offer, "Tus-Max-Size": str(uploads.MAX_UPLOAD_BYTES)})
+        offer = {"Tus-Extension": "creation,termination", "Tus-Max-Size": str(uploads.MAX_UPLOAD_BYTES)}
+        return Response(status=204, headers=offer)
 
     def number(self, header: str) -> int:
         text = self.request.headers.get(header, "")
@@ -116,6 +133,6 @@ def _metadata(header: str) -> dict[str, str]:
         metadata = {key: b64decode(value, validate=True).decode() for key, _, value in pairs}
     except ValueError as error:
         raise Refusal("The values in Upload-Metadata must be UTF-8 in base64.") from error
-    if not metadata.get("modified", "").isprintable():
-        raise Refusal("The `modified` of Upload-Metadata must be printable.")
+    if not is_one_line(metadata.get("modified", "")):
+        raise Refusal("The `modified` of Upload-Metadata must be one line of text.")
     return metadata
