@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from annotations.errors import Refusal
+from annotations.label_studio.clocks import shifted
 from annotations.label_studio.config import REGION_KINDS, Config, Control, level_named
 from annotations.label_studio.labels import find_label
 from annotations.segments import SECOND, Segment
@@ -53,10 +54,12 @@ class Writer:
                         self._whole.setdefault(label.pk, (control, value))
         self.missing: set[str] = set()  # values that were written although the config lacks them
 
-    def results(self, segments: Iterable[Segment], duration_us: int, data: Mapping[str, Any]) -> list[Result]:
-        """For one part. `data` is its task's."""
+    def results(
+        self, segments: Iterable[Segment], duration_us: int, data: Mapping[str, Any], lead_us: int = 0
+    ) -> list[Result]:
+        """For one part. `data` is its task's, and `lead_us` is when Label Studio shows its first frame."""
         results: list[Result] = []
-        for number, (segment, said) in enumerate(self._regions(segments)):
+        for number, (segment, said) in enumerate(self._regions(shifted(segments, lead_us))):
             facts: Result = {} if segment.confidence is None else {"score": segment.confidence}
             where: Result = {"start": segment.start_us / SECOND, "end": segment.end_us / SECOND, "channel": 0}
             if said[0][0].kind == "timelinelabels":
@@ -66,7 +69,7 @@ class Writer:
                     continue  # it holds the middle of no frame
                 where = {"ranges": [{"start": first, "end": last}]}
             else:
-                facts["original_length"] = duration_us / SECOND
+                facts["original_length"] = (lead_us + duration_us) / SECOND
             for control, value in said:
                 names = {"id": f"s{number}", "from_name": control.name, "to_name": control.to_name}
                 results.append({**names, "type": control.kind, **facts, "value": {**where, control.kind: [value]}})

@@ -82,7 +82,7 @@ def predict(connection: Connection, body: bytes) -> dict[str, Any]:
 
     def predictions(task: Task) -> list[dict[str, Any]]:
         link = links.get(task.id)
-        if model and not (link and link.version):
+        if model and not (link and (link.version or link.removed)):
             enqueue(Job.Kind.PULL, project)
         if not (model and link and (part := link.part) and hasattr(part, "video")):
             return []

@@ -1,11 +1,13 @@
 """Every call that Scopeline makes to a Label Studio server. The SDK takes over a second to import."""
 
+import hashlib
 import json
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import httpx
 from django.conf import settings
@@ -14,7 +16,7 @@ from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.request_options import RequestOptions
 
 from annotations.errors import Refusal
-from indexer.ingest.uploads import MAX_UPLOAD_BYTES, require_space
+from indexer.label_studio.downloading import Download
 
 Row = dict[str, Any]
 
@@ -29,11 +31,21 @@ class OtherHost(Refusal):
     """A video lies where no site admin has allowed Scopeline to go."""
 
 
+class Version(NamedTuple):
+    """Editing an annotation moves its task's `updated_at`, but renaming a label in all of them does not."""
+
+    updated_at: str
+    digest: str  # of what its annotations say
+
+
 class Server:
     def __init__(self, url: str, token: str, project_id: int) -> None:
         self.url, self._project_id, self._token = url, project_id, token
+        # A hospital's own authority is in the system's store, which httpx leaves out.
+        self._tls = httpx.create_ssl_context()
+        self._tls.load_default_certs()
         # The API is never followed elsewhere: a personal token travels in a body, which a redirect would carry along.
-        self._http = httpx.Client(timeout=TIMEOUT, follow_redirects=False)
+        self._http = httpx.Client(timeout=TIMEOUT, follow_redirects=False, verify=self._tls)
 
     def __enter__(self) -> Self:
         with self._explained():
@@ -51,9 +63,10 @@ class Server:
             project = self._sdk.projects.get(self._project_id)
         return project.title or "", project.label_config or ""
 
-    def versions(self) -> dict[int, str]:
-        """When each task last changed, which editing one of its annotations counts as."""
-        return {row["id"]: str(row["updated_at"]) for row in self._list(fields="task_only", include="id,updated_at")}
+    def versions(self) -> dict[int, Version]:
+        # `include` also chooses the fields of each annotation.
+        rows = self._list(fields="all", include="id,updated_at,annotations,result")
+        return {row["id"]: Version(str(row["updated_at"]), _digest(row.get("annotations") or [])) for row in rows}
 
     def tasks(self, ids: Sequence[int]) -> Iterator[Row]:
         """With their annotations and predictions. Asking for a task by itself makes Label Studio call its backend."""
@@ -76,19 +89,11 @@ class Server:
                 self._sdk.annotations.create(task_id, result=result, ground_truth=True, request_options=_ONCE)
 
     def download(self, task_id: int, url: str, target: Path, on_share: Callable[[float], None]) -> None:
-        with self._explained("The video's server"), self._video(task_id, url) as reply, target.open("wb") as file:
-            if reply.status_code != httpx.codes.OK:
-                raise Refusal(f"{reply.url.host} answered {reply.status_code}.")
-            size = int(reply.headers.get("Content-Length", 0))
-            for piece in reply.iter_bytes(2**20):
-                if max(size, file.tell()) > MAX_UPLOAD_BYTES:
-                    raise Refusal(f"It is larger than the {MAX_UPLOAD_BYTES // 2**30} GB allowed.")
-                require_space(max(len(piece), size - file.tell()), target.name)
-                file.write(piece)
-                on_share(min(1, file.tell() / size) if size else 0)
+        with self._explained("The video's server"), target.open("wb") as file:
+            Download(partial(self._video, task_id, url), file, target.name, on_share).run()
 
     @contextmanager
-    def _video(self, task_id: int, url: str) -> Iterator[httpx.Response]:
+    def _video(self, task_id: int, url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
         """Anyone who can add a task chooses its address, so only Label Studio's own redirects are taken on trust."""
         address, own = self._address(task_id, url), _origin(httpx.URL(self.url))
         trusted = {own}
@@ -99,9 +104,9 @@ class Server:
                     "file to its case, or have a site admin list that host in SCOPELINE_VIDEO_HOSTS and pull again."
                 )
             is_own = _origin(address) == own
-            headers = self._sdk.get_auth_headers() if is_own else {}
+            token = self._sdk.get_auth_headers() if is_own else {}
             # Not the API's client, whose cookies would go to any port of the same host.
-            with httpx.stream("GET", address, headers=headers, timeout=TIMEOUT) as reply:
+            with httpx.stream("GET", address, headers=headers | token, timeout=TIMEOUT, verify=self._tls) as reply:
                 if not reply.next_request:
                     yield reply
                     return
@@ -117,12 +122,12 @@ class Server:
             return httpx.URL(self.url + url)
         return httpx.URL(f"{self.url}/").join(url)
 
-    def _list(self, **options: Any) -> list[Row]:
+    def _list(self, **options: Any) -> Iterator[Row]:
         with self._explained():
             pager: Any = self._sdk.tasks.list(
                 project=self._project_id, page_size=PAGE_SIZE, resolve_uri=False, **options
             )
-            return [task.model_dump(mode="json", warnings=False) for task in pager]
+            yield from (task.model_dump(mode="json", warnings=False) for task in pager)
 
     @contextmanager
     def _explained(self, who: str = "") -> Iterator[None]:
@@ -150,6 +155,11 @@ class Server:
                 return "redirects elsewhere. Connect to the address that your browser ends up at."
             case status:
                 return f"answered {status}."
+
+
+def _digest(annotations: list[Row]) -> str:
+    results = sorted(json.dumps(each.get("result"), sort_keys=True) for each in annotations)
+    return hashlib.sha256("".join(results).encode()).hexdigest()
 
 
 def _host(address: httpx.URL) -> str:

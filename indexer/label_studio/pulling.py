@@ -16,13 +16,14 @@ from indexer.ingest.choices import Choices
 from indexer.ingest.job import followed_up, outcome
 from indexer.ingest.planning import IncomingPart, Plan
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseReport, store_case
-from indexer.jobs.queue import enqueue
 from indexer.label_studio import seals
-from indexer.label_studio.client import OtherHost, Row, Server
+from indexer.label_studio.client import OtherHost, Row, Server, Version
 from indexer.label_studio.connecting import connection_of, open_server
+from indexer.learning import planning
 from indexer.media.sources import examine
 from indexer.models import Connection, Job, LinkedTask
 from indexer.storage import locks
+from indexer.storage.failures import explain
 from inference.errors import VideoError
 from inference.progress import Progress, within
 
@@ -38,7 +39,7 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
             pull = Pull(job, connection, server)
             result = outcome(job, followed_up(job, pull.store(progress)), **pull.counts)
     if job.options.get("train"):
-        enqueue(Job.Kind.TRAIN, job.project)
+        planning.retrain(job.project, None)
     return result
 
 
@@ -48,7 +49,7 @@ class Pull:
         self._workspace = uploads.workspace(job)
         connection.title, config = server.project()
         if config != connection.config:  # its frame rate decides what every frame number means
-            connection.tasks.update(version="")
+            connection.tasks.exclude(part=None).update(version="")
         connection.config = config
         connection.save(update_fields=["title", "config"])
         # Read before the tasks are, so that an edit made meanwhile is pulled again.
@@ -56,9 +57,10 @@ class Pull:
         links = {link.remote_id: link for link in connection.tasks.select_related("part__case")}
         connection.tasks.filter(remote_id__in=links.keys() - self._versions.keys()).delete()
         self._links = {pk: link for pk, link in links.items() if pk in self._versions}
-        self._due = [pk for pk, version in self._versions.items() if pk not in links or links[pk].version != version]
+        self._due = [pk for pk, version in self._versions.items() if _is_due(links.get(pk), version)]
         self._ids: dict[Original, int] = {}
-        self.counts = {"tasks": len(self._versions), "changed": len(self._due)}
+        removed = sum(link.removed for link in self._links.values())
+        self.counts = {"tasks": len(self._versions), "changed": len(self._due), "removed": removed}
 
     def store(self, progress: Progress) -> Iterator[CaseReport]:
         reader, plan = Reader([parse_config(self._connection.config)]), Plan(self._job.project, Choices())
@@ -114,7 +116,7 @@ class Pull:
                 notes.append(f"The video {part.name} was skipped: {refusal}")
             except EXPECTED_FAILURES as failure:
                 due_again.append(part.name)
-                yield CaseReport(name).failed(f"{part.name} could not be downloaded. {failure}")
+                yield CaseReport(name).failed(f"{part.name} could not be downloaded. {explain(failure)}")
         job, done = self._job, within(progress, 1, 1)
         report = store_case(job.project, name, parts, job.created_by, Choices(), self._workspace, done)
         report.summary += notes
@@ -148,6 +150,19 @@ class Pull:
 
     def _link(self, task: Task, part: Part | None, due_again: bool) -> None:
         remote_id = self._ids[task.original]
-        version = "" if due_again else self._versions[remote_id]
-        facts = {"part": part, "path": task.path, "version": version, "annotated": bool(task.annotations)}
+        updated_at, digest = self._versions[remote_id]
+        facts = {
+            "part": part,
+            "path": task.path,
+            "version": "" if due_again else updated_at,
+            "digest": digest,
+            "annotated": bool(task.annotations),
+        }
         LinkedTask.objects.update_or_create(connection=self._connection, remote_id=remote_id, defaults=facts)
+
+
+def _is_due(link: LinkedTask | None, version: Version) -> bool:
+    if not link:
+        return True
+    is_renamed = link.part is not None and link.digest != version.digest
+    return not link.removed and (link.version != version.updated_at or is_renamed)

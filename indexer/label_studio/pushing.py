@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from annotations import timelines
+from annotations.label_studio.clocks import lead_us
 from annotations.label_studio.config import parse_config
+from annotations.label_studio.file_names import media_url, source_path
 from annotations.label_studio.writing import Result, Writer
 from annotations.models import Part, Revision, Status
 from annotations.taxonomy.catalogue import Taxonomy
@@ -30,7 +32,8 @@ class Results:
 
     def of(self, revision: Revision, part: Part, data: Mapping[str, Any]) -> list[Result]:
         segments = timelines.read(revision, part.case.layout(), self._taxonomy).segments
-        return self.writer.results((each for each in segments if each.part == part.pk), part.duration_us, data)
+        lead = lead_us(part, source_path(media_url(data)))
+        return self.writer.results((each for each in segments if each.part == part.pk), part.duration_us, data, lead)
 
     def prediction(self, prelabel: Prelabel, part: Part, data: Mapping[str, Any]) -> dict[str, Any] | None:
         """None rather than an empty one, after which Label Studio would never ask again."""

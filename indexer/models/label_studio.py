@@ -1,4 +1,8 @@
+from typing import Any
+
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 
 from annotations.models import Part, Project
 
@@ -28,14 +32,21 @@ class LinkedTask(models.Model):
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="tasks")
     remote_id = models.PositiveBigIntegerField()
-    # It outlives its part, so that what was removed here does not come back until the task changes.
     part = models.ForeignKey(Part, models.SET_NULL, null=True, blank=True, related_name="linked_tasks")
     path = models.TextField(help_text="Of its video, as Label Studio knows it.")
     version = models.CharField(max_length=50, blank=True, help_text="Its `updated_at`. Empty if it is due again.")
+    digest = models.CharField(max_length=64, blank=True, help_text="Of what its annotations said.")
     annotated = models.BooleanField(default=False)
+    removed = models.BooleanField(default=False, help_text="Its part was deleted here, so it is not pulled again.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "remote_id"], name="one_link_per_task")]
 
     def __str__(self) -> str:
         return f"Task {self.remote_id}"
+
+
+@receiver(pre_delete, sender=Part)
+def _part_deleted(instance: Part, **_: Any) -> None:
+    """Only the task's number stays, so that the patient's video does not come back. Its path may name the patient."""
+    instance.linked_tasks.update(removed=True, path="", digest="")

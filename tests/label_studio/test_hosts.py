@@ -1,14 +1,17 @@
 """Where a pull goes for videos, against small stand-ins for Label Studio and for other hosts."""
 
+import ssl
+import subprocess
 from contextlib import ExitStack
 
+import certifi
 import pytest
 from django.core.management import CommandError
 
 from indexer.models import Video
-from tests.factories import task
+from tests.factories import numbered_video, task
 from tests.ingest.exports import labels_of
-from tests.label_studio.hosts import Host
+from tests.label_studio.hosts import Host, storage_proxy
 
 
 @pytest.fixture
@@ -57,3 +60,47 @@ def test_a_circle_of_redirects_ends(hosts, pull):
     hosts[0].pages["/a.mp4"] = "/a.mp4"
     with pytest.raises(CommandError, match="redirects too many times"):
         pull("/a.mp4")
+
+
+def test_a_video_that_comes_a_stretch_at_a_time_is_fetched_whole(hosts, pull):
+    content = numbered_video(4).read_bytes()
+    hosts[0].pages["/tasks/1/resolve"] = storage_proxy(content)
+    pull("s3://bucket/a.mp4")
+    assert Video.objects.get().path.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("tags", "options", "cause"),
+    [
+        ([0], {"ranges": False}, "keeps breaking off, and gives no more than 1,000 bytes"),
+        ([0], {"cut": 0}, "keeps breaking off"),
+        ([0, 0, 1], {}, "changed while it was being downloaded"),
+    ],
+)
+def test_a_video_that_cannot_be_had_whole_is_not_stored_until_it_can(hosts, pull, tags, options, cause):
+    contents = [numbered_video(4, tag).read_bytes() for tag in tags]
+    hosts[0].pages["/a.mp4"] = storage_proxy(*contents, **options)
+    with pytest.raises(CommandError, match=cause):
+        pull("/a.mp4")
+    assert not Video.objects.exists()
+    hosts[0].pages["/a.mp4"] = contents[-1]
+    pull("/a.mp4")
+    assert Video.objects.get().path.read_bytes() == contents[-1]
+
+
+def test_the_systems_certificate_authorities_are_trusted_and_no_others(hosts, pull, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key", tmp_path / "hospital.pem"
+    subject = ["-subj", "/CN=Hospital", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-newkey", "ed25519", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", "req", "-x509", *subject, *files], check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certificate, key)
+    with Host(tls) as hosts[0]:
+        # These two name the system's store. By itself, httpx would read only the first.
+        monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
+        monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+        with pytest.raises(CommandError, match="CERTIFICATE_VERIFY_FAILED"):
+            pull("/a.mp4")
+        subprocess.run(["openssl", "rehash", tmp_path], check=True)
+        pull("/a.mp4")
+    assert Video.objects.count() == 1

@@ -15,9 +15,9 @@ from django.core.management import CommandError
 from playwright.sync_api import expect
 
 from annotations import review
-from annotations.models import Case, Project
+from annotations.models import Case, Project, SourceExport
 from indexer.label_studio import client
-from indexer.models import Connection, Job, Video
+from indexer.models import Connection, Job, LinkedTask, Video
 from tests.factories import (
     api_client,
     edit,
@@ -29,11 +29,29 @@ from tests.factories import (
     spans_of,
     store_prelabel,
 )
-from tests.ingest.exports import frames, labels_of
+from tests.ingest.exports import frames, labels_of, region
+from tests.label_studio.videos import late_video
 from tests.servers import free_port, wait_until
 
 CONFIG = """<View><TimelineLabels name="l" toName="video"><Label value="Cut, Hook"/><Label value="Close, Tie"/>
 </TimelineLabels><Video name="video" value="$video" frameRate="10"/></View>"""
+IN_SECONDS = """<View><Video name="video" value="$video" sync="audio"/><Audio name="audio" value="$video" sync="video"/>
+<Labels name="l" toName="audio"><Label value="Cut, Hook"/></Labels></View>"""
+# Goes to the start of the one region, and gives the number in the picture there once it has arrived.
+SHOWN_AT_THE_REGION = """() => {
+  const video = document.querySelector("video"), {names, regions} = Htx.annotationStore.selected;
+  if (!regions.length || !video || video.seeking || video.readyState < 2) return;
+  if (video.currentTime < 1.5) {
+    if (names.has("audio")) names.get("audio")._ws?.setCurrentTime(regions[0].start, true);
+    else document.querySelector(".lsf-outliner-item").click();
+    return;
+  }
+  const canvas = new OffscreenCanvas(16, 6).getContext("2d");
+  canvas.imageSmoothingEnabled = false;
+  canvas.drawImage(video, 0, 0, 16, 6);
+  const bits = canvas.getImageData(0, 1, 16, 1).data.filter((_, index) => index % 4 === 1);
+  return bits.reduce((number, bit) => 2 * number + (bit > 128), 0);
+}"""
 
 
 class Studio:
@@ -58,6 +76,17 @@ class Studio:
     def annotate(self, task, *regions):
         result = [{**frames("l", *region), "to_name": "video"} for region in regions]
         return self.call("POST", f"/api/tasks/{task['id']}/annotations/", json={"result": result})
+
+    def open_first_task(self, open_page, project):
+        page = open_page(self.url)
+        page.route(lambda url: not url.startswith((self.url, "blob:", "data:")), lambda route: route.abort())
+        page.goto("/user/login/")
+        page.fill("#email", "tester@example.org")
+        page.fill("#password", self.secret)
+        page.keyboard.press("Enter")
+        page.wait_for_url(lambda url: "login" not in url)
+        page.goto(f"/projects/{project}/data?task={self.tasks(project)[0]['id']}")
+        return page
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +162,80 @@ def test_pull_train_push_edit_there_and_pull_again(studio, connect, scopeline, m
     assert scopeline("push", "--json")["annotations"] == 0
 
 
+def test_a_label_that_is_renamed_in_bulk_is_pulled(studio, connect, scopeline):
+    remote = studio.project(videos=["a.mp4", "b.mp4"])
+    for task, label in zip(studio.tasks(remote), ["Cut, Hook", "Close, Tie"], strict=True):
+        studio.annotate(task, (1, 20, label))
+    connect(remote)
+    scopeline("pull")
+    renaming = {"project": remote, "old_label": ["Cut, Hook"], "new_label": ["Close, Tie"]}
+    studio.call("POST", "/api/labels/bulk", json=renaming)
+    assert [scopeline("pull", "--json")["changed"] for _ in range(2)] == [1, 0]
+    assert labels_of("a") == labels_of("b")
+
+
+def test_a_deleted_case_stays_deleted_here_and_untouched_there(studio, connect, scopeline, settings):
+    remote = studio.project(videos=["patient-7.mp4", "other.mp4"])
+    tasks = studio.tasks(remote)
+    for task in tasks:
+        studio.annotate(task, (1, 20, "Cut, Hook"))
+    project = connect(remote)
+    scopeline("pull")
+    surgeon = make_member(project, "surgeon")
+    for case in Case.objects.all():
+        review.approve(case, surgeon, edit(case, surgeon, [(0, 1, str(project.labels.get()))]))
+    case = Case.objects.get(name="patient-7")
+    video, before = case.parts.get().video.path, studio.tasks(remote)[0]["annotations"]
+    reply = api_client(make_member(project, "admin")).post(f"/api/cases/{case.pk}/delete/", {"name": case.name})
+    assert reply.status_code == 200
+    assert not video.exists()
+    kept = [LinkedTask.objects.values(), Job.objects.values(), SourceExport.objects.values_list("content")]
+    assert "patient-7" not in str(list(map(list, kept)))
+
+    assert scopeline("push", "--json")["annotations"] == 1
+    assert studio.tasks(remote)[0]["annotations"] == before
+    studio.annotate(tasks[0], (1, 30, "Close, Tie"))
+    studio.call("PATCH", f"/api/projects/{remote}/", json={"label_config": CONFIG.replace('"10"', '"20"')})
+    assert "their parts were deleted here: 1." in scopeline("pull")
+    assert list(map(str, Case.objects.all())) == ["other"]
+
+    Connection.objects.all().delete()
+    connect(remote)
+    scopeline("pull")
+    assert list(map(str, Case.objects.all())) == ["other", "patient-7"]
+
+
+@pytest.mark.parametrize(
+    ("config", "drawn"),
+    [
+        (CONFIG, frames("l", 21, 30, "Cut, Hook") | {"to_name": "video"}),
+        (IN_SECONDS, region("l", 2, 3, "Cut, Hook") | {"to_name": "audio"}),
+    ],
+    ids=["frames", "seconds"],
+)
+def test_a_region_keeps_its_pictures_when_they_start_after_the_sound(
+    studio, connect, scopeline, open_page, config, drawn
+):
+    remote = studio.project(config)
+    studio.call("POST", f"/api/projects/{remote}/import", files={"file": ("a.mp4", late_video().read_bytes())})
+    studio.call(
+        "POST", f"/api/tasks/{studio.tasks(remote)[0]['id']}/annotations/", json={"result": [drawn | {"id": "r"}]}
+    )
+    page = studio.open_first_task(open_page, remote)
+    page.locator(".lsf-outliner-item").wait_for(timeout=90_000)
+    assert page.wait_for_function(SHOWN_AT_THE_REGION, polling=500, timeout=90_000).json_value() == 25
+
+    surgeon = make_member(connect(remote), "surgeon")
+    scopeline("pull")
+    ((start, end, label),) = labels_of("a")
+    assert (start * 25, end * 25) == (25, 50)
+    case = Case.objects.get()
+    review.approve(case, surgeon, edit(case, surgeon, [(start, end, label)]))
+    scopeline("push")
+    (pushed,) = (each for each in studio.tasks(remote)[0]["annotations"] if each["ground_truth"])
+    assert pushed["result"][0]["value"].items() >= drawn["value"].items()
+
+
 def test_label_studio_asks_the_backend_and_gets_the_prediction_later(studio, connect, scopeline, live_server):
     remote = studio.project(videos=["a.mp4"])
     project = make_project("P")
@@ -205,13 +308,5 @@ def test_an_export_is_accepted_and_shown(studio, scopeline, open_page, kind):
     studio.call("POST", "/api/storages/localfiles/", json={"project": remote, "path": str(folder)})
     studio.call("POST", f"/api/projects/{remote}/import", json=json.loads(scopeline("export", f"--format={kind}")))
 
-    page = open_page(studio.url)
-    page.route(lambda url: not url.startswith((studio.url, "blob:", "data:")), lambda route: route.abort())
-    page.goto("/user/login/")
-    page.fill("#email", "tester@example.org")
-    page.fill("#password", studio.secret)
-    page.keyboard.press("Enter")
-    page.wait_for_url(lambda url: "login" not in url)
-    page.goto(f"/projects/{remote}/data?task={studio.tasks(remote)[0]['id']}")
-    regions = page.locator(".lsf-outliner-item")
+    regions = studio.open_first_task(open_page, remote).locator(".lsf-outliner-item")
     expect(regions).to_contain_text(["Setup.Scope.No Action", "Closure.Suturing.Stitching"], timeout=90_000)

@@ -14,4 +14,7 @@ class Command(JobCommand):
 
 
 def _describe(result: dict[str, Any]) -> str:
-    return f"{result['changed']} of {result['tasks']} tasks were new or had changed.\n{describe(result)}".strip()
+    lines = [f"{result['changed']} of {result['tasks']} tasks were new or had changed."]
+    if result["removed"]:
+        lines.append(f"Tasks that were not pulled, because their parts were deleted here: {result['removed']}.")
+    return "\n".join([*lines, describe(result)]).strip()
