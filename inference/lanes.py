@@ -5,17 +5,18 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from inference.video import first_frame, frames_in, microseconds, open_video, packets_of
+from inference.frames import FrameReader, Image, Size
+from inference.video import first_frame, frames_in, open_video, packets_of
 
 # Decoders that can be told packet by packet to skip a frame that no other depends on. AV1's decides once, on opening.
 SKIPPING_DECODERS = ("h264", "hevc", "mpeg2video")
@@ -24,7 +25,6 @@ MAX_LANES = 16
 PACKETS_PER_LOAD = 128
 LOADS_PER_LANE = 3
 
-Image = NDArray[np.uint8]  # RGB, [height, width, 3]
 Load = list[tuple["av.Packet[VideoStream]", bool]]  # with whether each one's own frame is wanted
 
 
@@ -54,8 +54,8 @@ def decode_plan(path: Path, plan: Plan, height: int) -> Generator[Picture, None,
     count = min(cores, int(ends_stretch.sum()))
     with open_video(path) as (container, stream), ExitStack() as stack:
         first = first_frame(path)  # the stream itself does not always know its size
-        height = min(height, first.height)
-        size = round(first.width * (stream.sample_aspect_ratio or 1) * height / first.height), height
+        scale = Fraction(min(height, first.height), first.height)
+        size = FrameReader(container, stream).size_of(first, scale)
         lanes = deque(_Lane(stack, path, plan, size, threads=cores // count) for _ in range(count))
         pending = deque[Future[list[Picture]]]()
         load: Load = []
@@ -83,12 +83,13 @@ def core_count() -> int:
 class _Lane:
     """A decoder with a thread of its own."""
 
-    def __init__(self, stack: ExitStack, path: Path, plan: Plan, size: tuple[int, int], threads: int) -> None:
+    def __init__(self, stack: ExitStack, path: Path, plan: Plan, size: Size, threads: int) -> None:
         # Opening the file again is the one way to a decoder that has all of the stream's parameters.
-        _, self._stream = stack.enter_context(open_video(path))
+        container, self._stream = stack.enter_context(open_video(path))
+        self._reader = FrameReader(container, self._stream, plan.start_us)
         self._decoder = self._stream.codec_context
-        self._decoder.thread_type, self._decoder.thread_count = "AUTO", threads
-        self._plan, self._size, self._reformatter = plan, size, VideoReformatter()
+        self._decoder.thread_count = threads
+        self._plan, self._size = plan, size
         self._guessed_times = None if plan.guessed_times is None else iter(plan.guessed_times.tolist())
         self._thread = ThreadPoolExecutor(1)
         stack.callback(self._thread.shutdown, cancel_futures=True)
@@ -101,7 +102,7 @@ class _Lane:
         pictures = []
         for place, frames in groupby(timed, lambda each: int(np.searchsorted(self._plan.times, each[1]))):
             frame, time_us = deque(frames, maxlen=1).pop()
-            pictures.append(Picture(self._image(frame), time_us, place))
+            pictures.append(Picture(self._reader.image_of(frame, self._size), time_us, place))
         return pictures
 
     def _frames(self, load: Load, ends_stretch: bool) -> Iterator[av.VideoFrame]:
@@ -120,8 +121,4 @@ class _Lane:
     def _time(self, frame: av.VideoFrame) -> int | None:
         if self._guessed_times:
             return next(self._guessed_times, None)
-        return None if frame.pts is None else int(microseconds(frame.pts, self._stream)) - self._plan.start_us
-
-    def _image(self, frame: av.VideoFrame) -> Image:
-        rgb = self._reformatter.reformat(frame, *self._size, "rgb24", interpolation="AREA", threads=1)
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(frame.rotation / 90)), dtype=np.uint8)
+        return self._reader.time_of(frame)

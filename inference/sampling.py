@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from inference.errors import VideoError
 from inference.feature_spec import KEYFRAME_LEEWAY
-from inference.lanes import Image, Plan, decode_plan
+from inference.frames import Image
+from inference.lanes import Plan, decode_plan
 from inference.video import PacketIndex
 
 

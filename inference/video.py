@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
+from inference import h264
 from inference.errors import VideoError
 from inference.progress import Progress, silent
 
@@ -42,6 +43,9 @@ class VideoInfo:
     interlaced: bool
     stated_us: int = 0  # how long the header says that it lasts, if it does
     damaged_at_us: int | None = None  # the first frame that the container knows to be incomplete
+    has_sound: bool = False
+    has_hidden_frames: bool = False  # that are stored but never shown, as after a cut between keyframes
+    has_open_keyframes: bool = False  # see `h264.is_open_keyframe`
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class PacketIndex:
     duration_us: int
     is_timed: bool  # see `TIMED_CONTAINERS`
     damaged_at_us: int | None
+    has_open_keyframes: bool
 
 
 def probe(path: Path) -> VideoInfo:
@@ -74,19 +79,25 @@ def probe(path: Path) -> VideoInfo:
             interlaced=bool(frame.interlaced_frame),
             stated_us=_stated_length(container, stream, index.start_us),
             damaged_at_us=index.damaged_at_us,
+            has_sound=bool(container.streams.audio),
+            # FFmpeg does not even list the frames that an edit list skips, unless a shown one builds on them.
+            has_hidden_frames=bool(index.is_shown.sum() < max(len(index.is_shown), stream.frames)),
+            has_open_keyframes=index.has_open_keyframes,
         )
 
 
 def index_packets(path: Path, progress: Progress = silent) -> PacketIndex:
     """Read the time and kind of every packet."""
     with open_video(path) as (container, stream):
-        rows, decoding_ticks = [], []
+        rows, decoding_ticks, has_open_keyframes = [], [], False
         keyframes = deque["av.Packet[VideoStream]"](maxlen=KEYFRAMES_TO_TRY)
         for number, packet in enumerate(packets_of(container, stream)):
             if number % PACKETS_PER_REPORT == 0:
                 progress(min(max(packet.pos or 0, 0) / max(container.size or 0, 1), 1.0), f"Reading {path.name}")
             if number and packet.is_keyframe and not packet.is_corrupt:
                 keyframes.append(packet)
+            if packet.is_keyframe and not has_open_keyframes:
+                has_open_keyframes = h264.is_open_keyframe(packet, stream)
             if packet.dts is not None:
                 decoding_ticks.append(packet.dts)
             tick = packet.dts if packet.pts is None else packet.pts
@@ -116,9 +127,14 @@ def index_packets(path: Path, progress: Progress = silent) -> PacketIndex:
             is_shown=is_shown > 0,
             start_us=start_us,
             duration_us=end_us - start_us,
-            is_timed=container.format.name.split(",")[0] in TIMED_CONTAINERS,
+            is_timed=is_timed(container),
             damaged_at_us=int(damaged.min()) if len(damaged) else None,
+            has_open_keyframes=has_open_keyframes,
         )
+
+
+def is_timed(container: InputContainer) -> bool:
+    return container.format.name.split(",")[0] in TIMED_CONTAINERS
 
 
 def first_frame(path: Path) -> av.VideoFrame:
@@ -175,15 +191,20 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         # An absolute path cannot be mistaken for a protocol, as "concat:a.mp4" would be.
         with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="ignore") as container:
-            streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-            if not streams:
-                raise VideoError(f"{path.name} has no video stream.")
-            yield container, streams[0]
+            yield container, picture_stream(container, path)
     except av.FFmpegError as error:
         with path.open("rb") as file:
             # MP4 and MOV keep their index at the end, and no frame can be found without it.
             hint = " It may have been cut off before its index was written." if b"ftyp" in file.read(12) else ""
         raise VideoError(f"{path.name} is not a video that can be read ({error.strerror}).{hint}") from error
+
+
+def picture_stream(container: InputContainer, path: Path) -> VideoStream:
+    """The first that is not cover art."""
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            return stream
+    raise VideoError(f"{path.name} has no video stream.")
 
 
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:

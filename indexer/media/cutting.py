@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -9,10 +10,12 @@ from av.container import OutputContainer
 from av.stream import Stream
 from av.video.frame import PictureType
 
-from indexer.media.shots import MICROSECOND, Shot, first_frame, fitted_size, pictures
+from annotations.segments import SECOND
+from indexer.media.shots import Shot, first_frame, pictures
 from inference.progress import Progress, silent
 
 MAX_SIZE = (1920, 1080)
+MICROSECOND = Fraction(1, SECOND)
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,11 @@ def cut(
     captions: Sequence[Cue] = (),
     progress: Progress = silent,
 ) -> None:
-    """Writes the shots one after another as an H.264 MP4 of the first one's size. Hidden frames are black."""
-    first, _, _ = first_frame(shots[0])
-    size, total_us = fitted_size(shots[0], first, MAX_SIZE), sum(shot.span.duration_us for shot in shots)
+    """Writes the shots one after another as an H.264 MP4 that has room for the largest. Hidden frames are black."""
+    first, _ = first_frame(shots[0], MAX_SIZE)
+    sizes = [first_frame(shot, MAX_SIZE)[1] for shot in {shot.file: shot for shot in shots}.values()]
+    size = max(width for width, _ in sizes), max(height for _, height in sizes)
+    total_us = sum(shot.span.duration_us for shot in shots)
     options = {"movflags": "+faststart", "fflags": "+bitexact", "video_track_timescale": "90000"}
     with av.open(str(target), "w", "mp4", container_options=options) as output:
         # a53cc would copy a recorder's closed captions. Without B-frames, uneven frame times keep their length.

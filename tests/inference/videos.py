@@ -33,3 +33,15 @@ def write_numbered(path: Path, frames: int, *, rate=25, ticks=None, codec="libx2
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def rotate(source: Path, degrees: int, target: Path) -> Path:
+    """A copy that asks to be shown turned anticlockwise. FFmpeg's option for this differs between versions."""
+    with av.open(source) as original, av.open(target, "w") as copy:
+        stream = copy.add_stream_from_template(original.streams.video[0])
+        stream.set_display_rotation(degrees)
+        for packet in original.demux(video=0):
+            if packet.size:
+                packet.stream = stream
+                copy.mux(packet)
+    return target

@@ -10,6 +10,7 @@ from annotations.segments import SECOND, Span
 from indexer.media.cutting import cut
 from indexer.media.shots import Shot, still
 from tests.factories import frame_number, numbered_video
+from tests.inference.videos import rotate
 from tests.library.helpers import frames
 
 FRAME = SECOND // 25
@@ -41,7 +42,7 @@ def test_a_cut_holds_exactly_the_frames_on_screen_with_the_hidden_ones_black(tmp
 
 
 def test_a_hidden_frame_stays_hidden_however_long_it_is_on_screen(tmp_path):
-    sparse = converted(tmp_path, "-vf", "select='not(mod(n,25))'", "-vsync", "vfr")
+    sparse = converted(tmp_path, "-vf", "select='not(mod(n,25))'", "-fps_mode", "vfr")
     shot = Shot(sparse, Span(1, 1_500_000, 3_020_000), [Span(1, 900_000, 1_100_000)])
     cut([shot], tmp_path / "a.mp4")
     assert frames(tmp_path / "a.mp4") == [None, (0, 50), (0, 75)]
@@ -49,30 +50,37 @@ def test_a_hidden_frame_stays_hidden_however_long_it_is_on_screen(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "size"),
+    ("degrees", "filters", "size"),
     [
-        (["-c", "copy", "-metadata:s:v", "rotate=90"], (180, 320)),
-        (["-c", "copy", "-metadata:s:v", "rotate=180"], (320, 180)),
-        (["-vf", "scale=160:180,setsar=2"], (320, 180)),
+        (90, "null", (180, 320)),
+        (180, "null", (320, 180)),
+        (0, "scale=160:180,setsar=2", (320, 180)),
+        (270, "scale=160:180,setsar=2", (180, 320)),
     ],
 )
-def test_a_cut_looks_as_its_source_does_in_a_player(tmp_path, options, size):
+def test_a_cut_and_a_still_look_as_their_source_does_in_a_player(tmp_path, degrees, filters, size):
     def shown(file):
         command = ["ffmpeg", "-v", "error", "-ss", "0.4", "-i", file, "-frames:v", "1", "-s", "{}x{}".format(*size)]
         raw = subprocess.check_output([*command, "-f", "rawvideo", "-pix_fmt", "gray", "-"])
         return np.frombuffer(raw, np.uint8).astype(int)
 
-    source = converted(tmp_path, *options)
+    source = rotate(converted(tmp_path, "-vf", filters), degrees, tmp_path / "turned.mp4")
     cut([Shot(source, Span(1, 0, SECOND), [])], tmp_path / "a.mp4")
     with av.open(tmp_path / "a.mp4") as container:
         assert (container.streams.video[0].width, container.streams.video[0].height) == size
     assert np.abs(shown(tmp_path / "a.mp4") - shown(source)).mean() < 3
+    picture = still(Shot(source, Span(1, 10 * FRAME, SECOND), []), (999, 999)).convert("L")
+    assert picture.size == size
+    assert np.abs(np.ravel(picture) - shown(source)).mean() < 3
 
 
-def test_parts_of_other_sizes_are_fitted_to_the_first(tmp_path):
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_cut_has_the_size_of_its_largest_shot_and_the_others_fill_it(tmp_path, order):
     larger, span = converted(tmp_path, "-vf", "scale=640:360"), Span(1, SECOND, SECOND + FRAME)
-    cut([Shot(numbered_video(4, 1), span, []), Shot(larger, span, [])], tmp_path / "a.mp4")
-    assert frames(tmp_path / "a.mp4") == [(1, 25), (0, 25)]
+    cut([Shot(numbered_video(4, 1), span, []), Shot(larger, span, [])][::order], tmp_path / "a.mp4")
+    assert frames(tmp_path / "a.mp4") == [(1, 25), (0, 25)][::order]
+    with av.open(tmp_path / "a.mp4") as container:
+        assert (container.streams.video[0].width, container.streams.video[0].height) == (640, 360)
 
 
 def test_a_still_is_the_frame_at_its_time_even_before_the_keyframe_of_an_open_group(tmp_path):
