@@ -31,7 +31,7 @@ def write(
     if not parts:
         raise Refusal(f"{project} has no labels to export.")
     if not rate and (part := next((part for _, part in parts if not hasattr(part, "video")), None)):
-        raise Refusal(f"{part.case} has no video for {part}, and so no frames. Give a frame rate (--frame-rate).")
+        raise Refusal(f"{part.case} has no video for {part}, and so no frames. Give a frame rate for the export.")
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
         for index, (each, part) in enumerate(parts):
             progress(index / len(parts), f"Listing the frames of {part}")

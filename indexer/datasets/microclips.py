@@ -22,7 +22,6 @@ from annotations.spreadsheets import inert, seconds
 from annotations.taxonomy.catalogue import Taxonomy
 from indexer.library.screening import Screening
 from indexer.media import cutting
-from indexer.media.sources import require_intact
 from indexer.storage import drafts
 from inference.progress import Progress, within
 
@@ -84,7 +83,6 @@ class TrainingSet:
             for index, clip in enumerate(self.clips):
                 share = within(progress, index / len(self.clips), (index + 1) / len(self.clips))
                 playback, file = clip.screening.playbacks[clip.span.part], folder / "clip.mp4"
-                require_intact(playback.video)
                 playback.make_playable(within(share, 0, 0))
                 cutting.cut(clip.screening.shots([clip.span]), file, progress=share)
                 archive.writestr(ZipInfo(clip.name), file.read_bytes())

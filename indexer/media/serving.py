@@ -17,6 +17,7 @@ from indexer.storage import files
 # A player asks for "everything from here" and then stops reading, which would hold a server thread until it plays on.
 OPEN_RANGE_BYTES = 4 * 2**20
 BLOCK_BYTES = 2**18
+_MISSING = "The file is missing, or not ready yet."
 
 
 def send_file(request: HttpRequest, file: Path, content_type: str) -> FileResponse:
@@ -31,13 +32,16 @@ def send_file(request: HttpRequest, file: Path, content_type: str) -> FileRespon
     try:
         response = (_from_bucket if settings.BUCKET else _from_disk)(request, file, content_type)
     except (NotARegularFileError, FileNotFoundError):
-        raise Http404("The file is missing, or not ready yet.") from None
+        raise Http404(_MISSING) from None
     response.block_size = BLOCK_BYTES
     return response
 
 
 def send_attachment(file: Path, name: str) -> FileResponse:
-    response = FileResponse(_opened_at(files.stream(file), 0), as_attachment=True, filename=name)
+    try:
+        response = FileResponse(_opened_at(files.stream(file), 0), as_attachment=True, filename=name)
+    except FileNotFoundError:
+        raise Http404(_MISSING) from None
     response.block_size = BLOCK_BYTES
     return response
 

@@ -68,7 +68,7 @@ def test_a_download_has_the_right_frames_across_a_join_and_none_out_of_body(api,
     assert frames(fetch(api, download)) == expected
     assert api.get(download).data["blanked"] == [{"start_us": 960_000, "end_us": 5_960_000}]
     assert [
-        (entry.kind, "Patient 7 0:04 to 0:11" in entry.text) for entry in case.project.log.exclude(kind="changed")
+        (entry.kind, "Patient 7 0:04 to 0:11" in entry.text) for entry in case.project.log.exclude(kind="started")
     ] == [("downloaded", True)]
 
 
@@ -139,7 +139,7 @@ def test_unchecked_video_leaves_only_after_its_owner_has_looked_and_confirmed(pr
     assert api.post(f"{download}confirm/").data["state"] == "ready"
     assert admin.get(f"{download}file/").status_code == 404
     assert fetch(api, download) == previewed
-    assert [entry.kind for entry in project.log.exclude(kind="changed")] == ["downloaded", "confirmed", "previewed"]
+    assert [entry.kind for entry in project.log.exclude(kind="started")] == ["downloaded", "confirmed", "previewed"]
     assert "Confirmed" in admin.get(f"/projects/{project.pk}/log/").text
 
 
@@ -149,6 +149,33 @@ def test_a_file_does_not_leave_once_more_of_it_is_flagged(api, case, surgeon):
     for step in ("file", "preview"):
         assert "Cut it again" in api.get(f"{download}{step}/").data["detail"]
     assert frames(fetch(api, cut(api, f"{download}cut/"))) == [None] * 25
+
+
+def test_asking_twice_cuts_once(project, api, admin, case):
+    def ask(client=api, **options):
+        return client.post(f"/api/cases/{case.pk}/cut/", {"start": 0, "end": 1, **options}).data["id"]
+
+    first = ask()
+    assert ask() == first
+    run_queued_jobs()
+    assert ask() == first
+    assert project.jobs.filter(kind="cut").count() == 1
+    assert len({first, ask(end=2), ask(captions=True), ask(admin)}) == 4
+
+
+def test_a_cancelled_download_can_be_asked_for_again(api, case):
+    first = api.post(f"/api/cases/{case.pk}/cut/", {"start": 0, "end": 1}).data
+    api.post(f"/api/jobs/{first['job']}/cancel/")
+    again, twice = (api.post(f"/api/downloads/{first['id']}/cut/").data["id"] for _ in range(2))
+    assert first["id"] != again == twice
+
+
+def test_a_stale_link_says_what_became_of_the_file(api, case):
+    link = f"/api/downloads/{api.post(f'/api/cases/{case.pk}/cut/', {'start': 0, 'end': 1}).data['id']}/file/"
+    assert "still being cut" in api.get(link).data["detail"]
+    run_queued_jobs()
+    Download.objects.get().file.unlink()
+    assert "has no file. Cut it again" in api.get(link).data["detail"]
 
 
 def test_old_downloads_are_removed_but_stay_in_the_log(api, case):
