@@ -7,13 +7,14 @@ need() {
   command -v "$1" >/dev/null || install_package "$2" "$3"
 }
 
+# install_package DEBIAN_PACKAGE HOMEBREW_PACKAGE [APT_ARGUMENT...]
 install_package() {
   echo "Installing $1…" >&2
   if command -v apt-get >/dev/null; then
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
     [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
     "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" apt-get install -y -qq "$1" >/dev/null
+    "${as_root[@]}" apt-get install -y -qq "$1" "${@:3}" >/dev/null
   elif command -v brew >/dev/null; then
     brew install "$2"
   else

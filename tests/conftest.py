@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
@@ -12,6 +13,7 @@ from django.core.management import call_command
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browsers import OTHER_BROWSERS, Tab
 from tests.servers import postgres_server, s3_server
 
 # Playwright's synchronous API runs an event loop in this thread, which Django would take for async code.
@@ -37,6 +39,11 @@ def django_db_modify_db_settings():
 def _forget_earlier_requests():
     for cache in caches.all():
         cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _files_are_finished_at_once(monkeypatch):
+    monkeypatch.setattr("indexer.media.sources.QUIET_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")
@@ -81,14 +88,26 @@ def open_page(browser):
 @pytest.fixture
 def sign_in(live_server, open_page):
     def sign_in(user, **options):
-        client = Client()
-        client.force_login(user)
         page = open_page(live_server.url, **options)
-        name = settings.SESSION_COOKIE_NAME
-        page.context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": live_server.url}])
+        page.context.add_cookies([{**_session_cookie(user), "url": live_server.url}])
         return page
 
     return sign_in
+
+
+@pytest.fixture
+def sign_in_with(live_server):
+    """Opens a `Tab` in one of the `OTHER_BROWSERS`."""
+    with ExitStack() as running:
+        yield lambda name, user: Tab(
+            running.enter_context(OTHER_BROWSERS[name]()), live_server.url, _session_cookie(user)
+        )
+
+
+def _session_cookie(user):
+    client, name = Client(), settings.SESSION_COOKIE_NAME
+    client.force_login(user)
+    return {"name": name, "value": client.cookies[name].value}
 
 
 @pytest.fixture

@@ -24,7 +24,10 @@ class PartVideo(MediaView):
     @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY, (206, "video/mp4"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
         """A part's video in a form that browsers play. Supports Range."""
-        return send_file(request._request, Playback(self.get_object()).file, "video/mp4")
+        playback = Playback(self.get_object())
+        if fault := playback.fault:
+            raise Http404(fault)
+        return send_file(request._request, playback.file, "video/mp4")
 
 
 class PartThumbnails(MediaView):

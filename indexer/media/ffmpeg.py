@@ -1,4 +1,4 @@
-"""Every command that Scopeline gives to FFmpeg."""
+"""Every command that Scopeline gives to FFmpeg, which must be version 5.1 or newer."""
 
 import subprocess
 from collections.abc import Callable
@@ -42,9 +42,11 @@ def transcode(source: Path, target: Path, info: VideoInfo, on_time: OnTime) -> N
             preset="veryfast",
             crf=23,
             pix_fmt="yuv420p",
-            vsync="vfr",
+            fps_mode="vfr",
             enc_time_base="1:90000",
             bf=0,  # reordered frames take one another's lengths, which misleads a seek where the rate varies
+            # FFmpeg 7's setpts forgets how long frames last, and a last frame of no length is never shown.
+            bsf=f"setts=duration=1/({info.frame_rate}*TB)",
             force_key_frames="expr:isnan(prev_forced_t)+gte(t,prev_forced_t+1)",
             **_BROWSER_MP4,
         )

@@ -1,7 +1,8 @@
 """What the browser needs of a video: a file that it can play, and thumbnails."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from annotations.models import Case, User
 from annotations.segments import SECOND
 from indexer.jobs.queue import dispatch, enqueue
 from indexer.media import ffmpeg
-from indexer.media.sources import damage_note, verified_path
+from indexer.media.sources import damage_note, fault, require_intact, verified_path
 from indexer.models import Job, Video
 from indexer.storage import files
 from inference.errors import VideoError
@@ -25,21 +26,51 @@ from inference.video import TIMED_CONTAINERS, VideoInfo, probe
 class Playback:
     def __init__(self, video: Video) -> None:
         self.video = video
-        self.info = VideoInfo(**video.info)
         folder = Path(settings.HOME.playback, video.sha256)
-        self.file = video.path if _plays_as_it_is(self.info) else folder / "video.mp4"
-        self.thumbnails_file = folder / "thumbnails.jpg"
+        self._copy, self.thumbnails_file = folder / "video.mp4", folder / "thumbnails.jpg"
         self.sheet = SheetLayout.of(self.info.duration_us)
 
     @property
+    def info(self) -> VideoInfo:
+        return VideoInfo(**self.video.info)
+
+    @property
+    def file(self) -> Path:
+        return self.video.path if _plays_as_it_is(self.info) else self._copy
+
+    @property
+    def fault(self) -> str:
+        """Why a source that would be played as it is may not be, or nothing. A copy stays true to the original."""
+        return fault(self.video) if _plays_as_it_is(self.info) else ""
+
+    @property
     def playable(self) -> bool:
-        return files.exists(self.file)
+        return not self.fault and files.exists(self.file)
 
     @property
     def has_thumbnails(self) -> bool:
         return files.exists(self.thumbnails_file)
 
+    @property
+    def is_judged(self) -> bool:
+        """The first release noted too little of a video to tell whether browsers show its frames truly."""
+        return "has_open_keyframes" in self.video.info
+
+    def judge(self, progress: Progress) -> None:
+        """Notes what is missing, and discards a copy that would not be made today."""
+        if self.is_judged:
+            return
+        progress(0, f"Checking {self.video}")
+        info = asdict(probe(verified_path(self.video))) | self.video.info
+        if files.exists(self._copy) and not _plays_as_it_is(probe(files.fetch(self._copy))):
+            files.delete(self._copy)
+        Video.objects.filter(pk=self.video.pk, sha256=self.video.sha256).update(info=info)
+        self.video.info = info
+
     def make_playable(self, progress: Progress) -> None:
+        if _plays_as_it_is(self.info):
+            require_intact(self.video)
+            return
         if self.playable:
             return
         source = verified_path(self.video)
@@ -47,7 +78,7 @@ class Playback:
         def on_time(done_us: int) -> None:
             progress(min(1, done_us / self.info.duration_us), f"Converting {self.video}")
 
-        with files.writing(self.file) as draft:
+        with files.writing(self._copy) as draft:
             if not self._remuxed(source, draft, on_time):
                 ffmpeg.transcode(source, draft, self.info, on_time)
 
@@ -76,7 +107,7 @@ class Playback:
             copy = probe(draft)
         except (Refusal, VideoError):
             return False
-        return _plays_as_it_is(copy) and abs(copy.duration_us - self.info.duration_us) < SECOND / copy.frame_rate / 2
+        return _plays_as_it_is(copy) and abs(copy.duration_us - self.info.duration_us) < _half_frame_us(copy)
 
 
 class _InTheWay(Exception):
@@ -87,7 +118,7 @@ def request(case: Case, user: User | None) -> None:
     """Queues what is missing. A pre-label that is on its way makes the thumbnails from its own frames."""
     playbacks = _playbacks(case)
     wants_thumbnails = not (_awaits_prelabel(case) or all(each.has_thumbnails for each in playbacks))
-    if wants_thumbnails or not all(each.playable for each in playbacks):
+    if wants_thumbnails or not all(each.is_judged and each.playable for each in playbacks):
         enqueue(Job.Kind.PLAYBACK, case.project, case=case, user=user)
 
 
@@ -102,7 +133,9 @@ def prepare(job: Job, progress: Progress) -> dict[str, Any]:
     """One part that cannot be converted leaves the others playable."""
     assert job.case
     playbacks = _playbacks(job.case)
-    steps = [] if job.options.get("only_thumbnails") else [each.make_playable for each in playbacks]
+    steps: list[Callable[[Progress], None]] = []
+    if not job.options.get("only_thumbnails"):
+        steps += [step for each in playbacks for step in (each.judge, each.make_playable)]
     if not _awaits_prelabel(job.case):
         steps += [each.make_thumbnails for each in playbacks]
     failures = []
@@ -145,10 +178,20 @@ def _make_way(job: Job) -> None:
 
 
 def _browsers_decode(info: VideoInfo) -> bool:
-    """They stop at a damaged frame, where FFmpeg carries on."""
+    """Where FFmpeg carries on, they stop at a damaged frame, and stop or show another after a seek to an open one."""
     is_common = info.codec in ("h264", "vp9") and info.pixel_format in ("yuv420p", "yuvj420p")
-    return is_common and not info.interlaced and not damage_note(info)
+    return is_common and not (info.interlaced or info.has_open_keyframes or damage_note(info))
 
 
 def _plays_as_it_is(info: VideoInfo) -> bool:
-    return _browsers_decode(info) and "mp4" in info.container.split(",") and info.start_us == 0
+    misleads = (
+        info.start_us != 0
+        or info.has_sound  # which stops even a muted player if it cannot be decoded
+        or info.has_hidden_frames  # which Firefox shows
+        or 0 < info.stated_us < info.duration_us - _half_frame_us(info)  # Chromium will not seek past the stated end
+    )
+    return _browsers_decode(info) and "mp4" in info.container.split(",") and not misleads
+
+
+def _half_frame_us(info: VideoInfo) -> float:
+    return SECOND / info.frame_rate / 2

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from indexer.media.sources import examine
 from indexer.models import Job
+from tests.browsers import OTHER_BROWSERS
 from tests.editor.driver import INSERTION, MUCOSAL, READ_PICTURE, STITCHING, Editor
 from tests.factories import make_case, numbered_video, store_prelabel
 
@@ -62,6 +63,31 @@ def test_playback_runs_through_the_joins_and_never_shows_an_earlier_frame(editor
     pictures = [(part, index) for _, part, index in editor.page.evaluate("seen")]
     assert pictures == sorted(pictures)
     assert {part for part, _ in pictures} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("name", OTHER_BROWSERS)
+def test_other_browsers_show_the_playheads_frame_when_stepping_pausing_and_playing(sign_in_with, annotator, case, name):
+    def expect_frame(index):
+        tab.wait_for(f"() => document.querySelector('#picture[aria-busy=false]') && {playhead} === {index}")
+        tab.wait_for(f"() => String(({READ_PICTURE})()) === '{index // 50},{index % 50}'")
+
+    playhead = "Math.round(document.getElementById('timecode').textContent.slice(2) * 25)"
+    tab = sign_in_with(name, annotator)
+    tab.goto(f"/cases/{case.pk}/?t=1.92")
+    expect_frame(48)
+    for key, index in zip("...,,,", [49, 50, 51, 50, 49, 48], strict=True):
+        tab.press(key)
+        expect_frame(index)
+
+    tab.evaluate(WATCH)
+    tab.press("l")
+    tab.wait_for(f"() => {playhead} > 60")
+    tab.press("k")
+    tab.wait_for("() => document.querySelector('[aria-label=\"Play or pause\"]').ariaPressed === 'false'")
+    expect_frame(tab.evaluate(f"() => {playhead}"))
+    tab.press("l")
+    tab.wait_for(f"() => {playhead} > 110")
+    assert {part for _, part, _ in tab.evaluate("() => seen")} == {0, 1, 2}
 
 
 def test_the_next_part_is_loaded_before_the_join(editor):

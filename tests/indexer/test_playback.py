@@ -1,12 +1,19 @@
 import io
+import subprocess
+from importlib import import_module
 
 import numpy as np
 import pytest
+from django.apps import apps
 from PIL import Image
 
 from annotations.errors import Refusal
-from indexer.media.sources import verified_path
+from indexer.media import ffmpeg
+from indexer.media.playback import Playback
+from indexer.media.rehearsal import rehearse_conversion
+from indexer.media.sources import examine, verified_path
 from indexer.models import Video
+from inference.video import probe
 from tests.factories import (
     api_client,
     frame_number,
@@ -14,6 +21,7 @@ from tests.factories import (
     make_member,
     make_project,
     numbered_video,
+    run_queued_jobs,
 )
 
 pytestmark = pytest.mark.django_db
@@ -64,3 +72,62 @@ def test_a_source_that_changed_is_not_used(scopeline, tmp_path):
     file.write_bytes(numbered_video(2).read_bytes())
     with pytest.raises(Refusal, match="has changed"):
         verified_path(Video.objects.get())
+
+
+def part_with(file):
+    video = examine(file)
+    video.part = make_case(make_project(), durations=[2]).parts.get()
+    video.save()
+    return video
+
+
+def test_a_source_that_was_overwritten_is_not_played_or_cut(tmp_path):
+    file = tmp_path / "a.mp4"
+    file.write_bytes(numbered_video(2).read_bytes())
+    video = part_with(file)
+    client, case = api_client(make_member(video.part.case.project)), f"/api/cases/{video.part.case_id}"
+    file.write_bytes(numbered_video(3, tag=1).read_bytes())
+
+    reply = client.get(f"/api/parts/{video.pk}/video/")
+    assert (reply.status_code, "has changed" in reply.data["detail"]) == (404, True)
+    assert "No video" in client.get(f"{case}/still/", {"t": 1}).text
+    assert [each["url"] for each in client.get(f"{case}/playlist/", {"start": 0, "end": 1}).json()["pieces"]] == [None]
+    download = client.post(f"{case}/cut/", {"start": 0, "end": 1}).data
+    run_queued_jobs()
+    assert "has changed" in client.get(f"/api/jobs/{download['job']}/").data["message"]
+
+    file.write_bytes(numbered_video(2).read_bytes())
+    assert content(client.get(f"/api/parts/{video.pk}/video/")) == file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "groups", "is_kept"), [("a.mp4", "open", False), ("a.mkv", "open", False), ("a.mkv", "closed", True)]
+)
+def test_what_the_first_release_gave_to_browsers_is_judged_again(tmp_path, name, groups, is_kept):
+    encoding = f"open-gop={int(groups == 'open')}:keyint=12:b-adapt=0:scenecut=0"
+    command = ["ffmpeg", "-v", "error", "-i", numbered_video(2), "-x264-params", encoding, tmp_path / name]
+    subprocess.run(command, check=True)
+    video = part_with(tmp_path / name)
+    video.info = {fact: value for fact, value in video.info.items() if not fact.startswith("has_")}
+    video.save()
+    if (file := Playback(video).file) != video.path:
+        file.parent.mkdir(exist_ok=True)
+        ffmpeg.remux(video.path, file, probe(video.path), lambda _: None)
+    client, url = api_client(make_member(video.part.case.project)), f"/api/parts/{video.pk}/video/"
+    before = content(client.get(url))
+    assert before == file.read_bytes()
+
+    import_module("indexer.migrations.0003_judge_playback_again").queue_playback(apps, None)
+    run_queued_jobs()
+    (tmp_path / "after.mp4").write_bytes(after := content(client.get(url)))
+    assert not probe(tmp_path / "after.mp4").has_open_keyframes
+    assert (after == before) == is_kept
+
+
+def test_a_rehearsal_finds_an_ffmpeg_that_cannot_convert(tmp_path, monkeypatch):
+    rehearse_conversion()
+    (tmp_path / "ffmpeg").write_text("#!/bin/sh\necho Unknown encoder >&2\nexit 1\n")
+    (tmp_path / "ffmpeg").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with pytest.raises(Refusal, match=r"Unknown encoder.* Install FFmpeg"):
+        rehearse_conversion()

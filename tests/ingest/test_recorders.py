@@ -13,22 +13,37 @@ from annotations.segments import SECOND
 from indexer.jobs import runner
 from indexer.media.playback import Playback
 from indexer.models import Job, Video
+from inference.forecast.film import Film, Reel
 from inference.sampling import sample_frames
-from inference.video import index_packets
+from inference.video import index_packets, probe
+from tests.browsers import OTHER_BROWSERS
 from tests.factories import frame_number, make_member, numbered_video, run_queued_jobs
+from tests.inference.videos import rotate
 
 STEADY = np.arange(50) / 25
+SLOWED = STEADY + 2 * (STEADY - 0.8).clip(0)
 SOUND = "-f lavfi -i sine=d=3"
 # For each: FFmpeg's options, when each frame is shown, and what the browser is given.
 RECORDINGS = {
     "plain.mp4": ("-c copy", STEADY, "itself"),
-    "Vesícula 1.MOV": (f"{SOUND} -c:v copy -c:a pcm_s16le", STEADY, "itself"),
+    "Vesícula 1.MOV": (f"{SOUND} -c:v copy -c:a pcm_s24be", STEADY, "remux"),
+    "damaged sound.mp4": (f"{SOUND} -c:v copy -c:a aac -bsf:a noise=2", STEADY, "remux"),
+    "open groups.mp4": ("-x264-params open-gop=1:keyint=12:b-adapt=0:scenecut=0", STEADY, "proxy"),
+    "open stream.ts": ("-c:v libx264 -x264-params open-gop=1:keyint=12:b-adapt=0:scenecut=0", STEADY, "proxy"),
+    "gradual refresh.mp4": ("-x264-params intra-refresh=1:keyint=12", STEADY, "proxy"),
     "anamorphic.mp4": ("-vf scale=240:180 -aspect 16:9", STEADY, "itself"),
     "ntsc.mp4": ("-vf settb=1/30000,setpts=N*1001 -r 30000/1001", np.arange(50) * 1001 / 30000, "itself"),
-    "variable.mp4": ("-vf setpts='(N+2*max(N-20,0))/25/TB' -vsync vfr", STEADY + 2 * (STEADY - 0.8).clip(0), "itself"),
+    "variable.mp4": ("-bf 0", SLOWED, "itself"),
+    "variable, reordered.mp4": ("-x264-params b-adapt=0:scenecut=0:bframes=6", SLOWED, "proxy"),
+    "signed offsets.mp4": ("-c copy -movflags +negative_cts_offsets", STEADY, "itself"),
+    "fragments.mp4": ("-c copy -movflags +frag_keyframe+empty_moov", STEADY, "remux"),
     "late start.mp4": ("-c copy -output_ts_offset 5", STEADY, "remux"),
     "no duration.mkv": ("-c copy -live 1", STEADY, "remux"),
-    "sound first.MTS": (f"{SOUND} -vf setpts=PTS+0.4/TB -vsync vfr -c:v libx264 -c:a ac3", STEADY, "remux"),
+    "sound first.MTS": (
+        f"{SOUND} -vf setpts=PTS+0.4/TB -fps_mode vfr -enc_time_base 1:25 -c:v libx264 -c:a ac3",
+        STEADY,
+        "remux",
+    ),
     "vp9.webm": ("-c:v libvpx-vp9 -deadline realtime -b:v 1M", STEADY, "remux"),
     "hevc 10-bit.mp4": (
         "-c:v libx265 -preset ultrafast -pix_fmt yuv420p10le -x265-params log-level=0",
@@ -38,17 +53,19 @@ RECORDINGS = {
     "h264 10-bit.mkv": ("-pix_fmt yuv422p10le -s 642x362", STEADY, "proxy"),
     "interlaced.m2ts": ("-flags +ilme+ildct", STEADY, "proxy"),
     "gap.ts": (
-        "-c:v mpeg2video -q:v 2 -vf setpts='PTS+gte(N,25)*12/TB' -vsync vfr",
+        "-c:v mpeg2video -q:v 2 -vf setpts='PTS+gte(N,25)*12/TB' -fps_mode vfr -enc_time_base 1:25",
         STEADY + 12 * (STEADY >= 1),
         "proxy",
     ),
     "pal.MPG": ("-c:v mpeg2video -q:v 2 -bf 2 -flags +ilme+ildct -s 720x576 -aspect 16:9", STEADY, "proxy"),
     "mpeg4.AVI": ("-c:v mpeg4 -q:v 2 -bf 2", STEADY, "proxy"),
     "h264.avi": ("-c:v libx264", STEADY, "proxy"),
+    "trimmed.mp4": ("-vf tpad=start=30 -g 25 -sc_threshold 0", STEADY, "proxy"),
+    "trimmed at a keyframe.mp4": ("-vf tpad=start=30 -g 30 -sc_threshold 0", STEADY, "itself"),
     "rotated.mp4": ("-vf transpose=clock", STEADY, "itself"),
     "rotated mpeg4.mov": ("-vf transpose=clock -c:v mpeg4 -q:v 2", STEADY, "proxy"),
 }
-SHOWN_FRAMES = """async ([url, times]) => {
+SHOWN_FRAMES = """async ([url, seeks]) => {
   const video = Object.assign(document.createElement("video"), {src: url, muted: true});
   const next = (type) => new Promise((done, fail) => {
     video[`on${type}`] = done;
@@ -58,14 +75,18 @@ SHOWN_FRAMES = """async ([url, times]) => {
   await next("loadeddata");
   const canvas = new OffscreenCanvas(16, 6).getContext("2d");
   canvas.imageSmoothingEnabled = false;
-  const numbers = [];
-  for (const time of times) {
-    video.currentTime = time;
-    const painted = new Promise((done) => [video.requestVideoFrameCallback(done), setTimeout(done, 5000)]);
-    await Promise.all([next("seeked"), painted]);
+  const read = () => {
     canvas.drawImage(video, 0, 0, 16, 6);
     const bits = canvas.getImageData(0, 1, 16, 1).data.filter((_, index) => index % 4 === 1);
-    numbers.push(bits.reduce((number, bit) => 2 * number + (bit > 128), 0));
+    return bits.reduce((number, bit) => 2 * number + (bit > 128), 0);
+  };
+  const numbers = [];
+  for (const [wanted, time] of seeks) {
+    video.currentTime = time;
+    await next("seeked");
+    // The picture can follow a moment later.
+    for (let tries = 0; tries < 200 && read() !== wanted; tries++) await new Promise((done) => setTimeout(done, 20));
+    numbers.push(read());
   }
   return {numbers, shape: video.videoWidth / video.videoHeight};
 }"""
@@ -75,6 +96,23 @@ def convert(source, options, target):
     command = ["ffmpeg", "-v", "error", "-i", source, *options.split(), "-threads", "1", target]
     subprocess.run(command, check=True)
     return target
+
+
+def slow_down(source, target):
+    """To a third of the rate, from 0.8 s on. FFmpeg's filters for this differ between versions."""
+    with av.open(source) as original, av.open(target, "w") as copy:
+        stream = copy.add_stream_from_template(original.streams.video[0])
+        for packet in original.demux(video=0):
+            if packet.size:
+                turn = round(0.8 / packet.time_base)
+                packet.pts, packet.dts = (tick + 2 * max(tick - turn, 0) for tick in (packet.pts, packet.dts))
+                packet.stream = stream
+                copy.mux(packet)
+
+
+def length_of(name):
+    """In seconds. Reordered frames take one another's lengths."""
+    return pytest.approx(RECORDINGS[name][1][-1] + 0.04, abs=0.081 if "variable" in name else 0.01)
 
 
 def sampled(file, interval_us):
@@ -94,34 +132,57 @@ def packet_sizes(file):
         return np.array([packet.size for packet in container.demux(video=0)])
 
 
-def test_each_kind_shows_the_right_frame_to_the_model_and_in_the_browser(scopeline, tmp_path, sign_in, subtests):
-    (tmp_path / "op").mkdir()
+@pytest.fixture(scope="module")
+def recordings(tmp_path_factory):
+    drafts, folder = tmp_path_factory.mktemp("drafts"), tmp_path_factory.mktemp("op")
     for tag, (name, (options, _, _)) in enumerate(RECORDINGS.items()):
-        file = convert(numbered_video(2, tag), options, tmp_path / name)
+        file = convert(numbered_video(2, tag), options, drafts / name)
         if name.startswith("rotated"):
-            convert(file, "-c copy -metadata:s:v rotate=90", tmp_path / "op" / name)
+            rotate(file, 90, folder / name)
+        elif name.startswith("variable"):
+            slow_down(file, folder / name)
+        elif name.startswith("trimmed"):
+            subprocess.run(["ffmpeg", "-v", "error", "-ss", "1.2", "-i", file, "-c", "copy", folder / name], check=True)
         else:
-            shutil.move(file, tmp_path / "op")
-    assert "stops at" not in scopeline("ingest", tmp_path / "op")
+            shutil.move(file, folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_each_kind_shows_the_right_frame_to_the_model_and_to_forecasts(recordings, name):
+    file, times = recordings / name, RECORDINGS[name][1]
+    info = probe(file)
+    assert info.duration_us / SECOND == length_of(name)
+    moments = np.arange(0.15, times[-1], 0.3)
+    assert sampled(file, 300_000)[: len(moments)] == list(np.searchsorted(times, moments) - 1)
+
+    for number in (0, 1, 2, 11, 23, 24, 25, 26, 49):
+        start_us = 20 * SECOND - round(times[number] * SECOND)  # puts this frame at a whole second of the case
+        reel = Reel(file, start_us, start_us + info.duration_us, info.start_us)
+        [picture] = Film(None, [reel], None).frames([20], (90, 160))
+        assert frame_number(picture[..., 1]) == number
+        assert picture[-1, [0, -1]].min() > 80  # no bars
+
+
+@pytest.mark.parametrize("viewer", ["chromium", *OTHER_BROWSERS])
+def test_each_kind_shows_the_right_frame_in_the_browser(scopeline, recordings, sign_in, sign_in_with, viewer, subtests):
+    assert "stops at" not in scopeline("ingest", recordings)
     run_queued_jobs()
-    page = sign_in(make_member(Case.objects.get().project))
+    user = make_member(Case.objects.get().project)
+    page = sign_in_with(viewer, user) if viewer in OTHER_BROWSERS else sign_in(user)
     page.goto("/")
 
     for name, (_, times, given) in RECORDINGS.items():
         with subtests.test(name):
             video = Video.objects.get(part__name=name)
-            assert video.part.duration_us / SECOND == pytest.approx(
-                times[-1] + 0.04, abs=0.081 if "variable" in name else 0.01
-            )
-            moments = np.arange(0.15, times[-1], 0.3)
-            assert sampled(video.path, 300_000)[: len(moments)] == list(np.searchsorted(times, moments) - 1)
-
+            numbers = [24, 0, 1, 25, 49, 13, 35, 11]
+            seeks = [[number, times[number] + 0.002] for number in numbers]
+            shown = page.evaluate(SHOWN_FRAMES, [f"/api/parts/{video.pk}/video/", seeks])
+            assert shown == {"numbers": numbers, "shape": pytest.approx(16 / 9, abs=0.01)}
             file = Playback(video).file
+            assert probe(file).duration_us / SECOND == length_of(name)
             is_copy = np.corrcoef(packet_sizes(file)[1:20], packet_sizes(video.path)[1:20])[0, 1] > 0.9999
             assert ("itself" if file == video.path else "remux" if is_copy else "proxy") == given
-            numbers = [24, 0, 1, 25, 49, 13]
-            shown = page.evaluate(SHOWN_FRAMES, [f"/api/parts/{video.pk}/video/", list(times[numbers] + 0.002)])
-            assert shown == {"numbers": numbers, "shape": pytest.approx(16 / 9, abs=0.01)}
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ export class Deck {
     const isWaiting = reel !== undefined && !reel.settled;
     this.#stage.ariaBusy = String(isWaiting);
     this.#message.hidden = reel !== undefined;
-    setText(this.#message, reel ? "" : NO_PICTURE[this.#part.video_state]);
+    setText(this.#message, reel ? "" : this.#part.video_fault || NO_PICTURE[this.#part.video_state]);
     // The last picture stays until the new one is there, so that a join does not flash black.
     if (!isWaiting) for (const other of this.#reels.values()) other.video.classList.toggle("on-show", other === reel);
   }
