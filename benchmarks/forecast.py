@@ -8,9 +8,6 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import torch
-import transformers
-from tokenizers import ByteLevelBPETokenizer
 
 from annotations.models import Project
 from benchmarks.corpus import ingest
@@ -23,13 +20,13 @@ from inference.feature_spec import FeatureSpec
 from inference.forecast.fitting import fit_compact
 from inference.forecast.history import carried_forward
 from inference.forecast.loop import roll
-from inference.forecast.pretrained import frozen_dtype
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
 from inference.forecast.vlm.agents import FRAME_SIZE, VlmAgents, VlmForecaster
 from inference.forecast.vlm.scorer import Scorer
 from inference.progress import silent
 from inference.recording import UNLABELLED, Recording
+from inference.selftest.random_models import random_qwen
 
 HOUR = 3600
 TEMSET_LOG_LOSS = {"1": 0.56, "5": 1.62, "30": 2.62, "60": 2.90}
@@ -94,27 +91,6 @@ def vlm_step_seconds(scorer: Scorer, tree: Tree) -> float:
     forecaster = VlmForecaster("random", scorer, tree, schedule, dict.fromkeys(schedule.sizes, 0.0))
     image = np.random.default_rng(0).integers(256, size=(*FRAME_SIZE, 3), dtype=np.uint8)
     return _median_seconds(lambda: next(roll(VlmAgents(forecaster, image), tree, schedule, np.array([0]))))
-
-
-def random_qwen(tree: Tree, text: dict[str, Any], vision: dict[str, Any]) -> Scorer:
-    """Qwen2.5-VL's architecture and processor without a download. The tokenizer has about a token for each word."""
-    library: Any = transformers
-    marks = ["<|vision_start|>", "<|image_pad|>", "<|vision_end|>", "<|video_pad|>"]
-    words = ByteLevelBPETokenizer()
-    prompts = "This operation is at: Think s ahead. What comes? New Same state Next phase task action of user assistant"
-    texts = [prompts, *(f" {' '.join(path)}" for path in tree.paths)]
-    words.train_from_iterator(texts, vocab_size=1000, min_frequency=1, special_tokens=marks, show_progress=False)
-    processor = library.Qwen2_5_VLProcessor(
-        library.Qwen2VLImageProcessor(),
-        library.PreTrainedTokenizerFast(tokenizer_object=words._tokenizer),
-        library.Qwen2VLVideoProcessor(),
-        chat_template="user\n" + "".join(marks[:3]) + "{{ messages[0].content[1].text }}\nassistant\n",
-    )
-    names = ["vision_start_token_id", "image_token_id", "vision_end_token_id", "video_token_id"]
-    ids = {name: number for number, name in enumerate(names)}
-    config = library.Qwen2_5_VLConfig(text_config=text, vision_config=vision, **ids)
-    with torch.device(best_device()):
-        return Scorer(library.AutoModelForImageTextToText.from_config(config, dtype=frozen_dtype()), processor)
 
 
 def _median_seconds(work: Callable[[], object]) -> float:

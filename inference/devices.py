@@ -1,12 +1,25 @@
 """Where the networks run, and at what precision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
+_chosen: list[torch.device] = []  # for the whole process, so that its threads agree
+
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return _chosen[-1] if _chosen else torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def using(device: torch.device) -> Iterator[None]:
+    """Makes this the best device for a while."""
+    _chosen.append(device)
+    try:
+        yield
+    finally:
+        _chosen.pop()
 
 
 def half_dtype(device: torch.device) -> torch.dtype | None:
@@ -14,6 +27,12 @@ def half_dtype(device: torch.device) -> torch.dtype | None:
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
+
+
+def frozen_dtype() -> torch.dtype:
+    """The precision in which to hold a large model's weights that are not trained."""
+    device = best_device()
+    return (device.type == "cuda" and half_dtype(device)) or torch.float32
 
 
 def half_precision(device: torch.device) -> torch.autocast:
@@ -39,13 +58,19 @@ class MixedPrecision:
     def step(
         self, optimiser: torch.optim.Optimizer, compute_loss: Callable[[], torch.Tensor], max_norm: float | None = None
     ) -> float:
-        optimiser.zero_grad()
         with half_precision(self._device):
             loss = compute_loss()
+        self.accumulate(loss)
+        self.update(optimiser, max_norm)
+        return loss.item()
+
+    def accumulate(self, loss: torch.Tensor) -> None:
         torch.autograd.backward(self._scaler.scale(loss))
+
+    def update(self, optimiser: torch.optim.Optimizer, max_norm: float | None = None) -> None:
         if max_norm:
             self._scaler.unscale_(optimiser)
             torch.nn.utils.clip_grad_norm_([p for group in optimiser.param_groups for p in group["params"]], max_norm)
         self._scaler.step(optimiser)
         self._scaler.update()
-        return loss.item()
+        optimiser.zero_grad()

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import nn
 
-from inference.devices import best_device
 from inference.errors import InferenceError
 from inference.recording import Floats
 
@@ -23,11 +22,6 @@ def from_pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
             f"{name} could not be loaded. Give the name of a model on the Hugging Face hub, or a folder that holds "
             f"one. ({str(error).splitlines()[0] if str(error) else type(error).__name__})"
         ) from error
-
-
-def frozen_dtype() -> torch.dtype:
-    """The precision in which to hold weights that are not trained."""
-    return torch.bfloat16 if best_device().type == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
 
 
 def trainable(module: nn.Module) -> dict[str, nn.Parameter]:

@@ -2,7 +2,6 @@
 
 import json
 
-import diffusers
 import numpy as np
 import pytest
 import torch
@@ -14,43 +13,14 @@ from inference.forecast.generation.image_scores import image_scores
 from inference.forecast.generation.marking import marked
 from inference.forecast.generation.training import fit_generator
 from inference.forecast.schedule import Schedule
+from inference.selftest.random_models import random_stable_diffusion, random_stable_diffusion_3
 from tests.forecast.toys import TREE, film, routine
-
-
-def vae(**options):
-    blocks = {"down_block_types": ["DownEncoderBlock2D"] * 2, "up_block_types": ["UpDecoderBlock2D"] * 2}
-    return diffusers.AutoencoderKL(block_out_channels=(8, 8), norm_num_groups=4, **blocks, **options)
-
-
-def stable_diffusion_3():
-    transformer = diffusers.SD3Transformer2DModel(
-        **{"sample_size": 16, "in_channels": 4, "out_channels": 4, "num_layers": 2, "pos_embed_max_size": 16},
-        **{"attention_head_dim": 8, "num_attention_heads": 2, "caption_projection_dim": 16},
-        **{"joint_attention_dim": 24, "pooled_projection_dim": 12},
-        **{"qk_norm": "rms_norm", "dual_attention_layers": (0,)},  # what 3.5 adds
-    )
-    no_text = {f"{part}{number}": None for part in ("text_encoder", "tokenizer") for number in ("", "_2", "_3")}
-    scheduler = diffusers.FlowMatchEulerDiscreteScheduler(shift=3.0)
-    return diffusers.StableDiffusion3Pipeline(transformer, scheduler, vae(shift_factor=0.06), **no_text)
-
-
-def stable_diffusion(prediction_type):
-    unet = diffusers.UNet2DConditionModel(
-        **{"sample_size": 16, "block_out_channels": (8, 16), "norm_num_groups": 4, "layers_per_block": 1},
-        down_block_types=("DownBlock2D", "CrossAttnDownBlock2D"),
-        up_block_types=("CrossAttnUpBlock2D", "UpBlock2D"),
-        cross_attention_dim=12,
-        attention_head_dim=2,
-    )
-    scheduler = diffusers.PNDMScheduler(prediction_type=prediction_type, steps_offset=1)
-    return diffusers.StableDiffusionPipeline(vae(), None, None, unet, scheduler, None, None, None, False)
-
 
 PIPELINES = {
     "compact": None,
-    "3.5": stable_diffusion_3,
-    "1": lambda: stable_diffusion("epsilon"),
-    "2": lambda: stable_diffusion("v_prediction"),
+    "3.5": random_stable_diffusion_3,
+    "1": lambda: random_stable_diffusion("epsilon"),
+    "2": lambda: random_stable_diffusion("v_prediction"),
 }
 
 

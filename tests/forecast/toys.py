@@ -8,21 +8,15 @@ from hypothesis import strategies as st
 
 from annotations import timelines
 from annotations.taxonomy.catalogue import Taxonomy
-from benchmarks.forecast import random_qwen
 from inference.forecast.film import SECOND, Film, Reel
 from inference.forecast.tree import Tree
 from inference.recording import Recording
+from inference.selftest.random_models import random_qwen
 from tests.factories import PATHS, make_case, numbered_video, segments_of
 
 TREE = Tree(PATHS)
 NAMES = [".".join(path) for path in PATHS]
 
-TEXT = {
-    **{"vocab_size": 1000, "hidden_size": 32, "intermediate_size": 64, "initializer_range": 0.2},
-    **{"num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 1},
-    "rope_parameters": {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]},
-}
-VISION = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 32}
 
 # Of any depth, ragged, and with paths that are prefixes of others.
 trees = st.lists(
@@ -49,7 +43,7 @@ def film(labels, tag=0):
 
 def tiny_qwen():
     torch.manual_seed(0)
-    return random_qwen(TREE, TEXT, VISION)
+    return random_qwen(TREE)
 
 
 def spans(labels):

@@ -9,8 +9,9 @@ from peft import LoraConfig
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from inference.devices import frozen_dtype
 from inference.errors import InferenceError
-from inference.forecast.pretrained import from_pretrained, frozen_dtype
+from inference.forecast.pretrained import from_pretrained
 
 library: Any = diffusers  # its classes are loaded lazily, and have no types
 

@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from inference.devices import best_device, half_precision
+from inference.devices import best_device, frozen_dtype, half_precision
 from inference.forecast.loop import Image
-from inference.forecast.pretrained import from_pretrained, frozen_dtype, trainable
+from inference.forecast.pretrained import from_pretrained, trainable
 
 ANSWERS_PER_BATCH = 128
 LORA_RANK = 16

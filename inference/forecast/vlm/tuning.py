@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torchvision.transforms import v2
 
+from inference.devices import MixedPrecision, best_device
 from inference.forecast.examples import all_examples, rebalanced, true_log_odds
 from inference.forecast.film import Film
 from inference.forecast.loop import Image
@@ -41,8 +42,8 @@ def fit_vlm(
         torch.manual_seed(seed)
         progress(0, f"Loading {base}")
         scorer = Scorer.load(base)
-        parameters = list(trainable(scorer.model).values())
-        optimiser = torch.optim.AdamW(parameters, LEARNING_RATE)
+        precision = MixedPrecision(best_device())
+        optimiser = torch.optim.AdamW(trainable(scorer.model).values(), LEARNING_RATE)
         rates = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
         for update in range(updates):
             batch = rebalanced(examples, EXAMPLES_PER_UPDATE, random)
@@ -50,10 +51,8 @@ def fit_vlm(
             for frame, *step in zip(frames, batch.before, batch.after, batch.size, strict=True):
                 progress(update / updates, "Fine-tuning the agents")
                 loss = step_loss(scorer, tree, frame.permute(1, 2, 0).numpy(), *step)
-                (loss / len(batch)).backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
+                precision.accumulate(loss / len(batch))
+            precision.update(optimiser, max_norm=1.0)
             rates.step()
     return VlmForecaster(base, scorer, tree, schedule, {size: true_log_odds(examples, size) for size in schedule.sizes})
 

@@ -1,0 +1,103 @@
+"""Each way in which Scopeline uses a GPU. Devices draw different random numbers, so training only has to end alike."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from inference.decoding import decode
+from inference.encoder import new_encoder
+from inference.feature_spec import FeatureSpec
+from inference.features import load_features
+from inference.forecast.film import Film, Reel
+from inference.forecast.fitting import fit_compact
+from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.generation.training import fit_generator
+from inference.forecast.loop import at_horizons, roll
+from inference.forecast.schedule import Schedule
+from inference.forecast.tree import Tree
+from inference.forecast.vlm.agents import VlmForecaster
+from inference.forecast.vlm.tuning import fit_vlm
+from inference.model import Model
+from inference.paper.settings import PaperSettings
+from inference.presets import Recipe
+from inference.recording import Floats, Recording
+from inference.selftest import random_models
+from inference.selftest.comparison import Check
+from inference.selftest.made_up_cases import HEIGHT, PATHS, SECONDS, WIDTH, write_case
+from inference.tuning.workshop import Workshop
+from inference.video import SECOND
+
+TREE, SCHEDULE = Tree(PATHS), Schedule((1, 3), (1, 1))
+
+
+def encoding(architecture: str, folder: Path) -> Floats:
+    spec = FeatureSpec(random_models.random_encoder(folder, architecture))
+    encoder = new_encoder(spec.encoder, spec.height, spec.width).frozen()
+    return encoder.encode(np.random.default_rng(0).integers(256, size=(8, encoder.height, encoder.width, 3), dtype="B"))
+
+
+def training(paper: PaperSettings | None, fine_tune: bool, folder: Path) -> Floats:
+    spec, (held_out, *films) = _cases(folder, 4)
+    videos = {film.recording.name: [film.reels[0].path] for film in films}
+    recipe = Recipe(paper, workshop=Workshop(folder / "work", videos, spec) if fine_tune else None)
+    recipe.train([film.recording for film in films], PATHS, spec).save(folder / "model", {})
+    model = Model.load(folder / "model")
+    features = load_features(held_out.reels[0].path, "held-out", model.spec, folder)
+    return np.array([np.mean(decode(model.predict(features)).labels // 2 == held_out.recording.labels // 2)])
+
+
+def compact_agents(folder: Path) -> Floats:
+    held_out, *recordings = [film.recording for film in _cases(folder, 3)[1]]
+    return fit_compact(recordings, TREE, SCHEDULE, with_frames=True).forecast(held_out, np.arange(SECONDS))
+
+
+def vlm_agents(folder: Path) -> Floats:
+    for part in random_models.qwen_parts(TREE):
+        part.save_pretrained(folder / "base")
+    _, [film] = _cases(folder, 1)
+    fit_vlm(str(folder / "base"), [film], TREE, SCHEDULE, updates=2).save(folder / "agents", {})
+    agents = VlmForecaster.load(folder / "agents").agents_at(film, 5)
+    return at_horizons(roll(agents, TREE, SCHEDULE, film.recording.labels[[5]]), SCHEDULE)
+
+
+def generator(make_checkpoint: Callable[[], Any] | None, folder: Path) -> Floats:
+    if make_checkpoint:
+        make_checkpoint().save_pretrained(folder / "base")
+    _, [film] = _cases(folder, 1)
+    checkpoint = str(folder / "base") if make_checkpoint else None
+    fit_generator(checkpoint, [film], TREE, SCHEDULE, updates=2).save(folder / "generator", {})
+    loaded = FrameGenerator.load(folder / "generator")
+    loaded.backbone.sampling_steps = 2
+    frame = film.frames([5], loaded.backbone.size)[0]
+    return loaded.draw(frame, 1, 0, torch.Generator().manual_seed(0)).astype(np.float32)
+
+
+def _cases(folder: Path, count: int) -> tuple[FeatureSpec, list[Film]]:
+    encoder = random_models.random_encoder(folder / "encoder", "vit_tiny_patch16_224", depth=4, embed_dim=48)
+    spec, films = FeatureSpec(encoder, height=HEIGHT, width=WIDTH), []
+    for number in range(count):
+        video = folder / f"{number}.mp4"
+        labels = write_case(video, number)
+        recording = Recording(video.stem, load_features(video, video.stem, spec, folder), labels)
+        films.append(Film(recording, [Reel(video, 0, SECONDS * SECOND)], np.ones(SECONDS, bool)))
+    return spec, films
+
+
+SMALL_PAPER = PaperSettings(window=4, width=32, members=1, epochs=30)
+CHECKS = {
+    "transformer": Check(partial(encoding, "vit_small_patch14_reg4_dinov2"), 0.03),
+    "convnet": Check(partial(encoding, "convnext_atto"), 0.03),
+    "training": Check(partial(training, None, False), 0.1),
+    "tuning": Check(partial(training, None, True), 0.1),
+    "paper": Check(partial(training, SMALL_PAPER, False), 0.15),
+    "paper-tuning": Check(partial(training, SMALL_PAPER, True), 0.15),
+    "compact-agents": Check(compact_agents, 0.05),
+    "vlm-agents": Check(vlm_agents, 0.1),
+    "generator": Check(partial(generator, None), 0.05),
+    "stable-diffusion": Check(partial(generator, random_models.random_stable_diffusion), 0.15),
+    "stable-diffusion-3": Check(partial(generator, random_models.random_stable_diffusion_3), 0.15),
+}
