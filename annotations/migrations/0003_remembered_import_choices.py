@@ -4,30 +4,35 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotations', '0002_renamings'),
+        ("annotations", "0002_renamings"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='case',
-            name='import_fixes',
-            field=models.JSONField(blank=True, default=dict, help_text='Corrections that were made in previews, and hold for later imports too.'),
+            model_name="case",
+            name="import_fixes",
+            field=models.JSONField(
+                blank=True,
+                default=dict,
+                help_text="Corrections that were made in previews, and hold for later imports too.",
+            ),
         ),
         migrations.AddField(
-            model_name='part',
-            name='moved_from',
-            field=models.TextField(blank=True, help_text='Its id in the preview in which it was moved to this case.'),
+            model_name="part",
+            name="moved_from",
+            field=models.TextField(blank=True, help_text="Its id in the preview in which it was moved to this case."),
         ),
         migrations.AddField(
-            model_name='sourceexport',
-            name='read_as',
-            field=models.JSONField(blank=True, default=dict, help_text='The `frame_rate` and `levels` that were asked for.'),
+            model_name="sourceexport",
+            name="read_as",
+            field=models.JSONField(
+                blank=True, default=dict, help_text="The `frame_rate` and `levels` that were asked for."
+            ),
         ),
         migrations.AlterField(
-            model_name='revision',
-            name='segment_rows',
-            field=models.JSONField(help_text='The fields of each `Segment`, in order.'),
+            model_name="revision",
+            name="segment_rows",
+            field=models.JSONField(help_text="The fields of each `Segment`, in order."),
         ),
     ]

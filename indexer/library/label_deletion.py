@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 from annotations.errors import Refusal
 from annotations.models import Project, Revision
 from annotations.taxonomy.editing import labels_named, lock_taxonomy
-from indexer.models import Job
+from indexer.models import Job, ModelVersion
 
 
 @transaction.atomic
@@ -32,6 +32,8 @@ def _uses(project: Project, ids: set[int]) -> Iterator[tuple[int, str]]:
         yield label_id, f"the former name “{'.'.join(path)}”"
     for model in (*project.model_versions.all(), *project.forecasters.all()):
         yield from ((label_id, str(model)) for label_id in model.label_ids if label_id in ids)
+    for version in ModelVersion.with_deleted.filter(project=project, deleted=True, prelabels__isnull=False).distinct():
+        yield from ((label_id, f"a pre-label by {version}") for label_id in version.label_ids if label_id in ids)
     for generator in project.preview_generators.all():
         yield from ((label_id, "a preview generator") for label_id in generator.label_ids if label_id in ids)
     # The database searches the text, because parsing every autosave of a project here would take far longer.

@@ -5,32 +5,65 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotations', '0002_renamings'),
-        ('indexer', '0003_judge_playback_again'),
+        ("annotations", "0002_renamings"),
+        ("indexer", "0003_judge_playback_again"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='logentry',
-            name='kind',
-            field=models.CharField(choices=[('viewed', 'Viewed'), ('changed', 'Changed'), ('added', 'Added'), ('started', 'Started'), ('cancelled', 'Cancelled'), ('assigned', 'Assigned'), ('submitted', 'Submitted'), ('sent_back', 'Sent back'), ('approved', 'Approved'), ('collected', 'Collected'), ('previewed', 'Previewed'), ('confirmed', 'Confirmed'), ('downloaded', 'Downloaded'), ('deleted', 'Deleted'), ('signed_in', 'Signed in'), ('signed_out', 'Signed out'), ('access', 'Changed own access'), ('reset', 'Reset access'), ('refused', 'Sign-in refused'), ('command', 'Ran a command')], max_length=20),
+            model_name="logentry",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("viewed", "Viewed"),
+                    ("changed", "Changed"),
+                    ("added", "Added"),
+                    ("started", "Started"),
+                    ("cancelled", "Cancelled"),
+                    ("assigned", "Assigned"),
+                    ("submitted", "Submitted"),
+                    ("sent_back", "Sent back"),
+                    ("approved", "Approved"),
+                    ("collected", "Collected"),
+                    ("previewed", "Previewed"),
+                    ("confirmed", "Confirmed"),
+                    ("downloaded", "Downloaded"),
+                    ("deleted", "Deleted"),
+                    ("signed_in", "Signed in"),
+                    ("signed_out", "Signed out"),
+                    ("access", "Changed own access"),
+                    ("reset", "Reset access"),
+                    ("refused", "Sign-in refused"),
+                    ("command", "Ran a command"),
+                ],
+                max_length=20,
+            ),
         ),
         migrations.CreateModel(
-            name='ReplacedVideo',
+            name="ReplacedVideo",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('location', models.TextField(help_text='Absolute if registered in place; else relative to SCOPELINE_HOME.')),
-                ('sha256', models.CharField(db_index=True, max_length=64)),
-                ('size', models.PositiveBigIntegerField()),
-                ('modified_ns', models.BigIntegerField()),
-                ('info', models.JSONField(help_text='What `inference.video.probe` found.')),
-                ('replaced_at', models.DateTimeField(auto_now_add=True)),
-                ('part', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='replaced_videos', to='annotations.part')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "location",
+                    models.TextField(help_text="Absolute if registered in place; else relative to SCOPELINE_HOME."),
+                ),
+                ("sha256", models.CharField(db_index=True, max_length=64)),
+                ("size", models.PositiveBigIntegerField()),
+                ("modified_ns", models.BigIntegerField()),
+                ("info", models.JSONField(help_text="What `inference.video.probe` found.")),
+                ("replaced_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "part",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replaced_videos",
+                        to="annotations.part",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
     ]

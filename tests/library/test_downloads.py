@@ -176,6 +176,8 @@ def test_a_stale_link_says_what_became_of_the_file(api, case):
     run_queued_jobs()
     Download.objects.get().file.unlink()
     assert "has no file. Cut it again" in api.get(link).data["detail"]
+    downloads.discard(Download.objects.all())
+    assert "kept for a week" in api.get(link).data["detail"]
 
 
 def test_old_downloads_are_removed_but_stay_in_the_log(api, case):

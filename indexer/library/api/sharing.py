@@ -172,6 +172,9 @@ class OwnDownload(MediaView):
     def get_queryset(self) -> Any:
         return downloads.owned_by(self.user)
 
+    def get_object(self) -> Download:
+        return downloads.find(self.user, self.kwargs["pk"])
+
 
 class DownloadDetail(OwnDownload):
     @extend_schema(responses=DownloadSerializer)

@@ -35,7 +35,7 @@ def collection(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def download(request: SignedInRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(downloads.owned_by(request.user), pk=pk)
+    found = downloads.find(request.user, pk)
     context = {
         "download": found,
         "plan": Plan(found),

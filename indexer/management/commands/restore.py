@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotations.models import Case
+from annotations.models import Case, Project
+from indexer.learning.versions import queue_reading
 from indexer.management import base
 from indexer.media import playback
 from indexer.models import Video
@@ -25,4 +26,8 @@ class Command(base.Command):
             self.stderr.write(f"Not restored: {file}")
         for case in Case.objects.filter(pk__in=Video.objects.values("part__case")).select_related("project"):
             playback.request(case, None)
-        self.stdout.write(f"Restored {Case.objects.count()} cases. Workers will make their thumbnails again.")
+        for project in Project.objects.all():
+            queue_reading(project, None)
+        self.stdout.write(
+            f"Restored {Case.objects.count()} cases. Workers will make their thumbnails and features again."
+        )
