@@ -15,15 +15,15 @@ from msgspec.structs import replace
 
 from annotations import timelines
 from annotations.errors import Refusal
-from annotations.label_studio.clocks import lead_us
-from annotations.label_studio.config import parse_config
-from annotations.label_studio.reading import CASE_KEY, PART_KEY
-from annotations.label_studio.writing import Writer, own_config
+from annotations.formats.label_studio.clocks import lead_us
+from annotations.formats.label_studio.config import parse_config
+from annotations.formats.label_studio.reading import CASE_KEY, PART_KEY
+from annotations.formats.label_studio.writing import Writer, own_config
+from annotations.formats.spreadsheets import inert, seconds
 from annotations.models import Case, Part, Project, Revision, Status, Timeline
 from annotations.projects import find_case
 from annotations.segments import Layout, Segment, subtract
-from annotations.spreadsheets import inert, seconds
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 TIMELINES = ("current", "prelabel")
 RATE_WITHOUT_VIDEO = 25

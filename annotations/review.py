@@ -12,7 +12,7 @@ from annotations import timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, ReviewEvent, Revision, Role, Status, Timeline, User
 from annotations.segments import Segment, Span
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 Kind = ReviewEvent.Kind
 

@@ -12,7 +12,7 @@ from annotations import packing
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, ReviewEvent, Revision, Status, Timeline, User
 from annotations.segments import Layout, Segment, Span, clock, subtract, union
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 EDITED = "Edited"
 IMPORTED = "Imported"

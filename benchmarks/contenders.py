@@ -46,13 +46,13 @@ def paper_pace(video: Path, *, in_16_bits: bool = False) -> float:
     import timm
     import torch
 
+    from inference.classifiers.paper.network import WindowNetwork
+    from inference.classifiers.paper.settings import PaperSettings
     from inference.devices import best_device
-    from inference.paper.network import WindowClassifier
-    from inference.paper.settings import PaperSettings
 
     device, settings = best_device(), PaperSettings()
     encoder = timm.create_model("convnext_small", num_classes=0).eval().to(device)
-    classifier = WindowClassifier(768, torch.arange(7)[None], settings).eval().to(device)
+    classifier = WindowNetwork(768, torch.arange(7)[None], settings).eval().to(device)
     window = torch.zeros(settings.window, 3, PAPER_HEIGHT, PAPER_WIDTH)
     ends = []
     with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, in_16_bits or device.type == "cuda"):

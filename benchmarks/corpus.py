@@ -6,16 +6,16 @@ from django.conf import settings
 
 from annotations import timelines
 from annotations.models import Project
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from benchmarks.generated_video import write_videos
 from benchmarks.wide_cases import write_export
-from indexer.learning.grid import SampleGrid
-from indexer.learning.training_set import training_set
+from indexer.features.grid import SampleGrid
+from indexer.features.training_set import training_set
 from indexer.management.base import raise_if_failed, run_in_foreground
 from indexer.media.sources import examine
 from indexer.models import Job
-from inference.feature_spec import FeatureSpec
-from inference.features import load_features
+from inference.features.extraction import load_features
+from inference.features.spec import FeatureSpec
 from inference.progress import silent
 from inference.recording import LabelPath, Labels, Recording
 

@@ -21,7 +21,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from annotations import timelines
 from annotations.models import Case, Role, User
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from benchmarks import editor_probes as probes
 from benchmarks import label_studio, site
 from benchmarks.corpus import ingest

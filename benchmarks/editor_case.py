@@ -9,14 +9,14 @@ import numpy as np
 from annotations import timelines
 from annotations.models import Case, Project
 from annotations.segments import SECOND, Segment
-from annotations.taxonomy.catalogue import Taxonomy
-from indexer.learning import prelabels
-from indexer.learning.grid import SampleGrid
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.grid import SampleGrid
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
-from inference.decoding import Evidence
+from indexer.prelabelling import prelabels
+from inference.decoding.evidence import Evidence
+from inference.decoding.transitions import learn_transitions
 from inference.progress import silent
-from inference.transitions import learn_transitions
 
 FRAME_RATE = 25
 FRAME_US = SECOND // FRAME_RATE

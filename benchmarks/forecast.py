@@ -16,9 +16,9 @@ from indexer.forecasting.corpus import Corpus
 from indexer.management.base import raise_if_failed, run_in_foreground
 from indexer.models import Job
 from inference.devices import best_device
-from inference.feature_spec import FeatureSpec
-from inference.forecast.fitting import fit_compact
-from inference.forecast.history import carried_forward
+from inference.features.spec import FeatureSpec
+from inference.forecast.compact.agents_fit import fit_compact
+from inference.forecast.compact.history import carried_forward
 from inference.forecast.loop import roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree

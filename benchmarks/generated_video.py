@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
-from inference.frames import Image
 from inference.hierarchy import level_classes
 from inference.recording import UNLABELLED, LabelPath, Labels
+from inference.video.frames import Image
 
 WIDTH, HEIGHT = 256, 144
 CENTRE = np.array([WIDTH, HEIGHT]) / 2

@@ -7,12 +7,12 @@ import numpy as np
 
 from benchmarks.corpus import labelled_timelines, load_recordings
 from benchmarks.figures import Figure
-from inference.decoding import Evidence, decode
-from inference.evaluation import held_out_models
-from inference.guidance import next_check
-from inference.metrics import accuracy
+from inference.decoding.evidence import Evidence, decode
+from inference.decoding.guidance import next_check
+from inference.decoding.transitions import learn_transitions
+from inference.evaluation.metrics import accuracy
 from inference.recording import UNLABELLED, Labels
-from inference.transitions import learn_transitions
+from inference.training.cross_validation import held_out_models
 
 CHECKS = 10
 LONG_CASE_SAMPLES = 4 * 3600

@@ -21,12 +21,12 @@ from django.test.utils import CaptureQueriesContext
 
 from annotations import timelines
 from annotations.models import Case, Project, Role, User
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from benchmarks import library_data
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from benchmarks.postgres import postgres_server
-from indexer.library.catalogue import Library
+from indexer.library.index import Library
 
 REQUESTS = 40
 SEARCHES = [

@@ -26,7 +26,7 @@ from annotations.models import (
 )
 from annotations.segments import SECOND
 from indexer.models import Video
-from inference.feature_spec import FeatureSpec
+from inference.features.spec import FeatureSpec
 
 CASES = 5000
 FILMED_HOURS = 500

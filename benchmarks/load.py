@@ -16,7 +16,7 @@ from knox.models import AuthToken
 from annotations import timelines
 from annotations.models import Case, Project, Revision, Role, User
 from annotations.segments import Segment
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from benchmarks.site import serve

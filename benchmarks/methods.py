@@ -9,20 +9,20 @@ from django.conf import settings
 
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
-from indexer.learning.training_set import TrainingSet, training_set
-from inference.decoding import Decoding
+from indexer.features.training_set import TrainingSet, training_set
+from inference.classifiers.paper.preset import PAPER, SINGLE_FRAME, PaperPreset, new_fit
+from inference.classifiers.paper.settings import PaperSettings
+from inference.classifiers.stalnet.encoder_fit import EncoderFit
+from inference.decoding.evidence import Decoding
 from inference.devices import best_device
-from inference.evaluation import cross_validate
-from inference.feature_spec import FeatureSpec
-from inference.paper.settings import PRESETS, PaperSettings
-from inference.paper.training import new_fit
-from inference.presets import Recipe
+from inference.evaluation.scoring import HEADLINE_SCORES, DecodedCase, Scores, score
+from inference.features.frame_store import FramePool
+from inference.features.spec import FeatureSpec
+from inference.features.tuning_folder import TuningFolder
 from inference.progress import silent
 from inference.recording import UNLABELLED, LabelPath, Recording
-from inference.scoring import HEADLINE_SCORES, Outcome, Scores, score
-from inference.tuning.fitting import EncoderFit
-from inference.tuning.frames import FramePool
-from inference.tuning.workshop import Workshop
+from inference.training.cross_validation import cross_validate
+from inference.training.recipe import Recipe
 
 # Two cores would take many hours over the full preset. This keeps its 30 LSTMs and all of its training, at a sixth
 # of the width, and predicts once for each of these videos' frames, which last 4 s.
@@ -34,13 +34,13 @@ def run(data: Path) -> list[Figure]:
     spec, on_gpu = FeatureSpec(), best_device().type == "cuda"
     cases = training_set(ingest(data / "cholec80"), spec, [], silent)
     videos = {footage.case.name: [video.path for video in footage.videos] for footage in cases.footage}
-    workshop = Workshop(settings.HOME.scratch / "workshop", videos, spec)
+    tuning = TuningFolder(settings.HOME.scratch / "tuning", videos, spec)
     paper = "paper" if on_gpu else f"paper at width {PAPER_ON_A_CPU.width}"
     recipes = {
-        "single frame": Recipe(PRESETS["single-frame"]),
-        paper: Recipe(PRESETS["paper"] if on_gpu else PAPER_ON_A_CPU),
+        "single frame": Recipe(SINGLE_FRAME),
+        paper: Recipe(PAPER if on_gpu else PaperPreset(PAPER_ON_A_CPU)),
         "default": Recipe(),
-        **({"fine-tuned": Recipe(workshop=workshop)} if on_gpu else {}),
+        **({"fine-tuned": Recipe(tuning=tuning)} if on_gpu else {}),
     }
     table = {"elapsed time only": _elapsed_time(cases.recordings, cases.paths)}
     table |= {name: cross_validate(cases.recordings, cases.paths, spec, recipe=each) for name, each in recipes.items()}
@@ -48,7 +48,7 @@ def run(data: Path) -> list[Figure]:
     return [
         *(Figure(f"{name}: {column}", row[column]) for name, row in table.items() for column in HEADLINE_SCORES),
         Figure(f"Frame errors of the default over those of {paper}", errors, 0.5),
-        *([_epoch_speed_up(cases, workshop)] if on_gpu else []),
+        *([_epoch_speed_up(cases, tuning)] if on_gpu else []),
     ]
 
 
@@ -61,21 +61,21 @@ def _elapsed_time(recordings: Sequence[Recording], paths: Sequence[LabelPath]) -
             labels = other.labels[(share * len(other.labels)).astype(int)]
             votes += np.eye(len(paths))[labels] * (labels != UNLABELLED)[:, None]
         posterior = votes / votes.sum(axis=1, keepdims=True)
-        outcomes.append(Outcome(case.name, case.labels, Decoding(posterior.argmax(axis=1), posterior)))
+        outcomes.append(DecodedCase(case.name, case.labels, Decoding(posterior.argmax(axis=1), posterior)))
     return score(outcomes, paths)
 
 
-def _epoch_speed_up(cases: TrainingSet, workshop: Workshop) -> Figure:
+def _epoch_speed_up(cases: TrainingSet, tuning: TuningFolder) -> Figure:
     """One pass over the footage: each frame once, against the paper's window for each frame (a few steps, scaled)."""
-    frames = workshop.frames(cases.recordings)
-    ours = EncoderFit(workshop.new_encoder(), cases.recordings, frames, cases.paths)
+    frames = tuning.frames(cases.recordings)
+    ours = EncoderFit(tuning.new_encoder(), cases.recordings, frames, cases.paths)
     ours.run_epoch(0, silent, lambda loss: None)  # warms up
     started = time.perf_counter()
     ours.run_epoch(1, silent, lambda loss: None)
     our_seconds = time.perf_counter() - started
 
     paper = PaperSettings()
-    fit = new_fit(cases.recordings, cases.paths, paper, workshop.new_encoder(), FramePool(frames))
+    fit = new_fit(cases.recordings, cases.paths, paper, tuning.new_encoder(), FramePool(frames))
     ends = [time.perf_counter() for _ in fit.steps([1e-4] * (TIMED_STEPS + 1))]
     steps = sum(len(case.images) for case in frames) / paper.batch
     speed_up = steps * (ends[-1] - ends[0]) / TIMED_STEPS / our_seconds

@@ -17,18 +17,18 @@ from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from benchmarks.looping import encoded_again, looped_case
 from benchmarks.programs import Cost, run_module, scopeline
-from indexer.learning.versions import activate, require_model
 from indexer.management.base import raise_if_failed, run_in_foreground
 from indexer.models import Job
-from inference.decoding import decode
+from indexer.prelabelling.versions import activate, require_model
+from inference.decoding.evidence import decode
 from inference.devices import best_device, half_dtype
-from inference.encoder import new_encoder
-from inference.features import CROP_HEADROOM, load_features
-from inference.field_of_view import FieldOfView
+from inference.features.encoder import new_encoder
+from inference.features.extraction import CROP_HEADROOM, load_features
+from inference.features.field_of_view import FieldOfView
 from inference.model import Model
 from inference.recording import Floats
-from inference.sampling import sample_times
-from inference.video import SECOND, probe
+from inference.video.probing import SECOND, probe
+from inference.video.sampling import sample_times
 
 HELD_OUT = "chole-05"
 ON_GPU = torch.cuda.is_available()

@@ -4,24 +4,24 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from benchmarks.corpus import generated_cases, ingest, load_recordings
 from benchmarks.figures import Figure
 from benchmarks.programs import scopeline
-from inference.classifier import Classifier
-from inference.decoding import decode
-from inference.evaluation import held_out_models
-from inference.feature_spec import FeatureSpec
+from inference.classifiers.stalnet.ensemble import Ensemble
+from inference.decoding.evidence import decode
+from inference.evaluation.metrics import accuracy, macro_f1, segment_f1
+from inference.evaluation.scoring import DecodedCase, score
+from inference.features.spec import FeatureSpec
 from inference.folds import split
 from inference.hierarchy import level_classes
-from inference.metrics import accuracy, macro_f1, segment_f1
 from inference.model import Model
-from inference.presets import Recipe
 from inference.recording import UNLABELLED, LabelPath, Labels, Recording, runs
-from inference.scoring import Outcome, score
-from inference.training import train
+from inference.training.cross_validation import held_out_models
+from inference.training.recipe import Recipe
 
 SEEDS = 3
 TARGETS = {"accuracy": 0.87, "macro_f1": 0.82, "edit": 0.85, "calibration_error": 0.08}
@@ -43,7 +43,9 @@ def _cholec80(folder: Path) -> list[Figure]:
     recordings, paths, spec = load_recordings(folder)
     by_seed = [list(held_out_models(recordings, paths, spec, recipe=Recipe(seed=seed))) for seed in range(SEEDS)]
     scores = [
-        score([Outcome(case.name, case.labels, decode(model.predict(case.features))) for case, model in held], paths)
+        score(
+            [DecodedCase(case.name, case.labels, decode(model.predict(case.features))) for case, model in held], paths
+        )
         for held in by_seed
     ]
     figures = [
@@ -69,11 +71,11 @@ def _excerpts(held_out: HeldOut) -> list[Figure]:
 
 def _treating_all_as_excerpts(model: Model) -> Model:
     model = deepcopy(model)
-    assert model.decoder
-    for classifier in model.classifiers:
-        assert isinstance(classifier, Classifier)
-        classifier.usual_length.fill_(np.inf)
-    return replace(model, decoder=replace(model.decoder, case_length=np.inf))
+    ensemble = model.classifier
+    assert isinstance(ensemble, Ensemble)
+    for member in ensemble.members:
+        member.usual_length.fill_(np.inf)
+    return replace(model, classifier=replace(ensemble, decoder=replace(ensemble.decoder, case_length=np.inf)))
 
 
 def _accuracy_on(held_out: HeldOut, cut: Callable[[int], list[slice]]) -> float:
@@ -91,7 +93,7 @@ def _generated_temset(folder: Path) -> list[Figure]:
     spec = FeatureSpec()
     held_out = []
     for training, fold in split(cases, 3):
-        model = train(training, paths, spec)
+        model = Recipe().train(training, paths, spec)
         held_out += [(case, model) for case in fold]
     project = ingest(videos[cases[0].name][0].parents[1])
     seconds = scopeline("train", f"--project={project.name}", "--no-fine-tune").seconds  # the forecaster too
@@ -104,7 +106,9 @@ def _actions(held_out: HeldOut, paths: Sequence[LabelPath]) -> list[Figure]:
     true_paths = np.concatenate([case.labels for case, _ in held_out])
     # The prior counts the held-out cases too, which favours the guesses that decoding has to beat.
     log_prior = np.log(np.bincount(true_paths[true_paths != UNLABELLED], minlength=len(paths)) + 1)
-    guesses = np.concatenate([model.log_likelihood(case.features) + log_prior for case, model in held_out])
+    guesses = np.concatenate(
+        [cast(Ensemble, model.classifier).log_likelihood(case.features) + log_prior for case, model in held_out]
+    )
     decoded = np.concatenate([decode(model.predict(case.features)).labels for case, model in held_out])
 
     action_of = level_classes(paths)[-1]

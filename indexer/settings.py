@@ -69,8 +69,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "indexer.middleware.limit_request_size",
-    "indexer.middleware.keep_private",
+    "indexer.web.middleware.limit_request_size",
+    "indexer.web.middleware.keep_private",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -79,12 +79,12 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "indexer.accounts.single_sign_on.SingleSignOn",
-    "indexer.pages.errors.show_errors_to_people",
-    "indexer.accounts.audit.audit",
+    "indexer.web.errors.show_errors_to_people",
+    "indexer.audit.middleware.audit",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "indexer.urls"
-CSRF_FAILURE_VIEW = "indexer.pages.errors.stale_form"
+CSRF_FAILURE_VIEW = "indexer.web.errors.stale_form"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -1,24 +1,30 @@
 from django.urls import include, path
 
-from indexer.pages import errors, jobs, learning, views
+from indexer.web import errors
 
 handler400 = handler403 = handler404 = errors.refused
 handler500 = errors.failed
 
 urlpatterns = [
     path("", include("annotations.pages.urls")),
-    path("", include("indexer.accounts.urls")),
+    path("api/", include("annotations.api.urls")),
     path("", include("indexer.operations.monitoring")),
-    path("projects/<int:pk>/", views.cases, name="project"),
-    path("projects/<int:pk>/models/", learning.models, name="models"),
-    path("models/<int:pk>/", learning.model, name="model"),
-    path("projects/<int:pk>/jobs/", jobs.jobs, name="jobs"),
-    path("jobs/<int:pk>/", jobs.job, name="job"),
-    path("cases/<int:pk>/", views.case, name="case"),
-    path("", include("indexer.ingest.urls")),
-    path("", include("indexer.label_studio.urls")),
-    path("", include("indexer.datasets.urls")),
+    path("", include("indexer.accounts.urls")),
+    path("", include("indexer.audit.urls")),
+    path("", include("indexer.cases.urls")),
+    path("", include("indexer.editor.urls")),
+    path("", include("indexer.exports.urls")),
     path("", include("indexer.forecasting.urls")),
-    path("", include("indexer.library.urls")),
-    path("api/", include("indexer.api.urls")),
+    path("", include("indexer.ingest.urls")),
+    path("", include("indexer.insights.urls")),
+    path("", include("indexer.jobs.urls")),
+    path("", include("indexer.label_studio_sync.urls")),
+    path("", include("indexer.labels.urls")),
+    path("", include("indexer.media.urls")),
+    path("", include("indexer.prelabelling.urls")),
+    path("", include("indexer.privacy.urls")),
+    path("", include("indexer.search.urls")),
+    path("", include("indexer.sharing.urls")),
+    path("", include("indexer.training.urls")),
+    path("", include("indexer.web.urls")),
 ]

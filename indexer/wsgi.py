@@ -4,7 +4,7 @@ import os
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-from indexer.bodies import reading_chunks
+from indexer.web.bodies import reading_chunks
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "indexer.settings")
 application = reading_chunks(get_wsgi_application())

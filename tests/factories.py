@@ -15,18 +15,18 @@ from rest_framework.test import APIClient
 from annotations import timelines
 from annotations.models import Comment, Project, User
 from annotations.segments import SECOND, Segment
-from annotations.taxonomy.catalogue import Taxonomy
 from annotations.taxonomy.editing import add_label
+from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import parse_path
+from indexer.features.grid import SampleGrid
 from indexer.jobs import runner
-from indexer.learning import prelabels
-from indexer.learning.grid import SampleGrid
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
 from indexer.models import Job
-from inference.decoding import Evidence
+from indexer.prelabelling import prelabels
+from inference.decoding.evidence import Evidence
+from inference.decoding.transitions import learn_transitions
 from inference.progress import silent
-from inference.transitions import learn_transitions
 
 PASSWORD = "a long test password"
 PATHS = [

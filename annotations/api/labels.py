@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.models import Label, Role
 from annotations.taxonomy import editing
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 
 class LabelSerializer(serializers.ModelSerializer[Label]):

@@ -11,7 +11,7 @@ from annotations.api.base import PersonSerializer, ScopedView, StructList
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Revision, Timeline
 from annotations.segments import Segment, Span
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 
 class TimelineSerializer(serializers.ModelSerializer[Timeline]):

@@ -47,7 +47,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
         return redirect("account_login")
     form = FirstAdminForm(request.POST or None)
     if not form.is_valid():
-        return render(request, "registration/setup.html", {"form": form})
+        return render(request, "annotations/accounts/setup.html", {"form": form})
     form.instance.is_superuser = True
     user = form.save()
     for project in Project.objects.filter(synthetic=True):
@@ -60,7 +60,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 class SetPassword(SuccessMessageMixin[Any], PasswordResetConfirmView):
     """Signing in is left to the login page, which asks for the second factor."""
 
-    template_name = "registration/set_password.html"
+    template_name = "annotations/accounts/set_password.html"
     success_url = "/"
 
     def form_valid(self, form: Any) -> HttpResponse:
@@ -80,14 +80,14 @@ def account(request: SignedInRequest) -> HttpResponse:
         messages.success(request, "Your password is changed. Your other sessions and your API tokens have ended.")
         return redirect("account")
     tokens = AuthToken.objects.filter(user=request.user)
-    return render(request, "registration/account.html", {"form": form, "tokens": tokens})
+    return render(request, "annotations/accounts/account.html", {"form": form, "tokens": tokens})
 
 
 @require_POST
 def create_token(request: SignedInRequest) -> HttpResponse:
     _, token = AuthToken.objects.create(request.user, expiry=TOKEN_LIFE)
     access_changed.send(User, user=request.user, what=f"Made the API token {token[:6]}…")
-    return render(request, "registration/token.html", {"token": token})
+    return render(request, "annotations/accounts/token.html", {"token": token})
 
 
 @require_POST

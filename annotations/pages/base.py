@@ -1,4 +1,4 @@
-"""What the pages share. They only read; their forms post to the API (see static/js/forms.js)."""
+"""What the pages share. They only read; their forms post to the API (see static/web/forms.js)."""
 
 from typing import Any
 

@@ -8,7 +8,7 @@ from annotations.pages.base import SignedInRequest, project_page, visible_projec
 from annotations.projects import may_invite
 from annotations.segments import SECOND
 from annotations.taxonomy.built_in import BUILT_IN
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 
 QUEUE_LENGTH = 20
 USUAL_INTERVALS = [SECOND // 4, SECOND // 2, SECOND, 2 * SECOND, 5 * SECOND]
@@ -34,7 +34,7 @@ def home(request: SignedInRequest) -> HttpResponse:
         "projects": projects.order_by("name"),
         "built_in": BUILT_IN,
     }
-    return render(request, "home.html", context)
+    return render(request, "annotations/home.html", context)
 
 
 def taxonomy(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -47,7 +47,7 @@ def taxonomy(request: SignedInRequest, pk: int) -> HttpResponse:
         key=lambda label: [first_seen[tuple(label.path[: depth + 1])] for depth in range(len(label.path))],
     )
     rows = [(label, list(zip(label.path, found.colours[label.pk], strict=True))) for label in labels]
-    return project_page(request, project, "project/taxonomy.html", rows=rows, prefixes=map(".".join, first_seen))
+    return project_page(request, project, "annotations/taxonomy.html", rows=rows, prefixes=map(".".join, first_seen))
 
 
 def settings(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -62,4 +62,4 @@ def settings(request: SignedInRequest, pk: int) -> HttpResponse:
         "roles": Role.choices,
         "exports": project.source_exports.defer("content")[:100],
     }
-    return project_page(request, project, "project/settings.html", **context)
+    return project_page(request, project, "annotations/settings.html", **context)

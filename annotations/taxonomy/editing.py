@@ -5,7 +5,7 @@ from django.db import transaction
 from annotations.errors import Conflict, Refusal
 from annotations.models import Label, Project
 from annotations.taxonomy.built_in import BUILT_IN
-from annotations.taxonomy.catalogue import Taxonomy, spelled_like
+from annotations.taxonomy.lookup import Taxonomy, spelled_like
 from annotations.taxonomy.paths import LabelPath, name_key, parse_path, path_key, starts_with
 
 

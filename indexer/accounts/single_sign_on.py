@@ -8,8 +8,8 @@ from django.utils.deprecation import MiddlewareMixin
 from requests import RequestException
 
 from annotations.errors import Unavailable
-from indexer.middleware import is_navigation
-from indexer.pages.errors import refused
+from indexer.web.errors import refused
+from indexer.web.middleware import is_navigation
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ class SingleSignOn(MiddlewareMixin):
         is_form = request.method == "POST" and is_navigation(request)
         if not (is_form and _is_for_provider(request) and isinstance(response, HttpResponseRedirect)):
             return response
-        page = render(request, "account/leaving.html", {"address": response.url})
+        page = render(request, "accounts/leaving.html", {"address": response.url})
         page["Refresh"] = f"0; url={response.url}"
         return page
 

@@ -1,12 +1,11 @@
 from django.urls import include, path
 
-from indexer.accounts import views
+from indexer.accounts import api, pages
 
 urlpatterns = [
     path("accounts/", include("indexer.accounts.sign_in")),
-    path("site/", views.site, name="site"),
-    path("api/accounts/", views.AccountList.as_view()),
-    path("api/accounts/<int:user_id>/", views.AccountDetail.as_view()),
-    path("api/accounts/<int:user_id>/reset/", views.ResetAccess.as_view()),
-    path("api/projects/<int:pk>/log/", views.ProjectLog.as_view()),
+    path("site/", pages.site, name="site"),
+    path("api/accounts/", api.AccountList.as_view()),
+    path("api/accounts/<int:user_id>/", api.AccountDetail.as_view()),
+    path("api/accounts/<int:user_id>/reset/", api.ResetAccess.as_view()),
 ]

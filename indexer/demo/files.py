@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from indexer.demo.drawing import HEIGHT, WIDTH, Patient
-from indexer.demo.script import Step, write_script
+from indexer.demo.script import ScriptLine, write_script
 
 FRAME_RATE = 10
 PART_SECONDS = 60
@@ -30,7 +30,7 @@ def write_case(folder: Path, *, seed: int, labelled: bool) -> None:
         (folder / "export.json").write_text(json.dumps(tasks))
 
 
-def _film(video: Path, patient: Patient, steps: list[Step], start: float, end: float) -> None:
+def _film(video: Path, patient: Patient, steps: list[ScriptLine], start: float, end: float) -> None:
     with av.open(video, "w") as container:
         stream = container.add_stream("libx264", FRAME_RATE, {"preset": "ultrafast", "g": str(FRAME_RATE), "crf": "26"})
         assert isinstance(stream, av.VideoStream)
@@ -42,7 +42,7 @@ def _film(video: Path, patient: Patient, steps: list[Step], start: float, end: f
         container.mux(stream.encode())
 
 
-def _task(video: Path, steps: list[Step], start: float, end: float) -> dict[str, Any]:
+def _task(video: Path, steps: list[ScriptLine], start: float, end: float) -> dict[str, Any]:
     regions = [
         {"start": max(step.start, start) - start, "end": min(step.end, end) - start, "labels": [".".join(step.path)]}
         for step in steps

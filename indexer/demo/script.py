@@ -18,14 +18,14 @@ TASKS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptLine:
     start: float
     end: float
     path: LabelPath
 
 
-def write_script(random: np.random.Generator) -> list[Step]:
-    steps: list[Step] = []
+def write_script(random: np.random.Generator) -> list[ScriptLine]:
+    steps: list[ScriptLine] = []
     for task, (main, *others) in TASKS.items():
         actions = [main]
         for other in random.permutation(others):
@@ -33,5 +33,5 @@ def write_script(random: np.random.Generator) -> list[Step]:
         for action in actions:
             start = steps[-1].end if steps else 0
             seconds = random.uniform(5, 11) if action == main else random.uniform(4, 7)
-            steps.append(Step(start, round(start + seconds, 1), (*task, action)))
+            steps.append(ScriptLine(start, round(start + seconds, 1), (*task, action)))
     return steps

@@ -9,16 +9,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
-from indexer.api.jobs import JobSerializer, accepted
-from indexer.api.learning import EvaluationOptions
-from indexer.api.media import MediaView
-from indexer.forecasting import choosing, previews
+from indexer.forecasting import choosing, generated_frames
 from indexer.forecasting.outlook import forecast_at
-from indexer.forecasting.similar import similar_clips
+from indexer.forecasting.precedents import similar_clips
 from indexer.forecasting.whole_case import whole_case_json
+from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
+from indexer.media.api import MediaView
 from indexer.media.serving import send_file
 from indexer.models import Forecaster, Job
+from indexer.training.api import EvaluationOptions
 
 
 class ForecastTimeSerializer(serializers.Serializer[Any]):
@@ -55,7 +55,9 @@ class Preview(ScopedView):
         case = self.case()
         seconds = choosing.current_seconds(case)
         second = choosing.labelled_second(seconds, self.valid(ForecastTimeSerializer)["at_us"])
-        options = previews.run_options(seconds, second, choosing.watching_forecaster(case.project), previews=True)
+        options = generated_frames.run_options(
+            seconds, second, choosing.watching_forecaster(case.project), previews=True
+        )
         return accepted(enqueue(Job.Kind.FORECAST, case.project, case=case, user=self.user, **options))
 
 
@@ -65,7 +67,7 @@ class PreviewFrame(MediaView):
     @extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int, seconds: int) -> FileResponse:
         """A generated frame, marked as such. It is kept for a week."""
-        return send_file(request._request, previews.frame_file(self.get_object(), seconds), "image/jpeg")
+        return send_file(request._request, generated_frames.frame_file(self.get_object(), seconds), "image/jpeg")
 
 
 class ForecasterSerializer(serializers.ModelSerializer[Forecaster]):

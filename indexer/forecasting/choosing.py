@@ -6,13 +6,13 @@ from pathlib import Path
 from annotations.errors import Refusal
 from annotations.models import Case, Project
 from annotations.segments import SECOND, clock
-from annotations.taxonomy.catalogue import Taxonomy
-from indexer.forecasting.cases import Seconds
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.forecasting.seconds import Seconds
 from indexer.models import Forecaster
 from indexer.storage import files
 from inference.errors import InferenceError
-from inference.feature_spec import FeatureSpec
-from inference.forecast.compact import CompactForecaster
+from inference.features.spec import FeatureSpec
+from inference.forecast.compact.agents import CompactForecaster
 from inference.recording import UNLABELLED
 
 

@@ -10,13 +10,13 @@ from django.db.models import Q
 from annotations import timelines
 from annotations.errors import Refusal
 from annotations.models import Project
-from annotations.taxonomy.catalogue import Taxonomy
-from indexer.forecasting.cases import Seconds
-from indexer.learning.footage import Footage
-from indexer.learning.training_set import approved_first, count_once
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.case_features import CaseFeatures
+from indexer.features.training_set import approved_first, count_once
+from indexer.forecasting.seconds import Seconds
 from indexer.models import Video
-from inference.feature_spec import FeatureSpec
-from inference.forecast.film import Film
+from inference.features.spec import FeatureSpec
+from inference.forecast.case_video import CaseVideo
 from inference.forecast.tree import Tree
 from inference.progress import Progress, within
 from inference.recording import UNLABELLED, Recording
@@ -49,7 +49,7 @@ class Corpus:
             assert case.trusted_revision
             seconds = Seconds(case, case.trusted_revision, taxonomy)
             if seconds.videos:
-                Footage(case, spec).features(within(progress, number / len(cases), (number + 1) / len(cases)))
+                CaseFeatures(case, spec).features(within(progress, number / len(cases), (number + 1) / len(cases)))
             recording = seconds.recording(self.label_ids, spec)
             count_once(
                 recording.labels, {video: seconds.within(seconds.whole(video)) for video in seconds.videos}, seen
@@ -68,7 +68,7 @@ class Corpus:
             for each in sorted(recordings, key=lambda each: each.name)
         ]
 
-    def films(self) -> list[Film]:
+    def films(self) -> list[CaseVideo]:
         """The cases that have labelled video from inside the body."""
         films = (self._cases[recording.name].film(recording) for recording in self.recordings)
         return [film for film in films if film.usable.any()]

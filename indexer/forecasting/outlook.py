@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from annotations.errors import Refusal
 from annotations.models import Case, Status
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import choosing
-from indexer.forecasting.cases import Seconds
+from indexer.forecasting.seconds import Seconds
 from indexer.models import Forecaster
 from inference.forecast.baselines import labels_ahead
 from inference.recording import UNLABELLED, Floats, Labels, Recording

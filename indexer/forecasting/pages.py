@@ -28,7 +28,7 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
         ],
         "perceptual": any("lpips" in row["previews"] for row in drawn.values()),
     }
-    return project_page(request, project, "forecast/page.html", **context)
+    return project_page(request, project, "forecasting/page.html", **context)
 
 
 def _baselines(row: Scores) -> dict[str, Scores]:

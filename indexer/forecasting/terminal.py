@@ -9,7 +9,7 @@ from annotations.errors import Refusal
 from annotations.segments import SECOND, clock
 from indexer.forecasting.outlook import NOTICE
 from indexer.forecasting.schedules import schedule_of
-from indexer.management.learning import LEARNING_OPTIONS
+from indexer.training.terminal import LEARNING_OPTIONS
 
 Result = dict[str, Any]
 

@@ -11,7 +11,7 @@ from django.conf import settings
 from annotations.errors import Refusal
 from annotations.models import Case
 from indexer.forecasting import choosing, outlook
-from indexer.forecasting.cases import Seconds
+from indexer.forecasting.seconds import Seconds
 from indexer.models import Forecaster
 from indexer.storage import files
 from inference.forecast.surprise import Surprise, surprises

@@ -11,10 +11,10 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.api.cases import PartSerializer
 from annotations.models import Part
-from indexer.api.jobs import JobSerializer, accepted
-from indexer.ingest import folders, job, parts, replacing
+from indexer.ingest import folders, importing, parts, replacing
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import MAX_FILES
+from indexer.jobs.api import JobSerializer, accepted
 from indexer.models import AllowedFolder, ReplacedVideo
 
 
@@ -49,7 +49,9 @@ class Imports(ScopedView):
         project, data = self.project(), self.valid(ImportSerializer)
         choices = data.get("choices", Choices())
         return accepted(
-            job.request(project, self.user, data["uploads"], data["paths"], choices, data["preview"], data["withheld"])
+            importing.request(
+                project, self.user, data["uploads"], data["paths"], choices, data["preview"], data["withheld"]
+            )
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 from tempfile import mkdtemp
 
 from annotations.errors import Refusal
-from annotations.label_studio.reading import MAX_EXPORT_BYTES
+from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
 from indexer.ingest.discovery import MAX_FILES, File, folder_of, kind_of, why_stray
 from indexer.ingest.unused import Unused
 from indexer.ingest.uploads import require_space

@@ -6,14 +6,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from annotations.errors import Refusal
-from annotations.label_studio.config import MAX_CONFIG_BYTES, Config, parse_config
-from annotations.label_studio.reading import Original, Reader, Task
-from annotations.label_studio.shapes import NotAnExport
+from annotations.formats.label_studio.config import MAX_CONFIG_BYTES, Config, parse_config
+from annotations.formats.label_studio.reading import Original, Reader, Task
+from annotations.formats.label_studio.shapes import NotAnExport
 from annotations.models import Role
 from indexer.ingest import archives, folders, uploads
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources
-from indexer.ingest.planning import Plan
+from indexer.ingest.planning import ImportPlan
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseReport, store_case
 from indexer.ingest.unused import Unused
 from indexer.models import Job
@@ -38,7 +38,7 @@ class Batch:
         sources = sort_into_sources(file for file in self.files if file.id not in left_out)
         if self.choices.case and sum(bool(source.of("video")) for source in sources if source.case) > 1:
             raise Refusal("One case name was given, but these files are in several case folders.")
-        plan, case_folders = Plan(job.project, self.choices), dict[str, PurePath | None]()
+        plan, case_folders = ImportPlan(job.project, self.choices), dict[str, PurePath | None]()
         for index, source in enumerate(sources):
             progress(READING_SHARE * index / len(sources), f"Reading {source.case or 'the files'}")
             notes: list[str] = []

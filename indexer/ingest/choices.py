@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 import msgspec
 
 from annotations.errors import Refusal
-from annotations.label_studio import file_names
-from annotations.label_studio.config import check_rate
-from annotations.label_studio.resolving import Fixes
+from annotations.formats.label_studio import file_names
+from annotations.formats.label_studio.config import check_rate
+from annotations.formats.label_studio.resolving import Fixes
 
 Text = Annotated[str, msgspec.Meta(max_length=1000)]
 

@@ -9,7 +9,7 @@ from typing import Literal
 from natsort import natsorted
 
 from annotations.errors import Refusal
-from annotations.label_studio.file_names import is_video
+from annotations.formats.label_studio.file_names import is_video
 from indexer.ingest.unused import Unused, is_litter
 
 MAX_DEPTH = 8

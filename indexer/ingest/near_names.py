@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from annotations.label_studio.file_names import match_key
+from annotations.formats.label_studio.file_names import match_key
 
 _LEAST_LIKENESS = 0.8
 

@@ -1,6 +1,6 @@
 from django.http import HttpResponse
 
-from annotations.label_studio.file_names import VIDEO_SUFFIXES
+from annotations.formats.label_studio.file_names import VIDEO_SUFFIXES
 from annotations.models import Part, Role
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.ingest import folders
@@ -8,7 +8,7 @@ from indexer.ingest.discovery import SUFFIXES
 from indexer.ingest.parts import may_change
 from indexer.media.sources import damage_note, fault
 from indexer.models import Video
-from inference.video import VideoInfo
+from inference.video.probing import VideoInfo
 
 
 def add_case(request: SignedInRequest, pk: int) -> HttpResponse:

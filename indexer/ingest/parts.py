@@ -8,13 +8,14 @@ from natsort import natsorted, ns
 
 from annotations import timelines
 from annotations.errors import Conflict, Refusal
-from annotations.label_studio.file_names import match_key
+from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Case, Part, Role, User
-from indexer.datasets import archives
-from indexer.learning.versions import queue_prelabels, refresh_guidance
-from indexer.library import downloads
-from indexer.media import playback, removal
+from indexer.exports import archives
+from indexer.media import playback
 from indexer.models import LogEntry, Video, VideoFile, video_files
+from indexer.prelabelling.versions import queue_prelabels, refresh_guidance
+from indexer.sharing import downloads
+from indexer.storage import removal
 
 ADMINS_ONLY = "People have labelled this case, so only an admin may change its parts."
 

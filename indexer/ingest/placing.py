@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from annotations.errors import Refusal
-from annotations.label_studio import clocks
-from annotations.label_studio.file_names import match_key
-from annotations.label_studio.reading import Task
+from annotations.formats.label_studio import clocks
+from annotations.formats.label_studio.file_names import match_key
+from annotations.formats.label_studio.reading import Task
 from annotations.models import Case, Part, Project
 from annotations.segments import SECOND, clock
 from indexer.ingest import parts as case_parts
@@ -14,7 +14,7 @@ from indexer.ingest.choices import Choices
 from indexer.ingest.planning import IncomingPart
 from indexer.media.sources import completes, damage_note, fault
 from indexer.models import Video
-from inference.video import VideoInfo
+from inference.video.probing import VideoInfo
 
 
 def unfinished_copies(video: Video, name: str, project: Project, case: str) -> set[str]:

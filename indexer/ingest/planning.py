@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotations.errors import Refusal
-from annotations.label_studio import file_names
-from annotations.label_studio.file_names import match_key, may_stand_for
-from annotations.label_studio.reading import Task
+from annotations.formats.label_studio import file_names
+from annotations.formats.label_studio.file_names import match_key, may_stand_for
+from annotations.formats.label_studio.reading import Task
 from annotations.models import Part, Project, Timeline
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import SORTING_FOLDERS
@@ -45,7 +45,7 @@ class IncomingPart:
         self.problem = self.problem or other.problem
 
 
-class Plan:
+class ImportPlan:
     def __init__(self, project: Project, choices: Choices) -> None:
         self._choices = choices
         self._cases: dict[str, dict[str, IncomingPart]] = defaultdict(dict)

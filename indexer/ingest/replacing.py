@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotations import timelines
-from annotations.label_studio.file_names import match_key
+from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Part, User
 from annotations.segments import SECOND, clock
 from indexer.ingest import parts
-from indexer.media import removal
 from indexer.media.sources import require_intact
 from indexer.models import LogEntry, Prelabel, ReplacedVideo, Video
+from indexer.storage import removal
 
 
 def replace(part: Part, video: Video) -> None:

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotations import timelines
 from annotations.errors import Refusal
-from annotations.label_studio.importing import LabelReport, import_tasks, keep_originals
+from annotations.formats.label_studio.importing import LabelReport, import_tasks, keep_originals
 from annotations.models import Case, Project, Status, User
 from annotations.names import is_one_line
 from annotations.taxonomy.editing import lock_taxonomy

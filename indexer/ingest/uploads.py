@@ -13,7 +13,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from annotations.errors import Conflict, Refusal, TooLarge
-from annotations.label_studio.reading import MAX_EXPORT_BYTES
+from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
 from annotations.models import Project, Role, User
 from annotations.names import is_one_line
 from indexer.ingest import pieces

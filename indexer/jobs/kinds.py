@@ -25,45 +25,57 @@ class Kind:
 
 
 _WORKSPACE = ("indexer.ingest.uploads.clear_workspace",)
-_WORKSHOP = ("indexer.learning.workshops.discard",)
+_WORKSHOP = ("indexer.training.tuning_folders.discard",)
 _AFTER_PRELABEL = (
-    "indexer.learning.sharing_out.withdraw",
-    "indexer.label_studio.pushing.after_prelabel",
+    "indexer.prelabelling.parallel_encoding.withdraw",
+    "indexer.label_studio_sync.pushing.after_prelabel",
     "indexer.media.playback.after_prelabel",
 )
 
 KINDS: dict[str, Kind] = {
-    Job.Kind.INGEST: Kind("cpu", "indexer.ingest.job.run", if_same_files, clean_up=_WORKSPACE),
-    Job.Kind.PREVIEW: Kind("cpu", "indexer.ingest.preview.run", if_same_files, clean_up=_WORKSPACE),
+    Job.Kind.INGEST: Kind("cpu", "indexer.ingest.importing.run", if_same_files, clean_up=_WORKSPACE),
+    Job.Kind.PREVIEW: Kind("cpu", "indexer.ingest.dry_run.run", if_same_files, clean_up=_WORKSPACE),
     Job.Kind.PULL: Kind(
-        "cpu", "indexer.label_studio.pulling.run", if_just_asked, admins_only=True, clean_up=_WORKSPACE
+        "cpu", "indexer.label_studio_sync.pulling.run", if_just_asked, admins_only=True, clean_up=_WORKSPACE
     ),
-    Job.Kind.PUSH: Kind("cpu", "indexer.label_studio.pushing.run", if_just_asked, admins_only=True),
-    Job.Kind.DATASET: Kind("cpu", "indexer.datasets.archives.run", if_just_asked, admins_only=True),
+    Job.Kind.PUSH: Kind("cpu", "indexer.label_studio_sync.pushing.run", if_just_asked, admins_only=True),
+    Job.Kind.DATASET: Kind("cpu", "indexer.exports.archives.run", if_just_asked, admins_only=True),
     Job.Kind.PLAYBACK: Kind("cpu", "indexer.media.playback.prepare", never),
-    Job.Kind.CUT: Kind("cpu", "indexer.library.downloads.run", always),
-    Job.Kind.PRELABEL: Kind("gpu", "indexer.learning.prelabelling.prelabel", never, clean_up=_AFTER_PRELABEL),
-    Job.Kind.ENCODE: Kind("gpu", "indexer.learning.prelabelling.encode", always),
+    Job.Kind.CUT: Kind("cpu", "indexer.sharing.downloads.run", always),
+    Job.Kind.PRELABEL: Kind("gpu", "indexer.prelabelling.predicting.prelabel", never, clean_up=_AFTER_PRELABEL),
+    Job.Kind.ENCODE: Kind("gpu", "indexer.prelabelling.predicting.encode", always),
     # It can take hours, which would hold up pre-labels.
-    Job.Kind.READ: Kind("training", "indexer.learning.prelabelling.read", never),
+    Job.Kind.READ: Kind("training", "indexer.prelabelling.predicting.read", never),
     Job.Kind.TRAIN: Kind(
-        "training", "indexer.learning.training.train", if_same_training_data, admins_only=True, clean_up=_WORKSHOP
+        "training",
+        "indexer.training.classifier_training.train",
+        if_same_training_data,
+        admins_only=True,
+        clean_up=_WORKSHOP,
     ),
     Job.Kind.EVALUATE: Kind(
-        "training", "indexer.learning.training.evaluate", if_same_training_data, admins_only=True, clean_up=_WORKSHOP
+        "training",
+        "indexer.training.classifier_training.evaluate",
+        if_same_training_data,
+        admins_only=True,
+        clean_up=_WORKSHOP,
     ),
-    Job.Kind.FORECAST: Kind("gpu", "indexer.forecasting.running.run", always),
+    Job.Kind.FORECAST: Kind("gpu", "indexer.forecasting.running_the_loop.run", always),
     Job.Kind.EVALUATE_FORECASTS: Kind(
-        "training", "indexer.learning.training.evaluate_forecasts", if_same_training_data, admins_only=True
+        "training", "indexer.training.classifier_training.evaluate_forecasts", if_same_training_data, admins_only=True
     ),
     Job.Kind.TRAIN_VLM: Kind(
-        "training", "indexer.forecasting.tuning.train_vlm", if_same_training_data, admins_only=True
+        "training", "indexer.forecasting.picture_training.train_vlm", if_same_training_data, admins_only=True
     ),
     Job.Kind.TRAIN_GENERATOR: Kind(
-        "training", "indexer.forecasting.tuning.train_generator", if_same_training_data, admins_only=True
+        "training", "indexer.forecasting.picture_training.train_generator", if_same_training_data, admins_only=True
     ),
     Job.Kind.IMPORT_MODEL: Kind(
-        "gpu", "indexer.learning.importing.run", never, admins_only=True, clean_up=("indexer.learning.archive.discard",)
+        "gpu",
+        "indexer.training.importing.run",
+        never,
+        admins_only=True,
+        clean_up=("indexer.training.model_files.discard",),
     ),
 }
 

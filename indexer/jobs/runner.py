@@ -12,10 +12,10 @@ from django.utils.module_loading import import_string
 
 from annotations.errors import Refusal
 from indexer.jobs.kinds import KINDS, clean_up
-from indexer.media.removal import deriving_from
 from indexer.models import Job, Video
 from indexer.storage import cache
 from indexer.storage.failures import explain
+from indexer.storage.removal import deriving_from
 from inference.errors import InferenceError
 from inference.progress import Progress, silent
 

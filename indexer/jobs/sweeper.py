@@ -9,14 +9,14 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from indexer.forecasting import previews
+from indexer.forecasting import generated_frames
 from indexer.ingest import replacing, uploads
 from indexer.jobs import workers
 from indexer.jobs.kinds import clean_up, queue_of
 from indexer.jobs.queue import dispatch
-from indexer.learning.planning import queue_due_retraining
-from indexer.library import downloads
 from indexer.models import Job
+from indexer.sharing import downloads
+from indexer.training.retraining import queue_due_retraining
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def sweep_forever(worker: str, queue: str) -> NoReturn:
             downloads.discard_expired()
             uploads.discard_expired()
             replacing.discard_expired()
-            previews.discard_expired()
+            generated_frames.discard_expired()
         except Exception as error:  # whatever it was, the next sweep must still happen
             logger.warning("The sweep failed: %s", error)
             connection.close()

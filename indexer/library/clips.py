@@ -6,13 +6,13 @@ from functools import cached_property
 from django.db.models import QuerySet
 
 from annotations.errors import Refusal
+from annotations.formats.spreadsheets import seconds
 from annotations.models import Case, Project
 from annotations.segments import SECOND, Layout, Span, clock
-from annotations.spreadsheets import seconds
-from annotations.taxonomy.catalogue import Taxonomy
-from indexer.library.catalogue import shelf_of
-from indexer.library.labels import LabelTable
-from indexer.library.shelves import Shelf
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.library.index import table_of
+from indexer.library.label_table import LabelTable
+from indexer.library.timeline_table import TimelineTable
 from indexer.models import Clip
 
 
@@ -68,16 +68,16 @@ def new_clip(case: Case, start_us: int, end_us: int, title: str = "") -> Clip:
 
 
 def stretch_card(case: Case, start: int, end: int) -> Card:
-    return _card(new_clip(case, start, end), shelf_of([case], LabelTable(Taxonomy(case.project))))
+    return _card(new_clip(case, start, end), table_of([case], LabelTable(Taxonomy(case.project))))
 
 
 def cards(project: Project, clips: QuerySet[Clip]) -> dict[Clip, Card]:
     clips = clips.select_related("part__case").prefetch_related("part__case__parts")
-    shelf = shelf_of((clip.case for clip in clips), LabelTable(Taxonomy(project)))
+    shelf = table_of((clip.case for clip in clips), LabelTable(Taxonomy(project)))
     return {clip: _card(clip, shelf) for clip in clips}
 
 
-def _card(clip: Clip, shelf: Shelf) -> Card:
+def _card(clip: Clip, shelf: TimelineTable) -> Card:
     """A clip without a title takes that of its main label."""
     case, layout = clip.case, clip.case.layout()
     start_us = layout.offsets[clip.part_id] + clip.start_us

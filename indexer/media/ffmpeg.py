@@ -9,7 +9,7 @@ from typing import Any
 import ffmpeg
 
 from annotations.errors import Refusal
-from inference.video import FORMAT_WHITELIST, VideoInfo
+from inference.video.probing import FORMAT_WHITELIST, VideoInfo
 
 PROXY_HEIGHT = 720
 

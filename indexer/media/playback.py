@@ -18,9 +18,9 @@ from indexer.models import Job, Video
 from indexer.storage import files
 from inference.errors import VideoError
 from inference.progress import Progress, within
-from inference.sampling import OnFrame
-from inference.thumbnails import Sheet, SheetLayout, decode_sheet
-from inference.video import TIMED_CONTAINERS, VideoInfo, probe
+from inference.video.probing import TIMED_CONTAINERS, VideoInfo, probe
+from inference.video.sampling import OnFrame
+from inference.video.thumbnails import Sheet, SheetLayout, decode_sheet
 
 
 class Playback:

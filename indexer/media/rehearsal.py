@@ -8,7 +8,7 @@ import numpy as np
 from annotations.errors import Refusal
 from indexer.media import ffmpeg
 from indexer.storage import drafts
-from inference.video import index_packets, probe
+from inference.video.probing import index_packets, probe
 
 FRAMES = 5
 _ADVICE = "Install FFmpeg 5.1 or newer, built with libx264."

@@ -17,8 +17,8 @@ from PIL import Image
 from annotations.segments import Span
 from indexer.storage import files
 from inference.errors import VideoError
-from inference.frames import ROUNDING_US, FrameReader, Size, fitted, quarter_turns
-from inference.video import open_video, picture_stream
+from inference.video.frames import ROUNDING_US, FrameReader, Size, fitted, quarter_turns
+from inference.video.probing import open_video, picture_stream
 
 # The filters for each number of quarter turns.
 _TURNS = [[], [("transpose", "cclock")], [("hflip", ""), ("vflip", "")], [("transpose", "clock")]]

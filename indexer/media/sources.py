@@ -14,13 +14,13 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from annotations.errors import Refusal
-from annotations.label_studio.marks import MAX_PART_SECONDS
+from annotations.formats.label_studio.marks import MAX_PART_SECONDS
 from annotations.models import Case
 from annotations.segments import SECOND, clock
 from indexer.models import Video, VideoFile
 from indexer.storage import files
-from inference.storage import written_atomically
-from inference.video import VideoInfo, probe
+from inference.atomic import written_atomically
+from inference.video.probing import VideoInfo, probe
 
 MAX_PIXELS = 8192 * 4320
 # A file that has been left alone for this long counts as finished.

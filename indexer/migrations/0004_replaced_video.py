@@ -51,7 +51,7 @@ class Migration(migrations.Migration):
                 ("sha256", models.CharField(db_index=True, max_length=64)),
                 ("size", models.PositiveBigIntegerField()),
                 ("modified_ns", models.BigIntegerField()),
-                ("info", models.JSONField(help_text="What `inference.video.probe` found.")),
+                ("info", models.JSONField(help_text="What `inference.video.probing.probe` found.")),
                 ("replaced_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "part",

@@ -3,9 +3,9 @@ from indexer.models.forecasts import Forecaster, PreviewGenerator
 from indexer.models.ingest import AllowedFolder, Upload
 from indexer.models.jobs import Job
 from indexer.models.label_studio import Connection, LinkedTask
-from indexer.models.learning import HeldOutCase, ModelVersion, Prelabel, TrainingPlan
-from indexer.models.library import Clip, Collection, Download
+from indexer.models.sharing import Clip, Collection, Download
 from indexer.models.storage import Removal, StoredFile
+from indexer.models.training import HeldOutCase, ModelVersion, Prelabel, TrainingPlan
 from indexer.models.videos import ReplacedVideo, Video, VideoFile, video_files
 from indexer.models.workers import Worker
 

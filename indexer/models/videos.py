@@ -16,7 +16,7 @@ class VideoFile(models.Model):
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.PositiveBigIntegerField()
     modified_ns = models.BigIntegerField()
-    info = models.JSONField(help_text="What `inference.video.probe` found.")
+    info = models.JSONField(help_text="What `inference.video.probing.probe` found.")
 
     project_lookup = "part__case__project"
     objects = ScopedQuerySet.as_manager()

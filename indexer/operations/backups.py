@@ -15,10 +15,9 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal, Unavailable
-from indexer.media import removal
 from indexer.operations import manifests
 from indexer.operations.manifests import FILES, KEPT, TABLES
-from indexer.storage import drafts, files
+from indexer.storage import drafts, files, removal
 
 # Django fills these itself, or they only matter to the site that is running.
 SKIPPED_TABLES = (

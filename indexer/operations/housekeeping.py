@@ -11,10 +11,9 @@ from django.conf import settings
 from django.db import connection
 
 from indexer.ingest.uploads import clear_workspace
-from indexer.learning import workshops
-from indexer.media import removal
 from indexer.models import Job
-from indexer.storage import cache, drafts, files
+from indexer.storage import cache, drafts, files, removal
+from indexer.training import tuning_folders
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ def _clear_ended_jobs() -> None:
     began_here = {int(found[1]) for folder in folders if (found := re.match(r"\w+-(\d+)", folder.name))}
     for job in Job.objects.filter(pk__in=began_here).exclude(state__in=Job.UNFINISHED).only("created_at"):
         clear_workspace(job)
-        workshops.discard(job)
+        tuning_folders.discard(job)
 
 
 def _keep_house() -> NoReturn:

@@ -22,7 +22,7 @@ from annotations.models import Case
 from indexer.jobs import workers
 from indexer.jobs.kinds import QUEUES
 from indexer.models import Job
-from indexer.operations.checks import examine
+from indexer.operations.doctor import examine
 
 # With less room than this, the next save may fail.
 FULL_BELOW_BYTES = 16 * 2**20

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import torch
 
-from inference.encoder import load_encoder
-from inference.feature_spec import FeatureSpec
-from inference.field_of_view import FieldOfView
-from inference.forecast.compact import CompactForecaster, WatchingAgents
-from inference.forecast.film import Film
+from inference.features.encoder import load_encoder
+from inference.features.field_of_view import FieldOfView
+from inference.features.spec import FeatureSpec
+from inference.forecast.case_video import CaseVideo
+from inference.forecast.compact.agents import CompactForecaster, WatchingAgents
 from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.loop import Agents, Image, Outcome, roll
+from inference.forecast.loop import Agents, Image, StepResult, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
 from inference.recording import Floats
@@ -25,15 +25,15 @@ class Team:
 
     tree: Tree
     schedule: Schedule
-    agents_at: Callable[[Film, int], Agents]
+    agents_at: Callable[[CaseVideo, int], Agents]
 
     def roll(
         self,
-        film: Film,
+        film: CaseVideo,
         second: int,
         generator: FrameGenerator | None = None,
         generator_states: Sequence[int | None] | None = None,
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[StepResult]:
         """`generator_states` translates the team's paths, for a generator that was trained on another taxonomy."""
         agents, states = self.agents_at(film, second), film.recording.labels[[second]]
         if generator is None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.errors import InferenceError
-from inference.forecast.film import Film
+from inference.forecast.case_video import CaseVideo
 from inference.progress import Progress
 from inference.recording import Labels
 
@@ -31,7 +31,7 @@ class Examples:
         return Examples(*(column[chosen] for column in vars(self).values()))
 
     def frames(
-        self, films: Sequence[Film], size: tuple[int, int], progress: Progress, *, at_end: bool = False
+        self, films: Sequence[CaseVideo], size: tuple[int, int], progress: Progress, *, at_end: bool = False
     ) -> NDArray[np.uint8]:
         """The picture at the start of each step, or at its end."""
         seconds = self.second + self.size * at_end
@@ -46,7 +46,7 @@ class Examples:
         return frames
 
 
-def all_examples(films: Sequence[Film], sizes: Sequence[int]) -> Examples:
+def all_examples(films: Sequence[CaseVideo], sizes: Sequence[int]) -> Examples:
     """Every step that starts and ends on a usable second."""
     rows = [
         np.stack(

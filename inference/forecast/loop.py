@@ -42,7 +42,7 @@ class Agents(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class StepResult:
     step: Step
     belief: Floats  # [N, K]
     image: Image | None
@@ -50,7 +50,7 @@ class Outcome:
 
 def roll(
     agents: Agents, tree: Tree, schedule: Schedule, states: Labels, vision: tuple[Generator, Image] | None = None
-) -> Iterator[Outcome]:
+) -> Iterator[StepResult]:
     """Steps on from the states. With a generator and the current frame, for one moment, the loop is closed."""
     belief: Floats = (states[:, None] == np.arange(len(tree.paths))).astype(np.float32)
     generate, image = vision or (None, None)
@@ -59,10 +59,10 @@ def roll(
         if generate and image is not None:
             image = generate(image, step.size, int(belief[0].argmax()))
             agents.see(image)
-        yield Outcome(step, belief, image)
+        yield StepResult(step, belief, image)
 
 
-def at_horizons(outcomes: Iterable[Outcome], schedule: Schedule) -> Floats:
+def at_horizons(outcomes: Iterable[StepResult], schedule: Schedule) -> Floats:
     """[N, horizons, K]"""
     return np.stack([outcome.belief for outcome in outcomes if outcome.step.end in schedule.horizons], axis=1)
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inference.evaluation.metrics import calibration_error
 from inference.forecast.baselines import labels_ahead, nothing_changes, transition_table
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
 from inference.hierarchy import level_classes
-from inference.metrics import calibration_error
 from inference.recording import UNLABELLED, Floats, Labels, Recording
 
 Scores = dict[str, Any]

@@ -8,28 +8,31 @@ from typing import Any
 import numpy as np
 import torch
 
-from inference.decoding import decode
-from inference.encoder import new_encoder
-from inference.feature_spec import FeatureSpec
-from inference.features import load_features
-from inference.forecast.film import Film, Reel
-from inference.forecast.fitting import fit_compact
+from inference.classifiers.paper.preset import PaperPreset
+from inference.classifiers.paper.settings import PaperSettings
+from inference.classifiers.protocol import Preset
+from inference.classifiers.stalnet.preset import DEFAULT
+from inference.decoding.evidence import decode
+from inference.features.encoder import new_encoder
+from inference.features.extraction import load_features
+from inference.features.spec import FeatureSpec
+from inference.features.tuning_folder import TuningFolder
+from inference.forecast.case_video import CaseVideo, VideoPart
+from inference.forecast.compact.agents_fit import fit_compact
 from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.generation.training import fit_generator
+from inference.forecast.generation.generator_fit import fit_generator
 from inference.forecast.loop import at_horizons, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
 from inference.forecast.vlm.agents import VlmForecaster
-from inference.forecast.vlm.tuning import fit_vlm
+from inference.forecast.vlm.lora_fit import fit_vlm
 from inference.model import Model
-from inference.paper.settings import PaperSettings
-from inference.presets import Recipe
 from inference.recording import Floats, Recording
 from inference.selftest import random_models
 from inference.selftest.comparison import Check
 from inference.selftest.made_up_cases import HEIGHT, PATHS, SECONDS, WIDTH, write_case
-from inference.tuning.workshop import Workshop
-from inference.video import SECOND
+from inference.training.recipe import Recipe
+from inference.video.probing import SECOND
 
 TREE, SCHEDULE = Tree(PATHS), Schedule((1, 3), (1, 1))
 
@@ -40,10 +43,10 @@ def encoding(architecture: str, folder: Path) -> Floats:
     return encoder.encode(np.random.default_rng(0).integers(256, size=(8, encoder.height, encoder.width, 3), dtype="B"))
 
 
-def training(paper: PaperSettings | None, fine_tune: bool, folder: Path) -> Floats:
+def training(preset: Preset, fine_tune: bool, folder: Path) -> Floats:
     spec, (held_out, *films) = _cases(folder, 4)
     videos = {film.recording.name: [film.reels[0].path] for film in films}
-    recipe = Recipe(paper, workshop=Workshop(folder / "work", videos, spec) if fine_tune else None)
+    recipe = Recipe(preset, tuning=TuningFolder(folder / "work", videos, spec) if fine_tune else None)
     recipe.train([film.recording for film in films], PATHS, spec).save(folder / "model", {})
     model = Model.load(folder / "model")
     features = load_features(held_out.reels[0].path, "held-out", model.spec, folder)
@@ -76,23 +79,23 @@ def generator(make_checkpoint: Callable[[], Any] | None, folder: Path) -> Floats
     return loaded.draw(frame, 1, 0, torch.Generator().manual_seed(0)).astype(np.float32)
 
 
-def _cases(folder: Path, count: int) -> tuple[FeatureSpec, list[Film]]:
+def _cases(folder: Path, count: int) -> tuple[FeatureSpec, list[CaseVideo]]:
     encoder = random_models.random_encoder(folder / "encoder", "vit_tiny_patch16_224", depth=4, embed_dim=48)
     spec, films = FeatureSpec(encoder, height=HEIGHT, width=WIDTH), []
     for number in range(count):
         video = folder / f"{number}.mp4"
         labels = write_case(video, number)
         recording = Recording(video.stem, load_features(video, video.stem, spec, folder), labels)
-        films.append(Film(recording, [Reel(video, 0, SECONDS * SECOND)], np.ones(SECONDS, bool)))
+        films.append(CaseVideo(recording, [VideoPart(video, 0, SECONDS * SECOND)], np.ones(SECONDS, bool)))
     return spec, films
 
 
-SMALL_PAPER = PaperSettings(window=4, width=32, members=1, epochs=30)
+SMALL_PAPER = PaperPreset(PaperSettings(window=4, width=32, members=1, epochs=30))
 CHECKS = {
     "transformer": Check(partial(encoding, "vit_small_patch14_reg4_dinov2"), 0.03),
     "convnet": Check(partial(encoding, "convnext_atto"), 0.03),
-    "training": Check(partial(training, None, False), 0.1),
-    "tuning": Check(partial(training, None, True), 0.1),
+    "training": Check(partial(training, DEFAULT, False), 0.1),
+    "tuning": Check(partial(training, DEFAULT, True), 0.1),
     "paper": Check(partial(training, SMALL_PAPER, False), 0.15),
     "paper-tuning": Check(partial(training, SMALL_PAPER, True), 0.15),
     "compact-agents": Check(compact_agents, 0.05),

@@ -1,6 +1,6 @@
 /** The state that all parts of the case page share. */
 
-import { api } from "../js/api.js";
+import { api } from "../web/api.js";
 import { Clock } from "./model/clock.js";
 import { EMPTY } from "./model/edits.js";
 import { Selection } from "./model/selection.js";

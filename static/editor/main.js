@@ -1,6 +1,6 @@
 /** Puts the case page together. */
 
-import { mountForecast } from "../forecast/mount.js";
+import { mountForecast } from "../forecasting/mount.js";
 import * as commands from "./commands.js";
 import { Editor } from "./editor.js";
 import { Labelling } from "./labelling.js";

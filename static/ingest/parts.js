@@ -1,7 +1,7 @@
 /** Lists of parts whose rows move up and down. */
-import { api } from "../js/api.js";
-import { say } from "../js/forms.js";
-import { refresh } from "../js/live.js";
+import { api } from "../web/api.js";
+import { say } from "../web/forms.js";
+import { refresh } from "../web/live.js";
 
 export function watchParts() {
   document.addEventListener("click", (event) => {

@@ -1,6 +1,6 @@
 /** Sends the chosen files by tus, going on from whatever the server already has of them, and then asks for their import. */
-import { api, csrfToken } from "../js/api.js";
-import { say } from "../js/forms.js";
+import { api, csrfToken } from "../web/api.js";
+import { say } from "../web/forms.js";
 
 /** @typedef {{id: number, name: string, length: number, modified: string}} Upload */
 

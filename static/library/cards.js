@@ -1,6 +1,6 @@
 /** A clip card plays while it is pointed at or has the focus, and fetches its forecast when it comes into view. */
 
-import { showForecast } from "../forecast/card.js";
+import { showForecast } from "../forecasting/card.js";
 import { Screen } from "./screen.js";
 
 /** A pointer that only passes over a card loads nothing. */

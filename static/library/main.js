@@ -1,9 +1,9 @@
 /** The script of the library's pages. */
 
 import { mountCards } from "./cards.js";
-import { watchInspection } from "./inspection.js";
-import { mountProgramme } from "./programme.js";
-import { watchTrimming } from "./trimming.js";
+import { watchInspection } from "../sharing/inspection.js";
+import { mountProgramme } from "./playlist.js";
+import { watchTrimming } from "../sharing/trimming.js";
 
 mountCards();
 watchInspection();

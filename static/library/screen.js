@@ -3,7 +3,7 @@
 import { SECOND } from "../editor/model/spans.js";
 import { Reel } from "../editor/player/reel.js";
 import { el } from "../editor/ui/dom.js";
-import { api } from "../js/api.js";
+import { api } from "../web/api.js";
 
 /** @typedef {{ start_us: number, end_us: number, url: string | null, reason: string | null }} Piece */
 

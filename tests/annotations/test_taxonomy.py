@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.errors import Conflict, Refusal
-from annotations.label_studio.labels import adopt
+from annotations.formats.label_studio.labels import adopt
 from annotations.taxonomy.built_in import BUILT_IN
-from annotations.taxonomy.catalogue import Taxonomy
 from annotations.taxonomy.editing import add_label, adopt_built_in, change_label, rename
+from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import parse_path
 from tests.factories import api_client, edit, make_case, make_member, make_project, spans_of
 

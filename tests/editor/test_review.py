@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from annotations import review, timelines
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from tests.editor.driver import BLEEDING, IDLE, PRELABEL, Editor, relabelled, stored
 from tests.factories import edit, make_member, segments_of
 from tests.servers import wait_until

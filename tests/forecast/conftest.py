@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from inference.forecast import fitting
+from inference.forecast.compact import agents_fit
 from tests.factories import make_project
 from tests.forecast.toys import imported_case, routine
 
@@ -18,7 +18,7 @@ def _one_thread():
 @pytest.fixture
 def scopeline(scopeline, monkeypatch):
     """With brief training."""
-    monkeypatch.setattr(fitting, "MAX_UPDATES", 40)
+    monkeypatch.setattr(agents_fit, "MAX_UPDATES", 40)
     return scopeline
 
 

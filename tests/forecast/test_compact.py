@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inference.errors import InferenceError
-from inference.forecast import fitting
-from inference.forecast.compact import CompactForecaster, WatchingAgents
-from inference.forecast.evaluation import cross_validate
-from inference.forecast.fitting import fit_compact
+from inference.forecast.compact import agents_fit
+from inference.forecast.compact.agents import CompactForecaster, WatchingAgents
+from inference.forecast.compact.agents_fit import fit_compact
+from inference.forecast.compact.cross_validation import cross_validate
 from inference.forecast.loop import at_horizons, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.surprise import surprises
@@ -105,7 +105,7 @@ def test_a_slip_is_a_surprise_and_the_routine_is_not(by_labels):
 def test_any_taxonomy_and_any_scrap_of_labels_give_probabilities(tree, labels):
     case = recording(np.minimum([*labels, 0], len(tree.paths) - 1))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "MAX_UPDATES", 3)
+        patch.setattr(agents_fit, "MAX_UPDATES", 3)
         forecasts = fit_compact([case], tree, SCHEDULE).forecast(case, np.flatnonzero(case.labels >= 0))
     assert forecasts.min() > 0
     assert forecasts.sum(axis=-1) == pytest.approx(1, abs=1e-4)

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inference.forecast.case_video import SECOND, CaseVideo, VideoPart
 from inference.forecast.examples import all_examples, rebalanced, true_log_odds
-from inference.forecast.film import SECOND, Film, Reel
-from inference.forecast.trials import sample_moments
-from inference.video import probe
+from inference.forecast.sampled_scoring import sample_moments
+from inference.video.probing import probe
 from tests.factories import frame_number, numbered_video
 from tests.forecast.toys import film, recording, routine
 
@@ -23,8 +23,8 @@ def two_reels(tmp_path_factory):
                 packet.stream = stream
                 copy.mux(packet)
     join = round(20.5 * SECOND)
-    reels = [Reel(source, 0, join), Reel(stream_file, join, 2 * join, probe(stream_file).start_us)]
-    return Film(recording(np.zeros(41, int)), reels, np.ones(41, bool))
+    reels = [VideoPart(source, 0, join), VideoPart(stream_file, join, 2 * join, probe(stream_file).start_us)]
+    return CaseVideo(recording(np.zeros(41, int)), reels, np.ones(41, bool))
 
 
 @settings(max_examples=20)

@@ -9,9 +9,9 @@ import torch
 from inference.devices import half_precision
 from inference.errors import InferenceError
 from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.generation.generator_fit import fit_generator
 from inference.forecast.generation.image_scores import image_scores
 from inference.forecast.generation.marking import marked
-from inference.forecast.generation.training import fit_generator
 from inference.forecast.schedule import Schedule
 from inference.selftest.random_models import random_stable_diffusion, random_stable_diffusion_3
 from tests.forecast.toys import TREE, film, routine

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from annotations import timelines
 from annotations.segments import SECOND
-from indexer.forecasting import tuning
+from indexer.forecasting import picture_training
 from indexer.forecasting.outlook import forecast_at
 from inference.forecast import surprise
 from tests.editor.driver import Editor, close_silently
@@ -115,8 +115,8 @@ def test_a_project_without_a_forecaster_says_so(case, open_case):
 
 
 def test_a_preview_shows_generated_frames_beside_real_clips(project, scopeline, open_case, monkeypatch):
-    for device, effort in list(tuning.EFFORTS.items()):
-        monkeypatch.setitem(tuning.EFFORTS, device, replace(effort, generator_updates=1))
+    for device, effort in list(picture_training.EFFORTS.items()):
+        monkeypatch.setitem(picture_training.EFFORTS, device, replace(effort, generator_updates=1))
     case = imported_case(project, "filmed", np.repeat([0, 2], 3), video=True)
     scopeline("train", "--horizons=1,3/2")
     editor = open_case(case)

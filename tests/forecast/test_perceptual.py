@@ -10,7 +10,7 @@ from scipy.linalg import sqrtm
 from torchmetrics.functional.image.lpips import _NoTrainLpips
 from torchvision.models import vgg
 
-from inference.encoder_files import WEIGHTS_FILE
+from inference.features.encoder_files import WEIGHTS_FILE
 from inference.forecast.generation import perceptual
 from inference.forecast.generation.image_scores import at_scoring_size
 

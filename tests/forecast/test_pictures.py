@@ -11,17 +11,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from annotations.taxonomy.catalogue import Taxonomy
-from indexer.forecasting import previews, tuning
-from indexer.forecasting.cases import Seconds
-from indexer.forecasting.training import train_forecasters
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.forecasting import generated_frames, picture_training
+from indexer.forecasting.compact_training import train_forecasters
+from indexer.forecasting.seconds import Seconds
 from indexer.forecasting.whole_case import cache_folder
 from indexer.jobs.kinds import queue_of
 from indexer.models import Forecaster, Job
-from inference.feature_spec import KEYFRAME_LEEWAY, FeatureSpec
+from inference.features.spec import FeatureSpec
 from inference.forecast.generation.generator import FrameGenerator
 from inference.forecast.vlm.scorer import Scorer
 from inference.progress import silent
+from inference.video.sampling import KEYFRAME_LEEWAY
 from tests.factories import (
     PATHS,
     api_client,
@@ -40,8 +41,8 @@ LABELS = np.repeat([1, 0, 2, 3], [4, 3, 3, 4])  # the first is flagged as out of
 
 @pytest.fixture
 def filmed(scopeline, tmp_path, monkeypatch):
-    monkeypatch.setitem(tuning.EFFORTS, "cpu", replace(tuning.EFFORTS["cpu"], generator_updates=2))
-    monkeypatch.setitem(tuning.EFFORTS, "cuda", tuning.EFFORTS["cpu"])
+    monkeypatch.setitem(picture_training.EFFORTS, "cpu", replace(picture_training.EFFORTS["cpu"], generator_updates=2))
+    monkeypatch.setitem(picture_training.EFFORTS, "cuda", picture_training.EFFORTS["cpu"])
     project = make_project("P")
     project.labels.filter(path=list(PATHS[1])).update(out_of_body=True)
     for tag, name in enumerate("abc"):
@@ -97,7 +98,7 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(film
     clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
     assert {clip["case"] for clip in clips} == {"b", "c"}
 
-    monkeypatch.setattr(tuning, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
+    monkeypatch.setattr(picture_training, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
     assert "LPIPS" not in scopeline("train", "--generator", "--moments=1")
     trained = scopeline("train", "--generator", "--moments=2", "--perceptual", "--json")
     assert "0.765" in member.get(f"/projects/{filmed.pk}/forecasts/").text
@@ -120,12 +121,12 @@ def test_only_the_preview_that_must_train_waits_with_training(filmed):
 
 def test_previews_go_after_a_week(db):
     job = make_project().jobs.create(kind="forecast", state="succeeded")
-    old, new = (previews.frame_file(job, seconds) for seconds in (1, 5))
+    old, new = (generated_frames.frame_file(job, seconds) for seconds in (1, 5))
     old.parent.mkdir(exist_ok=True)
     for file in (old, new):
         file.touch()
-    os.utime(old, (0, time.time() - previews.KEEP_SECONDS - 60))
-    previews.discard_expired()
+    os.utime(old, (0, time.time() - generated_frames.KEEP_SECONDS - 60))
+    generated_frames.discard_expired()
     assert (old.exists(), new.exists()) == (False, True)
 
 

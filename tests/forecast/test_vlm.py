@@ -10,7 +10,7 @@ from inference.errors import InferenceError
 from inference.forecast.loop import at_horizons, roll
 from inference.forecast.pretrained import trainable
 from inference.forecast.schedule import Schedule
-from inference.forecast.vlm import tuning
+from inference.forecast.vlm import lora_fit
 from inference.forecast.vlm.agents import VlmForecaster
 from inference.forecast.vlm.scorer import Question, Scorer
 from tests.forecast.toys import TREE, film, tiny_qwen
@@ -59,9 +59,9 @@ def test_a_decision_step_encodes_the_image_once(qwen):
 
 def test_lora_learns_what_follows_and_is_saved_alone(monkeypatch, tmp_path):
     monkeypatch.setattr(Scorer, "load", lambda name: tiny_qwen())
-    monkeypatch.setattr(tuning, "LEARNING_RATE", 5e-3)
+    monkeypatch.setattr(lora_fit, "LEARNING_RATE", 5e-3)
     case = film(np.tile(np.repeat([0, 4], 10), 4))
-    model = tuning.fit_vlm("tiny", [case], TREE, SCHEDULE, updates=25)
+    model = lora_fit.fit_vlm("tiny", [case], TREE, SCHEDULE, updates=25)
     assert all("lora" in name and "visual" not in name for name in trainable(model.scorer.model))
 
     def forecast(forecaster):

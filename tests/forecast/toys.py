@@ -7,8 +7,8 @@ import torch
 from hypothesis import strategies as st
 
 from annotations import timelines
-from annotations.taxonomy.catalogue import Taxonomy
-from inference.forecast.film import SECOND, Film, Reel
+from annotations.taxonomy.lookup import Taxonomy
+from inference.forecast.case_video import SECOND, CaseVideo, VideoPart
 from inference.forecast.tree import Tree
 from inference.recording import Recording
 from inference.selftest.random_models import random_qwen
@@ -37,8 +37,8 @@ def recording(labels, features=None, name="case"):
 
 def film(labels, tag=0):
     """Of a `numbered_video` at five frames a second."""
-    reel = Reel(numbered_video(len(labels), tag, rate=5), 0, len(labels) * SECOND)
-    return Film(recording(labels), [reel], np.asarray(labels) >= 0)
+    reel = VideoPart(numbered_video(len(labels), tag, rate=5), 0, len(labels) * SECOND)
+    return CaseVideo(recording(labels), [reel], np.asarray(labels) >= 0)
 
 
 def tiny_qwen():

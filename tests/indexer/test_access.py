@@ -11,9 +11,9 @@ from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
 from annotations.models import User
-from indexer.accounts.audit import shape
-from indexer.accounts.events import EVENTS
-from indexer.forecasting.previews import frame_file
+from indexer.audit.events import EVENTS
+from indexer.audit.middleware import shape
+from indexer.forecasting.generated_frames import frame_file
 from indexer.models import Collection, Connection, Job
 from indexer.storage import files
 from tests.factories import PASSWORD, api_client, make_member, make_one_of_everything, make_project

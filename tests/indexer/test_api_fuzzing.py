@@ -13,7 +13,7 @@ from schemathesis.core.control import SkipTest
 from schemathesis.generation import GenerationMode
 
 from annotations.models import User
-from indexer.label_studio.connecting import connect
+from indexer.label_studio_sync.connecting import connect
 from tests.factories import make_one_of_everything, make_project
 from tests.label_studio.hosts import Host
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from annotations.segments import SECOND, Segment, Span
 from annotations.taxonomy.editing import add_label, rename
-from indexer.learning.grid import SampleGrid
+from indexer.features.grid import SampleGrid
 from tests.factories import api_client, make_case, make_member, make_project, segments_of, spans_of, store_prelabel
 
 SETUP, CUTTING, CLOSURE = (

@@ -12,10 +12,10 @@ from annotations import review
 from annotations.models import Case, Project
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import rename
-from indexer.learning import held_out, planning
-from indexer.learning.grid import SampleGrid
+from indexer.features.grid import SampleGrid
 from indexer.models import Job, ModelVersion
-from inference.decoding import Decoding
+from indexer.training import held_out, retraining
+from inference.decoding.evidence import Decoding
 from tests.factories import (
     api_client,
     edit,
@@ -117,7 +117,7 @@ def test_retraining_is_queued_once_after_enough_approvals(db):
     queued = []
     for case in [make_case(project) for _ in range(4)]:
         review.approve(case, surgeon, edit(case, surgeon, [(0, 5, SETUP)]))
-        planning.queue_due_retraining()
+        retraining.queue_due_retraining()
         queued.append(project.jobs.filter(state=Job.State.QUEUED).update(state=Job.State.FAILED))
     assert queued == [0, 1, 0, 1]
 

@@ -10,20 +10,20 @@ from django.core.management import CommandError
 
 from annotations import review
 from annotations.models import Case, Project
+from indexer.cases.deletion import delete_case
 from indexer.jobs import runner
-from indexer.learning import planning
-from indexer.library import similarity
-from indexer.library.deletion import delete_case
 from indexer.management.commands.model import Command
 from indexer.models import Forecaster, Job, ModelVersion
-from inference.forecast import fitting
+from indexer.search import similarity
+from indexer.training import retraining
+from inference.forecast.compact import agents_fit
 from tests.factories import api_client, edit, make_case, make_member, make_project, run_queued_jobs, task, write_case
 
 
 @pytest.fixture
 def project(scopeline, tmp_path, monkeypatch):
     """Three cases, and an active model that has learned from the first."""
-    monkeypatch.setattr(fitting, "MAX_UPDATES", 5)
+    monkeypatch.setattr(agents_fit, "MAX_UPDATES", 5)
     labels = [task("a.mp4", [(0, 4, "Work.Cut")])]
     scopeline("ingest", *(write_case(tmp_path / f"op{tag}", labels, {"a.mp4": (4, tag)}) for tag in (1, 2, 3)))
     scopeline("train", "--exclude=op2", "--exclude=op3", "--horizons=1,2", "--seed=7")
@@ -81,7 +81,7 @@ def test_retraining_keeps_the_choices_in_use(project, admin):
     for name, is_due in (("op2", False), ("op1", True)):
         case = Case.objects.get(name=name)
         review.approve(case, surgeon, edit(case, surgeon, [(0, 3, "Work.Cut")]))
-        planning.queue_due_retraining()
+        retraining.queue_due_retraining()
         assert project.jobs.filter(state="queued").exists() == is_due
     job = project.jobs.get(state="queued")
     assert job.options == {"exclude": ["op2"], "horizons": "1,2", "seed": 7}

@@ -7,12 +7,12 @@ import pytest
 
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import rename
-from indexer.learning import held_out
-from indexer.learning.grid import SampleGrid
-from indexer.library.deletion import delete_case
-from inference.decoding import Decoding
-from inference.report import report
-from inference.scoring import Outcome, score
+from indexer.cases.deletion import delete_case
+from indexer.features.grid import SampleGrid
+from indexer.training import held_out
+from inference.decoding.evidence import Decoding
+from inference.evaluation.report import report
+from inference.evaluation.scoring import DecodedCase, score
 from tests.factories import api_client, make_case, make_member, make_project
 from tests.library.helpers import import_labels
 
@@ -38,7 +38,7 @@ def version(db):
         grid = SampleGrid(case.layout().durations, SECOND)
         held_out.record(version, case.trusted_revision, grid, truth, decoding).save()
         version.training_revisions.add(case.trusted_revision)
-        outcomes.append(Outcome(name, truth, decoding))
+        outcomes.append(DecodedCase(name, truth, decoding))
     version.scores, version.report = score(outcomes, PATHS), report(outcomes, PATHS)
     version.save()
     version.folder.mkdir()

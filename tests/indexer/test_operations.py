@@ -8,7 +8,7 @@ from django.conf import settings
 
 from annotations.models import User
 from indexer.jobs import workers
-from indexer.operations.checks import examine
+from indexer.operations.doctor import examine
 from tests.factories import api_client, make_case, make_member, make_project, task, write_case
 from tests.servers import wait_until
 from tests.sites import Site

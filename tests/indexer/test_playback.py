@@ -13,7 +13,7 @@ from indexer.media.playback import Playback
 from indexer.media.rehearsal import rehearse_conversion
 from indexer.media.sources import examine, verified_path
 from indexer.models import Video
-from inference.video import probe
+from inference.video.probing import probe
 from tests.factories import (
     api_client,
     frame_number,

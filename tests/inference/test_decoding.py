@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inference.decoding import Evidence, decode
+from inference.decoding.evidence import Evidence, decode
+from inference.decoding.guidance import next_check
+from inference.decoding.transitions import learn_transitions
 from inference.errors import InferenceError
-from inference.guidance import next_check
 from inference.recording import UNLABELLED
-from inference.transitions import learn_transitions
 from tests.inference.cases import CUT, PATHS, SETUP, SUTURE
 
 TRUTH = np.repeat([SETUP, CUT, SUTURE], 100)

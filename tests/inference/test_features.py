@@ -6,10 +6,10 @@ import pytest
 import timm
 from timm.models._hub import save_for_hf
 
-from inference import encoder, encoder_files
 from inference.errors import InferenceError
-from inference.feature_spec import FeatureSpec
-from inference.features import load_features
+from inference.features import encoder, encoder_files
+from inference.features.extraction import load_features
+from inference.features.spec import FeatureSpec
 from tests.inference.videos import write_numbered
 
 

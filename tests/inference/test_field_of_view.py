@@ -1,6 +1,6 @@
 import numpy as np
 
-from inference.field_of_view import FieldOfView
+from inference.features.field_of_view import FieldOfView
 
 
 def scope_frame(brightness=150):

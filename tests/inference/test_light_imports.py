@@ -6,7 +6,15 @@ import inference
 
 
 def test_what_the_web_process_imports_loads_no_heavy_library():
-    light = ("errors", "progress", "video", "recording", "feature_spec", "decoding", "guidance")
+    light = (
+        "errors",
+        "progress",
+        "video.sampling",
+        "recording",
+        "features.spec",
+        "decoding.guidance",
+        "classifiers.presets",
+    )
     script = f"import sys, {', '.join(f'inference.{name}' for name in light)}; print(*sys.modules)"
     root = Path(inference.__file__).parent.parent
     loaded = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inference.markov import marginals, viterbi
-from inference.transitions import Transitions
+from inference.decoding.markov import marginals, viterbi
+from inference.decoding.transitions import Transitions
 
 seeded = settings(derandomize=True, deadline=None)
 small_chains = given(st.integers(1, 5), st.integers(1, 3), st.integers(0, 2**32).map(np.random.default_rng))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inference import metrics
+from inference.evaluation import metrics
 
 seeded = settings(derandomize=True, deadline=None)
 timeline_pairs = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=1, max_size=25).map(

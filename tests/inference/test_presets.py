@@ -9,23 +9,23 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.decoding import decode
-from inference.encoder import load_encoder
-from inference.evaluation import cross_validate
-from inference.feature_spec import FeatureSpec
-from inference.features import load_features
-from inference.metrics import accuracy, class_scores, macro_f1
+from inference.classifiers.paper.correction import corrected
+from inference.classifiers.paper.network import WindowNetwork
+from inference.classifiers.paper.preset import PAPER, SINGLE_FRAME, PaperPreset
+from inference.classifiers.paper.settings import PaperSettings
+from inference.classifiers.stalnet.encoder_fit import EncoderFit
+from inference.decoding.evidence import decode
+from inference.evaluation.metrics import accuracy, class_scores, macro_f1
+from inference.evaluation.report import report
+from inference.features.encoder import load_encoder
+from inference.features.extraction import load_features
+from inference.features.spec import FeatureSpec
+from inference.features.tuning_folder import TuningFolder
 from inference.model import Model
-from inference.paper.correction import corrected
-from inference.paper.network import WindowClassifier
-from inference.paper.settings import PRESETS, PaperSettings
-from inference.presets import Recipe
 from inference.progress import silent
 from inference.recording import Recording
-from inference.report import report
-from inference.tuning.fitting import EncoderFit
-from inference.tuning.training import train_tuned
-from inference.tuning.workshop import Workshop
+from inference.training.cross_validation import cross_validate
+from inference.training.recipe import Recipe
 
 PATHS = [("A", "x"), ("A", "y"), ("B", "x")]
 SMALL = PaperSettings(window=3, width=16, members=2, epochs=40)
@@ -40,13 +40,13 @@ def plain_case(number):
 
 def test_the_paper_preset_has_the_size_of_the_released_network():
     with torch.device("meta"):
-        network = WindowClassifier(768, torch.tensor([[0, 1]], device="cpu"), PRESETS["paper"])
+        network = WindowNetwork(768, torch.tensor([[0, 1]], device="cpu"), PAPER.settings)
     assert round(sum(layer.numel() for layer in network.parameters()) / 1e6) == 283
 
 
-@pytest.mark.parametrize("settings", [SMALL, replace(PRESETS["single-frame"], epochs=100, batch=32)])
+@pytest.mark.parametrize("settings", [SMALL, replace(SINGLE_FRAME.settings, epochs=100, batch=32)])
 def test_a_paper_model_learns_scores_and_is_stored_like_any_other(settings, tmp_path):
-    cases, recipe = [plain_case(number) for number in range(3)], Recipe(settings)
+    cases, recipe = [plain_case(number) for number in range(3)], Recipe(PaperPreset(settings))
     model = recipe.train(cases[:2], PATHS, SPEC)
     assert [row["name"] for row in model.scores["cases"]] == ["0"]
     model.save(tmp_path / "model", {})
@@ -94,18 +94,15 @@ def filmed(tmp_path_factory):
     return [Recording(name, load_features(videos[name][0], name, SPEC, folder), labels) for name in videos], videos
 
 
-@pytest.mark.parametrize("paper", [None, replace(SMALL, epochs=1, batch=2)])
-def test_a_fine_tuned_encoder_travels_with_its_model(filmed, tmp_path, paper):
+def test_a_fine_tuned_encoder_travels_with_its_model(filmed, tmp_path):
     (*cases, _), videos = filmed
-    workshop = Workshop(tmp_path / "workshop", videos, SPEC)
-    if paper:
-        model = Recipe(paper, workshop=workshop).train(cases, PATHS, SPEC, validate=False)
-    else:
-        model = train_tuned(cases, PATHS, workshop, seed=0, progress=silent)
+    tuning = TuningFolder(tmp_path / "tuning", videos, SPEC)
+    recipe = Recipe(PaperPreset(replace(SMALL, epochs=1, batch=2)), tuning=tuning)
+    model = recipe.train(cases, PATHS, SPEC, validate=False)
     model.save(tmp_path / "model", {})
     loaded = load_features(videos["a"][0], "a", Model.load(tmp_path / "model").spec, tmp_path)
     np.testing.assert_allclose(
-        loaded, workshop.frames(cases)[0].encode(model.tuned_encoder.frozen(), silent), atol=0.02, rtol=0.01
+        loaded, tuning.frames(cases)[0].encode(model.tuned_encoder.frozen(), silent), atol=0.02, rtol=0.01
     )
     assert not np.array_equal(loaded, cases[0].features)
 
@@ -114,7 +111,7 @@ def test_fine_tuning_that_does_not_score_better_is_not_kept(filmed, tmp_path):
     cases, videos = filmed
     # With a single label both candidates are always right.
     alike = [replace(case, labels=np.zeros_like(case.labels)) for case in cases]
-    model = Recipe(workshop=Workshop(tmp_path, videos, SPEC)).train(alike, PATHS, SPEC)
+    model = Recipe(tuning=TuningFolder(tmp_path, videos, SPEC)).train(alike, PATHS, SPEC)
     assert list(tmp_path.glob("checkpoint-*"))
     assert (model.tuned_encoder, len(model.scores["cases"])) == (None, 3)
 
@@ -135,10 +132,10 @@ def test_a_batch_that_does_not_fit_in_memory_is_halved(monkeypatch):
 
 def test_fine_tuning_carries_on_from_its_checkpoint_to_the_same_weights(filmed, tmp_path):
     cases, videos = filmed
-    workshop, losses = Workshop(tmp_path, videos, SPEC), []
+    tuning, losses = TuningFolder(tmp_path, videos, SPEC), []
 
     def tune(checkpoint, progress=silent):
-        fit = EncoderFit(workshop.new_encoder(), cases, workshop.frames(cases), PATHS)
+        fit = EncoderFit(tuning.new_encoder(), cases, tuning.frames(cases), PATHS)
         return fit.run(0, tmp_path / checkpoint, progress, losses.append).state_dict()
 
     def stop_halfway(done, text):

@@ -5,11 +5,10 @@ import av
 import numpy as np
 import pytest
 
-from inference import lanes
 from inference.errors import VideoError
-from inference.feature_spec import KEYFRAME_LEEWAY
-from inference.sampling import sample_frames
-from inference.video import index_packets
+from inference.video import decoders
+from inference.video.probing import index_packets
+from inference.video.sampling import KEYFRAME_LEEWAY, sample_frames
 from tests.inference.videos import HEIGHT, WIDTH, number_on, write_numbered
 
 B_FRAMES = "keyint=30:scenecut=0:bframes=3:b-adapt=0"
@@ -56,7 +55,7 @@ def test_a_keyframe_near_the_middle_stands_for_the_sample(tmp_path, more):
 @pytest.mark.parametrize("cores", [1, 3, 16])
 @pytest.mark.parametrize("keyframes", [10, 300, "infinite"])
 def test_any_number_of_cores_gives_the_same_frames(tmp_path, monkeypatch, cores, keyframes):
-    monkeypatch.setattr(lanes, "core_count", lambda: cores)
+    monkeypatch.setattr(decoders, "core_count", lambda: cores)
     video = write_numbered(tmp_path / "a.mp4", 1000, options={"x264-params": f"keyint={keyframes}:scenecut=0"})
     assert numbers(video) == list(range(12, 1000, 25))
 

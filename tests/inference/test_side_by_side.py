@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 import torch
 
-from inference.side_by_side import side_by_side
+from inference.parallel import in_parallel
 
 
 def square(number, progress):
@@ -14,7 +14,7 @@ def square(number, progress):
 def test_results_keep_their_order_and_progress_only_grows():
     reported, threads = [], torch.get_num_threads()
     torch.set_num_threads(3)
-    results = side_by_side([partial(square, number) for number in range(8)], lambda done, _: reported.append(done))
+    results = in_parallel([partial(square, number) for number in range(8)], lambda done, _: reported.append(done))
     assert torch.get_num_threads() == 3
     torch.set_num_threads(threads)
     assert results == [number**2 for number in range(8)]
@@ -26,4 +26,4 @@ def test_cancelling_reaches_the_caller():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        side_by_side([partial(square, 2)] * 3, cancel)
+        in_parallel([partial(square, 2)] * 3, cancel)

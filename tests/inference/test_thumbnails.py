@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from inference.progress import silent
-from inference.sampling import sample_frames
-from inference.thumbnails import SECOND, Sheet, SheetLayout, decode_sheet
-from inference.video import index_packets
+from inference.video.probing import index_packets
+from inference.video.sampling import sample_frames
+from inference.video.thumbnails import SECOND, Sheet, SheetLayout, decode_sheet
 from tests.inference.videos import HEIGHT, number_on, write_numbered
 
 RATE, DURATION = 10, 100 * SECOND

@@ -4,18 +4,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inference.decoding import decode
+from inference.decoding.evidence import decode
 from inference.errors import InferenceError
-from inference.evaluation import cross_validate
-from inference.feature_spec import FeatureSpec
+from inference.evaluation.metrics import accuracy
+from inference.features.spec import FeatureSpec
 from inference.folds import split
-from inference.metrics import accuracy
 from inference.model import Model
 from inference.recording import UNLABELLED, Recording, runs
-from inference.training import train
+from inference.training.cross_validation import cross_validate
+from inference.training.recipe import Recipe
 from tests.inference.cases import BLEED, FEATURES, NEVER_SEEN, PATHS, SUTURE, generated_case
 
 SPEC = FeatureSpec()
+train = Recipe().train
 NEW_CASES = [generated_case(number) for number in (10, 11, 12)]
 
 
@@ -96,7 +97,7 @@ def test_an_unreadable_model_is_refused(model, tmp_path, file, content, message)
 def test_one_tiny_case_with_gaps_is_enough_and_the_seed_decides_the_result():
     case = generated_case(0, noise=0.3)
     tiny = Recording("tiny", case.features[::4], np.where(np.arange(len(case.labels)) % 5, case.labels, -1)[::4])
-    first, again, other = (train([tiny], PATHS, SPEC, seed=seed) for seed in (1, 1, 2))
+    first, again, other = (Recipe(seed=seed).train([tiny], PATHS, SPEC) for seed in (1, 1, 2))
     assert first.scores == {}
     assert accuracy(tiny.labels, labels_of(first, tiny.features)) > 0.9
     evidence = [model.predict(tiny.features).log_likelihood for model in (first, again, other)]

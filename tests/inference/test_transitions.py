@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inference.transitions import learn_transitions
+from inference.decoding.transitions import learn_transitions
 from tests.inference.cases import BLEED, CUT, PATHS, SETUP, SUTURE, WASH
 
 timelines = st.lists(st.integers(-1, len(PATHS) - 1), min_size=1, max_size=30).filter(lambda labels: max(labels) >= 0)

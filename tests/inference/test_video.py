@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from inference.errors import VideoError
-from inference.video import probe
+from inference.video.probing import probe
 from tests.inference.videos import HEIGHT, WIDTH, write_numbered
 
 

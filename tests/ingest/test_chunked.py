@@ -10,7 +10,7 @@ import pytest
 from django.core.handlers.wsgi import WSGIRequest
 
 from annotations.errors import TooLarge
-from indexer import bodies
+from indexer.web import bodies
 from tests.sites import Site
 
 MB = 2**20

@@ -5,9 +5,9 @@ from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.label_studio.levels import Region
-from annotations.label_studio.reading import Annotation
-from annotations.label_studio.resolving import SLIVER_US, Fixes, resolve
+from annotations.formats.label_studio.levels import Region
+from annotations.formats.label_studio.reading import Annotation
+from annotations.formats.label_studio.resolving import SLIVER_US, Fixes, resolve
 from annotations.segments import SECOND
 from tests.ingest.exports import labels_of, region, table, task_of, write
 

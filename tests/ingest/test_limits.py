@@ -8,9 +8,9 @@ import pytest
 from django.core.management import CommandError
 
 from annotations.errors import Refusal
-from annotations.label_studio import limits
-from annotations.label_studio.config import parse_config
-from annotations.label_studio.reading import Original, Reader
+from annotations.formats.label_studio import limits
+from annotations.formats.label_studio.config import parse_config
+from annotations.formats.label_studio.reading import Original, Reader
 from tests.factories import task, write_case
 from tests.ingest.exports import labels_of, region, task_of, write
 from tests.ingest.test_formats import zipped

@@ -3,8 +3,8 @@ import pytest
 from annotations import review
 from annotations.models import Case
 from annotations.taxonomy.editing import add_label
-from indexer.learning.versions import latest_prelabel
-from indexer.library.screening import Screening
+from indexer.prelabelling.versions import latest_prelabel
+from indexer.privacy.visibility import Visibility
 from tests.factories import api_client, make_member, numbered_video, run_queued_jobs, store_prelabel, task, write_case
 from tests.ingest.exports import labels_of, write
 
@@ -66,7 +66,7 @@ def test_a_replaced_video_is_unchecked_until_approval(case, admin, uploader):
     surgeon, client = make_member(case.project, "surgeon"), uploader(admin)
 
     def cleared_parts():
-        screening = Screening(Case.objects.get())
+        screening = Visibility(Case.objects.get())
         return len({span.part for span in screening.cleared(screening.segments)})
 
     review.approve(case, surgeon, case.current_revision)

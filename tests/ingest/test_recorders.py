@@ -13,9 +13,9 @@ from annotations.segments import SECOND
 from indexer.jobs import runner
 from indexer.media.playback import Playback
 from indexer.models import Job, Video
-from inference.forecast.film import Film, Reel
-from inference.sampling import sample_frames
-from inference.video import index_packets, probe
+from inference.forecast.case_video import CaseVideo, VideoPart
+from inference.video.probing import index_packets, probe
+from inference.video.sampling import sample_frames
 from tests.browsers import OTHER_BROWSERS
 from tests.factories import frame_number, make_member, numbered_video, run_queued_jobs
 from tests.inference.videos import rotate
@@ -158,8 +158,8 @@ def test_each_kind_shows_the_right_frame_to_the_model_and_to_forecasts(recording
 
     for number in (0, 1, 2, 11, 23, 24, 25, 26, 49):
         start_us = 20 * SECOND - round(times[number] * SECOND)  # puts this frame at a whole second of the case
-        reel = Reel(file, start_us, start_us + info.duration_us, info.start_us)
-        [picture] = Film(None, [reel], None).frames([20], (90, 160))
+        reel = VideoPart(file, start_us, start_us + info.duration_us, info.start_us)
+        [picture] = CaseVideo(None, [reel], None).frames([20], (90, 160))
         assert frame_number(picture[..., 1]) == number
         assert picture[-1, [0, -1]].min() > 80  # no bars
 

@@ -15,9 +15,9 @@ from playwright.sync_api import expect
 from annotations import review, timelines
 from annotations.models import Case, Part
 from annotations.segments import SECOND
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.cases.deletion import delete_case
 from indexer.ingest import replacing
-from indexer.library.deletion import delete_case
 from indexer.media import sources
 from indexer.models import ReplacedVideo, Video
 from tests.factories import api_client, edit, make_member, numbered_video, run_queued_jobs, task, write_case

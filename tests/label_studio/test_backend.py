@@ -3,7 +3,7 @@ from base64 import b64encode
 
 import pytest
 
-from indexer.label_studio.connecting import issue_backend_password
+from indexer.label_studio_sync.connecting import issue_backend_password
 from indexer.models import Connection, Job
 from tests.factories import make_project
 

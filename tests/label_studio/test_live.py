@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from annotations import review
 from annotations.models import Case, Project, SourceExport
-from indexer.label_studio import client
+from indexer.label_studio_sync import client
 from indexer.models import Connection, Job, LinkedTask, Video
 from tests.factories import (
     api_client,

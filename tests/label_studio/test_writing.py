@@ -4,13 +4,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.label_studio.config import parse_config
-from annotations.label_studio.labels import find_label
-from annotations.label_studio.reading import Original, Reader
-from annotations.label_studio.resolving import Fixes, resolve
-from annotations.label_studio.writing import Writer, own_config
+from annotations.formats.label_studio.config import parse_config
+from annotations.formats.label_studio.labels import find_label
+from annotations.formats.label_studio.reading import Original, Reader
+from annotations.formats.label_studio.resolving import Fixes, resolve
+from annotations.formats.label_studio.writing import Writer, own_config
 from annotations.segments import SECOND, Segment
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from tests.factories import PATHS, make_project
 
 FRAME_US = SECOND // 25

@@ -5,7 +5,7 @@ import av
 
 from annotations import timelines
 from annotations.segments import SECOND
-from annotations.taxonomy.catalogue import Taxonomy
+from annotations.taxonomy.lookup import Taxonomy
 from tests.factories import frame_number, make_case, segments_of
 
 INSERT = "Setup.Scope.Scope Insertion"

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from annotations.models import Revision
-from indexer.forecasting.previews import frame_file
+from indexer.forecasting.generated_frames import frame_file
 from indexer.forecasting.whole_case import cache_folder
 from indexer.ingest import parts
 from indexer.media.sources import examine

@@ -17,11 +17,10 @@ from django.utils import timezone
 from annotations.models import Case, Comment
 from indexer.home import Home
 from indexer.ingest import uploads
-from indexer.media import removal
 from indexer.models import Removal, Upload
 from indexer.operations import housekeeping
-from indexer.operations.checks import examine
-from indexer.storage import files, sqlite
+from indexer.operations.doctor import examine
+from indexer.storage import files, removal, sqlite
 from tests.factories import api_client, make_case, make_member, numbered_video, run_queued_jobs, task
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.errors import Refusal
-from indexer.library.dates import read_dates
-from indexer.library.details import details_of
-from indexer.library.details_sheet import read_sheet
+from indexer.cases.dates import read_dates
+from indexer.cases.details import details_of
+from indexer.cases.details_sheet import read_sheet
 from tests.factories import make_case
 
 CLEAN = 'case,surgeon,date,tags\nA-1,Surgeon Ä,2024-02-01,"redo, teaching"\n2,Surgeon B,2024-02-25,\n'

@@ -11,13 +11,13 @@ from PIL import Image
 from annotations import review
 from annotations.errors import Refusal
 from annotations.segments import SECOND
-from annotations.taxonomy.catalogue import Taxonomy
 from annotations.taxonomy.editing import add_label
-from indexer.forecasting.cases import Seconds
-from indexer.library import downloads
-from indexer.library.screening import Screening
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.forecasting.seconds import Seconds
 from indexer.media.sources import examine
 from indexer.models import Download
+from indexer.privacy.visibility import Visibility
+from indexer.sharing import downloads
 from tests.factories import (
     api_client,
     edit,
@@ -58,7 +58,7 @@ def fetch(api, download):
 def unchecked(case):
     case.refresh_from_db()
     layout = case.layout()
-    spans = Screening(case).unchecked(layout.between(0, layout.duration_us))
+    spans = Visibility(case).unchecked(layout.between(0, layout.duration_us))
     return [(layout.start(span) / SECOND, layout.end(span) / SECOND) for span in spans]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from annotations.taxonomy.catalogue import Taxonomy
 from annotations.taxonomy.editing import rename
+from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import parse_path
 from tests.factories import edit
 from tests.library.helpers import CUT, DEEP_BLEED, DEEP_CUT, LABELS, imported_case, search

@@ -5,7 +5,7 @@ from django.conf import settings
 
 from annotations.segments import SECOND
 from indexer.models import Video
-from inference.feature_spec import FeatureSpec
+from inference.features.spec import FeatureSpec
 from tests.factories import make_case, make_project
 from tests.library.helpers import CUT, OUTSIDE, import_labels
 

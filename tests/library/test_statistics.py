@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from annotations import review
 from annotations.segments import union
 from annotations.timelines import Content, save_edit
-from indexer.library.statistics.dashboard import CHARTS
-from indexer.library.statistics.trends import trends
+from indexer.insights.dashboard import CHARTS
+from indexer.insights.trends import trends
 from tests.factories import api_client, edit, make_case, make_member, make_project, segments_of, store_prelabel
 from tests.library.helpers import (
     BLEED,

@@ -10,8 +10,8 @@ import pytest
 from django.core.management import call_command
 
 from annotations.models import Project
-from annotations.taxonomy.catalogue import Taxonomy
 from annotations.taxonomy.editing import rename
+from annotations.taxonomy.lookup import Taxonomy
 from tests.factories import api_client, make_member
 from tests.library.helpers import chart, figures, search
 

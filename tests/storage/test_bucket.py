@@ -15,10 +15,10 @@ from annotations.errors import Conflict, Refusal, Unavailable
 from benchmarks.postgres import free_port
 from indexer.home import Home
 from indexer.ingest import pieces, uploads
-from indexer.learning.versions import feature_spec
 from indexer.media.sources import verified_path
 from indexer.models import Job, StoredFile, Upload, Video
-from indexer.operations import backups, checks, housekeeping
+from indexer.operations import backups, doctor, housekeeping
+from indexer.prelabelling.versions import feature_spec
 from indexer.storage import bucket, cache, files
 from inference.progress import silent
 from tests.factories import api_client, make_member, make_project, run_queued_jobs, task, write_case
@@ -105,8 +105,8 @@ def test_a_deletion_is_finished_once_the_bucket_answers_again(move_to, cut_off, 
 
     settings.BUCKET = reachable
     StoredFile.objects.update(discard_at=timezone.now() - timedelta(days=1))
-    with pytest.raises(checks.Problem, match="1 deleted files are still in it"):
-        checks.bucket_contents()
+    with pytest.raises(doctor.Problem, match="1 deleted files are still in it"):
+        doctor.bucket_contents()
     files.purge()
     assert objects_in(reachable) == []
 
@@ -148,10 +148,10 @@ def test_pages_need_no_bucket_and_what_does_says_that_it_is_unreachable(video, c
 
 
 def test_doctor_notices_what_the_bucket_has_lost(video, settings):
-    assert checks.bucket_contents().endswith("holds 2 files")
+    assert doctor.bucket_contents().endswith("holds 2 files")
     objects_in(settings.BUCKET)[0].delete()
-    with pytest.raises(checks.Problem, match="It lacks 1 files"):
-        checks.bucket_contents()
+    with pytest.raises(doctor.Problem, match="It lacks 1 files"):
+        doctor.bucket_contents()
 
 
 def test_an_import_adds_nothing_to_the_bucket_if_it_repeats_or_fails(video, scopeline, settings, tmp_path):
@@ -253,8 +253,8 @@ def test_objects_that_the_database_does_not_know_are_reported_and_stop_a_restore
     write(move_to("one").uploads / "a.mp4", b"patient video")
     backups.back_up(tmp_path / "backup")
     StoredFile.objects.all().delete()
-    with pytest.raises(checks.Problem, match="1 objects that this database does not know"):
-        checks.bucket_contents()
+    with pytest.raises(doctor.Problem, match="1 objects that this database does not know"):
+        doctor.bucket_contents()
     with pytest.raises(Refusal, match="Restore into an empty bucket"):
         backups.restore(tmp_path / "backup")
 

@@ -10,14 +10,15 @@ from tempfile import mkdtemp
 import pytest
 
 from annotations.models import Case
-from indexer.datasets import archives
+from indexer.cases import deletion
+from indexer.exports import archives
 from indexer.home import Home
 from indexer.ingest import parts, uploads
 from indexer.jobs import runner
-from indexer.library import deletion, pictures
 from indexer.media import playback, shots
 from indexer.models import Job, Video
 from indexer.operations import housekeeping
+from indexer.privacy import pictures
 from indexer.storage import files
 from tests.factories import api_client, make_case, make_member, make_project, numbered_video, run_queued_jobs
 

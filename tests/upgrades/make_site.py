@@ -22,6 +22,7 @@ from timm.models._hub import save_for_hf
 
 django.setup()
 
+from inference.paper.settings import PRESETS, PaperSettings  # noqa: E402
 from knox.models import AuthToken  # noqa: E402
 
 from annotations.models import User  # noqa: E402
@@ -29,7 +30,6 @@ from indexer.jobs import runner  # noqa: E402
 from indexer.models import Job  # noqa: E402
 from inference import fitting, presets  # noqa: E402
 from inference.forecast import fitting as forecast_fitting  # noqa: E402
-from inference.paper.settings import PRESETS, PaperSettings  # noqa: E402
 
 FOLDER, PASSWORD = Path(sys.argv[1]), sys.argv[2]
 LABELS = ["Setup.Scope", "Dissection.Cutting", "Dissection.Ödem"]

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from indexer.management import base
 from indexer.models import LogEntry, Video
 from indexer.operations.backups import back_up
-from indexer.operations.checks import examine
+from indexer.operations.doctor import examine
 from indexer.operations.manifests import is_kept
 
 

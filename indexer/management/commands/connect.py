@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from annotations.errors import Refusal
 from annotations.models import Project
 from annotations.projects import project_named, save_project
-from indexer.label_studio.connecting import connect
+from indexer.label_studio_sync.connecting import connect
 from indexer.management.base import ProjectCommand
 
 

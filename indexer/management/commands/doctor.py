@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from annotations.errors import Refusal
 from indexer.management import base
-from indexer.operations.checks import CHECKS, examine
+from indexer.operations.doctor import CHECKS, examine
 
 
 class Command(base.Command):

@@ -6,8 +6,8 @@ from annotations.errors import Refusal
 from annotations.projects import find_project
 from indexer.forecasting import terminal
 from indexer.management.base import JobCommand
-from indexer.management.learning import LEARNING_OPTIONS, add_learning_arguments, score_table
 from indexer.models import Job
+from indexer.training.terminal import LEARNING_OPTIONS, add_learning_arguments, score_table
 
 
 class Command(JobCommand):

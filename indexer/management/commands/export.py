@@ -29,13 +29,16 @@ class Command(ProjectCommand):
             return
         if sys.stdout.isatty():
             raise Refusal(f"This format is a zip file. Send it to one, as in `> {kind}.zip`.")
-        from indexer.datasets import frames, microclips  # they load the video libraries
+        from indexer.exports import (
+            frames,  # they load the video libraries
+            microclips,  # they load the video libraries
+        )
 
         if kind == "frames":
             frames.write(project, cases, timeline, frame_rate, sys.stdout.buffer, silent)
         elif timeline != "current":
             raise Refusal("Microclips are cut from imported and approved timelines only.")
         else:
-            clips = microclips.TrainingSet(project, cases)
+            clips = microclips.MicroclipSet(project, cases)
             clips.write(sys.stdout.buffer, silent)
             self.stderr.write(clips.summary, str)

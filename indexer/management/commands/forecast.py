@@ -8,8 +8,8 @@ from annotations.errors import Refusal
 from annotations.projects import find_case, find_project
 from annotations.segments import SECOND
 from indexer.forecasting import choosing
+from indexer.forecasting.generated_frames import frame_file, run_options
 from indexer.forecasting.outlook import instant_outlook
-from indexer.forecasting.previews import frame_file, run_options
 from indexer.forecasting.terminal import describe_outlook
 from indexer.management.base import JobCommand
 from indexer.models import Job

@@ -7,10 +7,11 @@ from django.core.management.base import CommandParser
 from annotations.errors import Refusal
 from annotations.models import Project
 from annotations.projects import find_project
-from indexer.learning import archive, versions
 from indexer.management.base import JobCommand
-from indexer.management.learning import describe_model
 from indexer.models import Job, ModelVersion
+from indexer.prelabelling import versions
+from indexer.training import model_files
+from indexer.training.terminal import describe_model
 
 
 class Command(JobCommand):
@@ -39,7 +40,7 @@ class Command(JobCommand):
                 self._activate(version)
             if target:
                 with target.open("xb") as file:
-                    archive.write(version, file)
+                    model_files.write(version, file)
             if delete:
                 versions.delete(version)
         found = [versions.describe(version) for version in project.model_versions.all()]

@@ -5,10 +5,10 @@ from django.core.management.base import CommandParser
 
 from annotations.errors import Refusal
 from annotations.projects import find_project
-from indexer.learning.versions import require_model
 from indexer.management.base import JobCommand, raise_if_failed, run_in_foreground
 from indexer.management.commands.ingest import absolute
 from indexer.models import Job
+from indexer.prelabelling.versions import require_model
 
 
 class Command(JobCommand):

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotations.models import Case, Project
-from indexer.learning.versions import queue_reading
 from indexer.management import base
 from indexer.media import playback
 from indexer.models import Video
 from indexer.operations.backups import restore
+from indexer.prelabelling.versions import queue_reading
 
 
 class Command(base.Command):

@@ -13,7 +13,7 @@ from annotations.pages.accounts import setup_link
 from indexer.jobs.kinds import QUEUES
 from indexer.management import base
 from indexer.operations import housekeeping
-from indexer.supervisor import Supervisor
+from indexer.operations.supervisor import Supervisor
 
 
 class Command(base.Command):

@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 from annotations.projects import find_project
 from indexer.forecasting import terminal
 from indexer.management.base import JobCommand
-from indexer.management.learning import LEARNING_OPTIONS, add_learning_arguments, describe_model
 from indexer.models import Job
+from indexer.training.terminal import LEARNING_OPTIONS, add_learning_arguments, describe_model
 
 
 class Command(JobCommand):

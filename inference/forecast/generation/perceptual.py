@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.models.vgg import cfgs, make_layers
 
-from inference.encoder import load_encoder
-from inference.encoder_files import WEIGHTS_FILE, encoder_folder
+from inference.features.encoder import load_encoder
+from inference.features.encoder_files import WEIGHTS_FILE, encoder_folder
 from inference.forecast.generation.image_scores import at_scoring_size
 from inference.recording import Floats
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from inference.forecast.film import Film
+from inference.forecast.case_video import CaseVideo
 from inference.forecast.loop import LOGIT_LIMIT, Decision, Image
 from inference.forecast.pretrained import restore, trained_weights
 from inference.forecast.saved import Saved
@@ -30,7 +30,7 @@ class VlmForecaster:
     schedule: Schedule
     true_log_odds: dict[int, float]  # of a change, by step size
 
-    def agents_at(self, film: Film, second: int) -> "VlmAgents":
+    def agents_at(self, film: CaseVideo, second: int) -> "VlmAgents":
         return VlmAgents(self, film.frames([second], FRAME_SIZE)[0])
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 /** Threads of comments on a moment or a range. */
 
-import { api } from "../../js/api.js";
+import { api } from "../../web/api.js";
 import { lengthOf } from "../model/spans.js";
 import { button, byId, el, fill, renderOn, setText } from "../ui/dom.js";
 import { dateTime, nameOf, timeRange, timecode } from "../ui/format.js";

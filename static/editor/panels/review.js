@@ -1,6 +1,6 @@
 /** The case's way to approval: its status, who has it, and submit, approve and send back. */
 
-import { ApiError } from "../../js/api.js";
+import { ApiError } from "../../web/api.js";
 import { SECOND } from "../model/spans.js";
 import { byId, el, fill, setText } from "../ui/dom.js";
 import { dateTime, duration, nameOf } from "../ui/format.js";

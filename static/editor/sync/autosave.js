@@ -1,6 +1,6 @@
 /** Keeps the server in step with the working copy, and a draft in the browser whenever it is not. */
 
-import { ApiError } from "../../js/api.js";
+import { ApiError } from "../../web/api.js";
 import { OutdatedPage } from "../editor.js";
 import { Observable, Signal } from "../model/signal.js";
 import { combine } from "../panels/conflicts.js";

@@ -1,6 +1,6 @@
 /** Reports the time that the person really spends on the case. */
 
-import { api } from "../../js/api.js";
+import { api } from "../../web/api.js";
 
 const IDLE_AFTER_MS = 30_000;
 /** Watching is work too, but a video left looping is not. */

@@ -1,6 +1,6 @@
 /** Notices what happens to the case elsewhere: jobs that finish, videos that arrive, other people's saves. */
 
-import { ApiError } from "../../js/api.js";
+import { ApiError } from "../../web/api.js";
 import { OutdatedPage } from "../editor.js";
 import { button } from "../ui/dom.js";
 import { percent } from "../ui/format.js";

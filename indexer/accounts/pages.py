@@ -1,0 +1,17 @@
+"""The page on which site admins see every account and the site's log."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotations.models import User
+from annotations.pages.base import SignedInRequest, paginate
+from indexer.models import LogEntry
+
+
+def site(request: SignedInRequest) -> HttpResponse:
+    request.user.require_site_admin()
+    context = {
+        "people": User.objects.order_by("username").prefetch_related("memberships__project", "authenticator_set"),
+        "page": paginate(request, LogEntry.objects.filter(project=None).select_related("user")),
+    }
+    return render(request, "accounts/site.html", context)

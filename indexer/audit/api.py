@@ -1,0 +1,25 @@
+from typing import Any
+
+from rest_framework import generics, serializers
+
+from annotations.api.base import ScopedView
+from annotations.models import Role
+from indexer.models import LogEntry
+
+
+class LogEntrySerializer(serializers.ModelSerializer[LogEntry]):
+    user = serializers.CharField(source="user.username", allow_null=True, help_text="Null for the command line.")
+
+    class Meta:
+        model = LogEntry
+        fields = ["created_at", "user", "kind", "text"]
+
+
+class ProjectLog(ScopedView, generics.ListAPIView[LogEntry]):
+    """Who viewed, changed, approved, downloaded or deleted what, newest first. For admins."""
+
+    queryset = LogEntry.objects.none()
+    serializer_class = LogEntrySerializer
+
+    def get_queryset(self) -> Any:
+        return self.project(Role.ADMIN).log.select_related("user")

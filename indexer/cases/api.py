@@ -1,0 +1,125 @@
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers, status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.api.base import ScopedView
+from annotations.errors import Conflict
+from annotations.models import Role
+from indexer.cases import dates, deletion, details, details_sheet
+
+
+class DayField(serializers.DateField):
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values(None if data == "" else data)  # as an empty date input is sent
+
+
+@extend_schema_field(OpenApiTypes.BINARY)
+class BinaryField(serializers.FileField):
+    pass
+
+
+class TagsField(serializers.CharField):
+    def to_representation(self, value: Any) -> str:
+        return ", ".join(value)
+
+
+class SurgeonAndDateSerializer(serializers.Serializer[details.Details]):
+    surgeon = serializers.CharField(allow_blank=True)
+    operated_on = DayField(allow_null=True)
+
+
+class DetailsSerializer(SurgeonAndDateSerializer):
+    tags = TagsField(allow_blank=True, help_text="With commas between them.")
+
+
+class DetailsEditSerializer(DetailsSerializer):
+    was = DetailsSerializer(required=False, help_text="As you last saw them. Others' changes since then are kept.")
+
+
+class DetailsConflictSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+    current = SurgeonAndDateSerializer(help_text="Tags never conflict, so send them again with the same `was`.")
+
+
+edit_schema = extend_schema(
+    request=DetailsEditSerializer, responses={200: DetailsSerializer, 409: DetailsConflictSerializer}
+)
+
+
+class CaseDetails(ScopedView):
+    @extend_schema(responses=DetailsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """A case's surgeon, date and tags."""
+        return Response(DetailsSerializer(details.details_of(self.case())).data)
+
+    @edit_schema
+    def put(self, request: Request, pk: int) -> Response:
+        """Replaces them."""
+        return self._edit(partial=False)
+
+    @edit_schema
+    def patch(self, request: Request, pk: int) -> Response:
+        """Changes those that are given. 409 means that someone else has changed one of them since `was`."""
+        return self._edit(partial=True)
+
+    def _edit(self, *, partial: bool) -> Response:
+        case, serializer = self.case(), DetailsEditSerializer(data=self.request.data, partial=partial)
+        serializer.is_valid(raise_exception=True)
+        typed = dict(serializer.validated_data)
+        was = typed.pop("was", {})
+        try:
+            details.edit(case, typed, was)
+        except Conflict as conflict:
+            reply = DetailsConflictSerializer({"detail": str(conflict), "current": details.details_of(case)})
+            return Response(reply.data, status.HTTP_409_CONFLICT)
+        return Response(DetailsSerializer(details.details_of(case)).data)
+
+
+class SheetSerializer(serializers.Serializer[Any]):
+    file = BinaryField(help_text="CSV, TSV, Excel or OpenDocument.")
+    date_order = serializers.ChoiceField(list(dates.ORDERS), allow_blank=True, default="")
+
+
+class SheetOutcomeSerializer(serializers.Serializer[details_sheet.SheetReport]):
+    changed = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    unmatched = serializers.ListField(child=serializers.CharField())
+    ignored_columns = serializers.ListField(child=serializers.CharField())
+    summary = serializers.CharField()
+
+
+class ImportDetails(ScopedView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=SheetSerializer, responses=SheetOutcomeSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Takes cases' surgeons, dates and tags from a spreadsheet. For admins."""
+        project, data = self.project(Role.ADMIN), self.valid(SheetSerializer)
+        outcome = details_sheet.import_sheet(project, data["file"].name, data["file"].read(), data["date_order"])
+        note = ", ".join(outcome.changed_cases) or "no case changed"
+        return self.noted(Response(SheetOutcomeSerializer(outcome).data), note)
+
+
+class DeletionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(write_only=True, help_text="The case's name, to show that it is the one meant.")
+    keep_shared_exports = serializers.BooleanField(
+        write_only=True,
+        default=False,
+        help_text="Original exports that hold other cases as well as this one.",
+    )
+    learned_from_by = serializers.ListField(child=serializers.CharField(), read_only=True)
+
+
+class DeleteCase(ScopedView):
+    @extend_schema(request=DeletionSerializer, responses=DeletionSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Deletes a case and all that was made from it, and names the models that learned from it. For admins."""
+        case = self.case()
+        case.project.require(self.user, Role.ADMIN)
+        data = self.valid(DeletionSerializer)
+        return Response({"learned_from_by": deletion.delete_case(case, self.user, data.pop("name"), **data)})

@@ -1,0 +1,119 @@
+"""Who operated, when, and a case's tags."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Self, TypeVar
+
+from django.db import transaction
+
+from annotations.errors import Conflict, Refusal
+from annotations.models import Case, Project, Tag
+from indexer.storage import locks
+
+MAX_LENGTH = 100
+MAX_TAGS = 30
+YEARS = range(1900, 2101)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Details:
+    surgeon: str
+    operated_on: date | None
+    tags: tuple[str, ...]
+
+    @classmethod
+    def typed(cls, surgeon: str, operated_on: date | None, tags: str) -> Self:
+        """From text as a person typed it, with commas or semicolons between the tags."""
+        surgeon, names = tidy(surgeon), tuple(name for each in re.split(r"[,;\n]", tags) if (name := tidy(each)))
+        for text in (surgeon, *names):
+            if len(text) > MAX_LENGTH or any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
+                raise Refusal(f"{text[:40]!r} is not a name or tag of up to {MAX_LENGTH} printable characters.")
+        if len(names) > MAX_TAGS:
+            raise Refusal(f"A case can have at most {MAX_TAGS} tags.")
+        if operated_on and operated_on.year not in YEARS:
+            raise Refusal(f"{operated_on} is not between the years {YEARS[0]} and {YEARS[-1]}.")
+        return cls(surgeon, operated_on, names)
+
+
+def details_of(case: Case) -> Details:
+    return Details(case.surgeon, case.operated_on, tuple(tag.name for tag in case.tags.all()))
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def lock(project: Project) -> None:
+    """Keeps other writers off the details of all its cases, which share their spellings, until the transaction ends."""
+    locks.until_commit(f"details-{project.pk}")
+
+
+@transaction.atomic
+def edit(case: Case, typed: Mapping[str, Any], was: Mapping[str, Any]) -> None:
+    """Changes some details. `was` holds them as the person last saw them, so that others' changes since are kept."""
+    lock(case.project)
+    case.lock()
+    stored = details_of(case)
+    fields = {"surgeon": stored.surgeon, "operated_on": stored.operated_on, "tags": ",".join(stored.tags)}
+    seen = Details.typed(**{**fields, **was})
+    wanted = Details.typed(**{**fields, **was, **typed})
+    merged = Details.typed(
+        _merged_value("surgeon", seen.surgeon, wanted.surgeon, stored.surgeon),
+        _merged_value("date", seen.operated_on, wanted.operated_on, stored.operated_on),
+        ",".join(_merged_tags(seen.tags, wanted.tags, stored.tags)),
+    )
+    _respell(case.project, stored, merged)
+    save(case.project, {case: merged})
+
+
+def _merged_value(name: str, seen: T, wanted: T, stored: T) -> T:
+    if wanted == seen:
+        return stored
+    if stored not in (seen, wanted):
+        change = f"changed the {name} to {stored}" if stored else f"removed the {name}"
+        raise Conflict(f"Someone has just {change}, so nothing was saved. Save again to replace that with yours.")
+    return wanted
+
+
+def _merged_tags(seen: Sequence[str], wanted: Sequence[str], stored: Sequence[str]) -> list[str]:
+    removed = {name.lower() for name in seen if name not in wanted}
+    kept = [name for name in stored if name.lower() not in removed]
+    added = [name for name in wanted if name not in seen]
+    return list(dict.fromkeys(map(_Spellings(kept).of, [*kept, *added])))
+
+
+def _respell(project: Project, old: Details, new: Details) -> None:
+    """A change of letter case alone is a correction, which holds for every case."""
+    if old.surgeon != new.surgeon and old.surgeon.lower() == new.surgeon.lower():
+        project.cases.filter(surgeon=old.surgeon).update(surgeon=new.surgeon)
+    spellings = _Spellings(new.tags)
+    for name in old.tags:
+        if (spelling := spellings.of(name)) != name:
+            Tag.objects.filter(case__project=project, name=name).update(name=spelling)
+
+
+def save(project: Project, changes: Mapping[Case, Details]) -> None:
+    """Under `lock`. A surgeon or tag takes the letter case of other cases, so that statistics count it as one."""
+    others = project.cases.exclude(pk__in=[case.pk for case in changes])
+    known_surgeons = _Spellings(others.order_by().values_list("surgeon", flat=True).distinct())
+    known_tags = _Spellings(Tag.objects.filter(case__in=others).values_list("name", flat=True).distinct())
+    for case, details in changes.items():
+        case.surgeon, case.operated_on = known_surgeons.of(details.surgeon), details.operated_on
+    Case.objects.bulk_update(changes, ["surgeon", "operated_on"], batch_size=200)
+    Tag.objects.filter(case__in=changes).delete()
+    Tag.objects.bulk_create(
+        Tag(case=case, name=name) for case, details in changes.items() for name in set(map(known_tags.of, details.tags))
+    )
+
+
+class _Spellings:
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known = {text.lower(): text for text in known}
+
+    def of(self, text: str) -> str:
+        return self._known.setdefault(text.lower(), text)

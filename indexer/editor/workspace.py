@@ -1,0 +1,57 @@
+"""Everything that the editor needs to open a case, in one reply."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.urls import reverse
+
+from annotations.api.base import PersonSerializer
+from annotations.api.cases import PartSerializer
+from annotations.api.labels import serialize_labels
+from annotations.api.projects import MemberSerializer
+from annotations.api.review import ReviewSerializer, review_state
+from annotations.api.revisions import RevisionSerializer
+from annotations.models import Case, Part, User
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.jobs.api import JobSerializer
+from indexer.media.playback import Playback
+from indexer.models import Job
+from indexer.prelabelling.versions import latest_prelabel
+
+
+def workspace(case: Case, user: User) -> dict[str, Any]:
+    # Jobs come first: once one is seen to have ended, what it made is sure to be in the rest.
+    jobs = JobSerializer(case.jobs.filter(state__in=Job.UNFINISHED), many=True).data
+    case.refresh_from_db(fields=["status", "current_revision"])
+    project, prelabel = case.project, latest_prelabel(case)
+    revision = RevisionSerializer(case.current_revision).data if case.current_revision else None
+    taxonomy = Taxonomy(project)
+    converting = any(job["kind"] == Job.Kind.PLAYBACK for job in jobs)
+    return {
+        "case": {"id": case.pk, "name": case.name},
+        "project": {"id": project.pk, "name": project.name, "levels": taxonomy.levels},
+        "me": PersonSerializer(user).data,
+        "members": MemberSerializer(project.memberships.select_related("user"), many=True).data,
+        "labels": serialize_labels(taxonomy),
+        "merged_labels": taxonomy.merged,
+        "parts": [_part(part, converting) for part in case.parts.select_related("video")],
+        "revision": revision,
+        "review": ReviewSerializer(review_state(case, user)).data,
+        "guidance": {"unfamiliar": prelabel.unfamiliar} if prelabel else None,
+        "jobs": jobs,
+    }
+
+
+def _part(part: Part, converting: bool) -> dict[str, Any]:
+    found = {"frame_rate": None, "video_url": None, "video_state": "missing", "video_fault": "", "thumbnails": None}
+    media: dict[str, Any] = {}
+    if hasattr(part, "video"):
+        playback = Playback(part.video)
+        media |= {"frame_rate": playback.info.frame_rate, "video_fault": playback.fault}
+        if playback.playable:
+            media |= {"video_url": reverse("part-video", args=[part.pk]), "video_state": "ready"}
+        elif converting:
+            media["video_state"] = "preparing"
+        if playback.has_thumbnails:
+            media["thumbnails"] = {"url": reverse("part-thumbnails", args=[part.pk]), **asdict(playback.sheet)}
+    return {**PartSerializer(part).data, **found, **media}

@@ -1,0 +1,111 @@
+"""A training set in the manner of TEMSET-24K: short clips of one label each, and a table of their labels.
+
+It leaves the site, so it holds only what `Visibility` has cleared, and no sound, metadata, case name or file name.
+"""
+
+import csv
+import hashlib
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+from annotations import timelines
+from annotations.errors import Refusal
+from annotations.formats.spreadsheets import inert, seconds
+from annotations.models import Case, Label, Project
+from annotations.projects import find_case
+from annotations.segments import SECOND, Span, clock
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.media import cutting
+from indexer.privacy.visibility import Visibility
+from indexer.storage import drafts
+from inference.progress import Progress, within
+
+LONGEST_US = 30 * SECOND
+SHORTEST_US = SECOND // 2
+
+
+@dataclass(frozen=True)
+class Microclip:
+    screening: Visibility
+    span: Span
+    label: Label
+
+    @property
+    def case(self) -> str:
+        return f"case-{self.screening.case.pk:04}"
+
+    @property
+    def start_us(self) -> int:
+        return self.screening.layout.start(self.span)
+
+    @property
+    def name(self) -> str:
+        return f"{self.case}/{self.start_us // 1000:08}.mp4"
+
+
+class MicroclipSet:
+    def __init__(self, project: Project, case_names: list[str]) -> None:
+        self._taxonomy, self._labelled_us = Taxonomy(project), 0
+        named = [find_case(project, name) for name in dict.fromkeys(case_names)]
+        if untrusted := next((case for case in named if not case.trusted_revision_id), None):
+            raise Refusal(f"{untrusted} has no imported or approved timeline.")
+        self.clips = [clip for case in named or project.cases.all() for clip in self._clips_of(case)]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that decides which frames the set holds, or their labels."""
+        facts = [(clip.screening.video_hash(clip.span.part), clip.span, str(clip.label)) for clip in self.clips]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    @property
+    def summary(self) -> str:
+        kept_us = sum(clip.span.duration_us for clip in self.clips)
+        return (
+            f"{len(self.clips)} clips, {clock(kept_us)} in all. Left out as out of body or near it, not checked for "
+            f"that (as in a phase without such a label), or under half a second: {clock(self._labelled_us - kept_us)}."
+        )
+
+    def write(self, target: IO[bytes], progress: Progress) -> None:
+        if not self._labelled_us:
+            raise Refusal("No imported or approved timeline has its video.")
+        if not self.clips:
+            raise Refusal(
+                "None of this video has been checked for out-of-body frames, so none may leave. On the Taxonomy page, "
+                "give each phase a label flagged out of body. Then mark any such stretches, and approve the cases."
+            )
+        with ZipFile(target, "w") as archive, drafts.folder() as folder:
+            archive.writestr(ZipInfo("labels.csv"), self._table())
+            for index, clip in enumerate(self.clips):
+                share = within(progress, index / len(self.clips), (index + 1) / len(self.clips))
+                playback, file = clip.screening.playbacks[clip.span.part], folder / "clip.mp4"
+                playback.make_playable(within(share, 0, 0))
+                cutting.cut(clip.screening.shots([clip.span]), file, progress=share)
+                archive.writestr(ZipInfo(clip.name), file.read_bytes())
+
+    def _clips_of(self, case: Case) -> Iterator[Microclip]:
+        if not case.trusted_revision:
+            return
+        screening = Visibility(case, self._taxonomy)
+        segments = timelines.read(case.trusted_revision, screening.layout, self._taxonomy).segments
+        for segment in (segment for segment in segments if segment.part in screening.playbacks):
+            self._labelled_us += segment.duration_us
+            for span in (span for span in screening.cleared([segment]) if span.duration_us >= SHORTEST_US):
+                count = math.ceil(span.duration_us / LONGEST_US)
+                edges = [span.start_us + span.duration_us * step // count for step in range(count + 1)]
+                for start, end in pairwise(edges):
+                    yield Microclip(screening, Span(span.part, start, end), self._taxonomy.labels[segment.label])
+
+    def _table(self) -> str:
+        text, levels = io.StringIO(), [level.lower() for level in self._taxonomy.levels]
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["file", "case", "start", "duration", "label", *levels])
+        for clip in self.clips:
+            names = [str(clip.label), *clip.label.path, *[""] * (len(levels) - len(clip.label.path))]
+            times = map(seconds, (clip.start_us, clip.span.duration_us))
+            writer.writerow([clip.name, clip.case, *times, *map(inert, names)])
+        return text.getvalue()

@@ -1,0 +1,140 @@
+"""The jobs that train on pictures: the VLM agents and the generator.
+
+Both take the cases of the forecasters in use, and keep one in five of those with video back to be scored on.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+
+from annotations.errors import Refusal
+from indexer.forecasting import choosing
+from indexer.forecasting.compact_training import store, summary
+from indexer.forecasting.corpus import Corpus
+from indexer.jobs.effects import publishing, taking_effect
+from indexer.models import Forecaster, Job, PreviewGenerator
+from inference.devices import best_device
+from inference.features.spec import FeatureSpec
+from inference.forecast import sampled_scoring
+from inference.forecast.case_video import CaseVideo
+from inference.forecast.closed_loop import Team, compact_team
+from inference.forecast.compact.agents_fit import fit_compact
+from inference.forecast.compact.cross_validation import FRAMES, variants
+from inference.forecast.generation.generator_fit import fit_generator
+from inference.forecast.generation.perceptual import Perception
+from inference.forecast.vlm.lora_fit import fit_vlm
+from inference.progress import Progress, within
+from inference.recording import Labels
+
+HELD_OUT_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Effort:
+    base: str  # the VLM
+    vlm_updates: int
+    generator_updates: int
+    moments: int  # to score on
+
+
+EFFORTS = {
+    "cuda": Effort("Qwen/Qwen2.5-VL-7B-Instruct", vlm_updates=1000, generator_updates=5000, moments=300),
+    "cpu": Effort("HuggingFaceTB/SmolVLM-256M-Instruct", vlm_updates=50, generator_updates=800, moments=40),
+}
+
+
+class Lesson:
+    """What a job learns from, and what it is scored on."""
+
+    def __init__(self, job: Job, progress: Progress, *, hold_out: bool = True) -> None:
+        self.effort, self.seed = EFFORTS[best_device().type], job.options.get("seed", 0)
+        self.rival = next(each for each in choosing.ranked(job.project) if each.kind != Forecaster.Kind.VLM)
+        self.schedule = choosing.load_compact(self.rival.folder).schedule
+        self.spec = FeatureSpec(**self.rival.feature_spec)
+        others = ~Q(pk__in=self.rival.training_revisions.values("timeline__case"))
+        self.corpus = Corpus(job.project, self.spec, progress, leave_out=others)
+        if not (films := self.corpus.films()):
+            raise Refusal(f"None of the cases that {self.rival} learned from has labelled video from inside the body.")
+        self.held_out = films[::HELD_OUT_EVERY] if hold_out and len(films) > 1 else []
+        self.films = [film for film in films if film not in self.held_out]
+        unseen = [film.recording for film in self.held_out]
+        self.recordings = [recording for recording in self.corpus.recordings if recording not in unseen]
+        self.provenance = self.corpus.provenance([film.recording for film in self.films], self.seed)
+        self._moments = job.options.get("moments") or self.effort.moments
+
+    def trials(self, *, balanced: bool) -> list[tuple[CaseVideo, Labels]]:
+        if not self.held_out:
+            return []
+        return list(
+            sampled_scoring.sample_moments(
+                self.held_out, self.schedule.horizons, self._moments, self.seed, balanced=balanced
+            )
+        )
+
+    def compact_team(self, *, with_frames: bool) -> Team:
+        """Trained again without the held-out cases."""
+        model = fit_compact(self.recordings, self.corpus.tree, self.schedule, with_frames=with_frames, seed=self.seed)
+        return compact_team(model, self.spec)
+
+
+def train_vlm(job: Job, progress: Progress) -> dict[str, Any]:
+    """Options: `base` (a name or a folder), `updates`, `moments` and `seed`."""
+    return summary(Forecaster.objects.filter(job=job).first() or _train_vlm(job, progress))
+
+
+def train_generator(job: Job, progress: Progress) -> dict[str, Any]:
+    """Options: `base` (a checkpoint; else the compact model), `updates`, `moments`, `seed` and `perceptual`."""
+    row = PreviewGenerator.objects.filter(job=job).first() or make_generator(job, progress, scored=True)
+    cases = sorted(row.training_revisions.values_list("timeline__case__name", flat=True))
+    return {"description": str(row), "cases": cases, "scores": row.scores}
+
+
+def make_generator(job: Job, progress: Progress, *, scored: bool) -> PreviewGenerator:
+    lesson, base = Lesson(job, within(progress, 0, 0.02), hold_out=scored), job.options.get("base", "")
+    updates = job.options.get("updates") or lesson.effort.generator_updates
+    # Before training, so that a failed download wastes none.
+    perception = Perception() if lesson.held_out and job.options.get("perceptual") else None
+    training = within(progress, 0.02, 0.6 if scored else 1)
+    generator = fit_generator(
+        base, lesson.films, lesson.corpus.tree, lesson.schedule, updates=updates, seed=lesson.seed, progress=training
+    )
+    row = PreviewGenerator(project=job.project, job=job, base=base, label_ids=lesson.corpus.label_ids, scores={})
+    if chosen := lesson.trials(balanced=True):
+        team = lesson.compact_team(with_frames=FRAMES in variants(lesson.recordings))
+        scoring = within(progress, 0.6, 1)
+        row.scores = sampled_scoring.score_generation(team, generator, chosen, lesson.recordings, scoring, perception)
+    generator.save(row.folder, lesson.provenance | {"scores": row.scores})
+    with publishing(row.folder), taking_effect(job):
+        row.save()
+        row.training_revisions.set(lesson.provenance["training_revisions"])
+    return row
+
+
+def _train_vlm(job: Job, progress: Progress) -> Forecaster:
+    lesson = Lesson(job, within(progress, 0, 0.02))
+    rival, tree, schedule = lesson.rival, lesson.corpus.tree, lesson.schedule
+    base = job.options.get("base") or lesson.effort.base
+    updates = job.options.get("updates") or lesson.effort.vlm_updates
+    model = fit_vlm(
+        base, lesson.films, tree, schedule, updates=updates, seed=lesson.seed, progress=within(progress, 0.02, 0.7)
+    )
+    row = Forecaster(project=job.project, job=job, kind=Forecaster.Kind.VLM, cohort=rival.cohort, base=base)
+    row.label_ids, row.feature_spec, row.scores = lesson.corpus.label_ids, rival.feature_spec, {}
+    if chosen := lesson.trials(balanced=False):
+        teams = {
+            "vlm": Team(tree, schedule, model.agents_at),
+            "rival": lesson.compact_team(with_frames=rival.kind == FRAMES),
+        }
+        board = sampled_scoring.compare_teams(teams, chosen, lesson.recordings, within(progress, 0.7, 1))
+        row.scores = board.scores("vlm")
+        # A sample of moments can be easy or hard, so what counts is the lead over compact agents on the same ones.
+        row.skill = (rival.skill or 0) + row.scores["skill"] - board.scores("rival")["skill"]
+    model.save(row.folder, lesson.provenance | {"scores": row.scores})
+    with publishing(row.folder), taking_effect(job):
+        # An admin may have chosen another model meanwhile.
+        if not (peer := Forecaster.objects.filter(pk=rival.pk).first()):
+            raise Refusal(f"{rival}, which these agents were to join, has been deleted with its model.")
+        row.model_version, row.active = peer.model_version, peer.active
+        store(row, job, lesson.provenance["training_revisions"])
+    return row

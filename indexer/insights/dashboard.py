@@ -1,0 +1,207 @@
+"""A project's charts. Each has what its template draws, and the table that it downloads as."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from heapq import nlargest
+from itertools import islice
+from statistics import median
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Sum
+
+from annotations.errors import Refusal
+from annotations.models import EditingTime, Project, Status
+from annotations.segments import SECOND, clock
+from indexer.insights import agreement, drawing
+from indexer.insights.cohort import Cohort
+from indexer.insights.drawing import PERCENTILES, SMALL_SAMPLE, Bar, Spread, count_cases
+from indexer.insights.measures import SECONDS, measures
+from indexer.insights.trends import panels, trends
+from indexer.library.filters import CaseFilter
+from indexer.library.index import Library
+from indexer.library.label_table import ABSENT, LEVEL_KEYS
+from indexer.library.ribbons import percent, ribbon
+
+CHARTS = ("ribbons", "durations", "fluency", "transitions", "trends", "coverage", "agreement", "review", "editing")
+MOST_CASES = 20
+MOST_ARCS = 40
+MOST_SURGEONS = 12
+
+
+@dataclass(frozen=True)
+class Chart:
+    drawn: Any
+    header: list[str]
+    rows: Iterable[Sequence[object]]
+    note: str = ""
+
+
+class Dashboard:
+    def __init__(self, project: Project, cases: CaseFilter, unreviewed: bool, level: str, measure: str) -> None:
+        self.library = Library(project)
+        self.cohort, self.labels = Cohort(self.library, cases, unreviewed), self.library.labels
+        self.level = self.labels.level(level)
+        self.level_key, self.names = LEVEL_KEYS[self.level], self.labels.names[self.level]
+        self.measures = measures(self.labels)
+        if measure not in self.measures:
+            raise Refusal(f"This project has no measure named “{measure}”. It has {', '.join(self.measures)}.")
+        self.measure = self.measures[measure]
+
+    def chart(self, name: str) -> Chart:
+        chart: Chart = getattr(self, name)
+        return chart
+
+    @cached_property
+    def ribbons(self) -> Chart:
+        ids = self.library.ids[self.cohort.numbers].tolist()
+        latest = nlargest(MOST_CASES, ids, key=lambda pk: (self._details[pk][2] or date.min, pk))
+        places = dict(zip(latest, map(self.library.locate, self.library.numbers(latest).tolist()), strict=True))
+        lengths = {pk: int(shelf.duration_us[row]) for pk, (shelf, row) in places.items()}
+        longest = max(lengths.values(), default=1)
+        drawn = [
+            (self._details[pk][0], self.cohort.links(case=pk), ribbon(*place, self.level, longest), lengths[pk])
+            for pk, place in places.items()
+        ]
+        rows = (
+            (self._details[pk][0], self.names[name], start / SECOND, end / SECOND)
+            for pk, (shelf, row) in places.items()
+            for start, end, label, _ in shelf.runs(self.level).of_row(row).as_tuples()
+            if (name := self.labels.name[self.level][label]) != ABSENT
+        )
+        note = f"The latest {MOST_CASES} of {len(ids):,}." if len(ids) > MOST_CASES else ""
+        return Chart(drawn, ["case", self.level_key, "start", "end"], rows, note)
+
+    @cached_property
+    def durations(self) -> Chart:
+        seconds = self.labels.by_name(self.cohort.seconds, self.level)
+        spreads = [
+            Spread(name, SECONDS, values[values > 0], self.cohort.link(self.level, name))
+            for name, values in zip(self.names, seconds.T, strict=True)
+            if values.any()
+        ]
+        return _spreads(self.level_key, Spread.on_one_scale(spreads))
+
+    @cached_property
+    def fluency(self) -> Chart:
+        spreads = [
+            Spread(each.title, each.unit, self.cohort.values(each.of), self.cohort.links(**each.search))
+            for each in self.measures.values()
+        ]
+        return _spreads("measure", [each for each in spreads if each.count])
+
+    @cached_property
+    def transitions(self) -> Chart:
+        codes = []
+        for shelf, chosen in self.library.split(self.cohort.numbers):
+            rows, moves = shelf.moves(self.level)
+            codes.append(moves[chosen[rows]])
+        counts = np.bincount(np.concatenate(codes))
+        names, size = self.names, len(self.names)
+        found: list[int] = sorted(np.flatnonzero(counts).tolist(), key=lambda code: -counts[code])
+        table = [(names[code // size], names[code % size], int(counts[code])) for code in found]
+        shown = {
+            (source, target): (count, self.cohort.link(self.level, source, **{f"then_{self.level_key}": target}))
+            for source, target, count in table[:MOST_ARCS]
+        }
+        note = f"The {MOST_ARCS} commonest of {len(table):,}." if len(table) > MOST_ARCS else ""
+        return Chart(drawing.arc_diagram(self.names, shown) if shown else None, ["from", "to", "count"], table, note)
+
+    @cached_property
+    def trends(self) -> Chart:
+        ids, values = self.library.ids[self.cohort.numbers].tolist(), self.cohort.values(self.measure.of).tolist()
+        found = trends((*self._details[pk][1:], value) for pk, value in zip(ids, values, strict=True))
+        drawn = panels(dict(islice(found.items(), MOST_SURGEONS)), self.measure, self.cohort.links) if found else None
+        rows = ((name, each.since, each.until, each.cases, each.median) for name in found for each in found[name])
+        note = f"The {MOST_SURGEONS} surgeons with most cases, of {len(found)}." if len(found) > MOST_SURGEONS else ""
+        return Chart(drawn, ["surgeon", "from", "to", "cases", f"median_{self.measure.key}"], rows, note)
+
+    @cached_property
+    def coverage(self) -> Chart:
+        seconds = self.cohort.seconds
+        table = list(
+            zip(self.labels.labels, (seconds > 0).sum(axis=0).tolist(), seconds.sum(axis=0).tolist(), strict=True)
+        )
+        bars = [
+            Bar(
+                self.labels.title(number, len(label.path)),
+                percent(cases, len(self.cohort)),
+                f"{count_cases(cases)}, {SECONDS.show(total)}",
+                self.cohort.links(**dict(zip(LEVEL_KEYS, label.path, strict=False))),
+                cases < SMALL_SAMPLE,
+            )
+            for number, (label, cases, total) in sorted(enumerate(table), key=lambda each: -each[1][1])
+        ]
+        length = self.cohort.values(self.measures["length"].of).sum()
+        used = sum(cases > 0 for _, cases, _ in table)
+        note = (
+            f"{seconds.sum() / length:.1%} of the video is labelled, with {used} of {len(table)} labels."
+            if length
+            else ""
+        )
+        return Chart(bars, ["label", "cases", "seconds"], table, note)
+
+    @cached_property
+    def agreement(self) -> Chart:
+        found = agreement.agreements(self.cohort.cases, self.labels, self.level)
+        bars = [
+            Bar(
+                f"{each.case_name}: {' and '.join(each.annotators)}",
+                percent(each.share, 1),
+                f"{each.share:.0%} of {SECONDS.show(each.seconds)}"
+                + ("" if each.kappa is None else f", κ {each.kappa:.2f}"),
+                self.cohort.links(case=each.case_id, checked=None),
+            )
+            for each in found
+        ]
+        rows = ((each.case_name, *each.annotators, each.seconds, each.share, each.kappa) for each in found)
+        capped = len({each.case_id for each in found}) == agreement.MOST_CASES
+        note = f"The newest {agreement.MOST_CASES} such cases." if capped else ""
+        return Chart(bars, ["case", "annotator", "other_annotator", "seconds", "agreement", "kappa"], rows, note)
+
+    @cached_property
+    def review(self) -> Chart:
+        counts = dict(self.cohort.cases.values_list("status").annotate(count=Count("pk")))
+        table = [(status, counts.get(status, 0)) for status in Status]
+        total, links = sum(counts.values()), self.cohort.links
+        bars = [
+            Bar(status.label, percent(count, total), count_cases(count), links(status=status.value, checked=None))
+            for status, count in table
+        ]
+        return Chart(bars, ["status", "cases"], table)
+
+    @cached_property
+    def editing(self) -> Chart:
+        """Of finished cases only: one that is half corrected would look quick."""
+        finished = self.cohort.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])
+        times = EditingTime.objects.filter(case__in=finished).values_list("case").annotate(total=Sum("seconds"))
+        hours = self.library.gather(lambda shelf: shelf.duration_us) / SECOND / 3600
+        lengths = dict(zip(self.library.ids.tolist(), hours.tolist(), strict=True))
+        table = [
+            (pk, seconds, seconds / 60 / lengths[pk]) for pk, seconds in times.order_by("-case_id") if lengths.get(pk)
+        ]
+        slowest = max((rate for _, _, rate in table[:MOST_CASES]), default=0)
+        bars = [
+            Bar(
+                self._details[pk][0],
+                percent(rate, slowest),
+                f"{rate:.1f} min per hour ({clock(seconds * SECOND)})",
+                self.cohort.links(case=pk, checked=None),
+            )
+            for pk, seconds, rate in table[:MOST_CASES]
+        ]
+        note = f"The median over {count_cases(len(table))} is {median(row[2] for row in table):.1f}." if table else ""
+        rows = ((self._details[pk][0], *rest) for pk, *rest in table)
+        return Chart(bars, ["case", "editing_seconds", "minutes_per_hour_of_video"], rows, note)
+
+    @cached_property
+    def _details(self) -> dict[int, tuple[str, str, date | None]]:
+        rows = self.cohort.cases.values_list("pk", "name", "surgeon", "operated_on")
+        return {pk: (name, surgeon, day) for pk, name, surgeon, day in rows}
+
+
+def _spreads(subject: str, spreads: list[Spread]) -> Chart:
+    header = [subject, "unit", "cases", *(f"percentile_{each}" for each in PERCENTILES)]
+    return Chart(spreads, header, ((each.name, each.unit.name, each.count, *each.percentiles) for each in spreads))

@@ -1,0 +1,49 @@
+from django.http import HttpResponse
+
+from annotations.errors import Refusal
+from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
+from annotations.projects import find_case
+from indexer.insights.dashboard import CHARTS, Dashboard
+from indexer.insights.report import Report
+from indexer.insights.side_by_side import SideBySide, comparable
+from indexer.library.filter_forms import case_choices, refused
+from indexer.library.filters import DashboardOptions, SideBySideOptions, StatisticsOptions, read
+from indexer.search.pages import SUGGESTED_CASES
+
+
+def report(request: SignedInRequest, pk: int) -> HttpResponse:
+    case, template = visible_case(request, pk), "insights/report.html"
+    context = {"case": case, "forecasts": case.project.forecasters.exists(), **case_choices(case.project)}
+    try:
+        found = Report(case, **read(StatisticsOptions, request.GET))
+    except Refusal as refusal:
+        return refused(request, case.project, template, refusal, **context)
+    return project_page(request, case.project, template, report=found, **context)
+
+
+def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
+    project, template = visible_project(request, pk), "insights/dashboard.html"
+    try:
+        found = Dashboard(project, **read(DashboardOptions, request.GET))
+    except Refusal as refusal:
+        return refused(request, project, template, refusal, **case_choices(project))
+    context = {
+        "dashboard": found,
+        "charts": {name: found.chart(name) for name in CHARTS},
+        "legend": found.labels.legend(found.level),
+        "level_name": found.labels.levels[found.level].lower(),
+    }
+    return project_page(request, project, template, **context, **case_choices(project))
+
+
+def side_by_side(request: SignedInRequest, pk: int) -> HttpResponse:
+    case, template = visible_case(request, pk), "insights/side_by_side.html"
+    labelled = comparable(case.project)
+    others = labelled.exclude(pk=case.pk).order_by("-pk").values_list("name", flat=True)[:SUGGESTED_CASES]
+    context = {"case": case, "is_labelled": labelled.contains(case), "others": others}
+    try:
+        options = read(SideBySideOptions, request.GET)
+        pair = "other" in options and SideBySide(case, find_case(case.project, options["other"]), options["level"])
+    except Refusal as refusal:
+        return refused(request, case.project, template, refusal, **context)
+    return project_page(request, case.project, template, pair=pair, **context)

@@ -1,0 +1,102 @@
+"""One operation, placed against others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotations.errors import Refusal
+from annotations.models import Case
+from annotations.segments import SECOND, clock
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.insights.cohort import Cohort
+from indexer.insights.drawing import Spread
+from indexer.insights.measures import SECONDS, measures
+from indexer.library.clips import Card, new_clip
+from indexer.library.filters import CaseFilter, SearchLinks
+from indexer.library.index import Library, table_of
+from indexer.library.label_table import LEVEL_KEYS, LabelTable
+from indexer.library.ribbons import Stripe, ribbon
+from indexer.library.timeline_table import Runs, TimelineTable
+from indexer.models import Clip
+
+MOMENT_US = 15 * SECOND
+MOST_PHASES = 12
+MOST_EVENTS = 6
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    stripes: list[Stripe]
+    times: list[Spread]
+
+
+class Report:
+    def __init__(self, case: Case, cases: CaseFilter, unreviewed: bool) -> None:
+        library = Library(case.project)
+        self.case, self.others = case, Cohort(library, cases, unreviewed, without=case.pk)
+        self._shelf, self._row = shelf, row = library.locate(int(library.numbers([case.pk])[0]))
+        self._links = SearchLinks.among(case.project, CaseFilter(case=case.pk))
+        self.duration_us, self.labelled = int(shelf.duration_us[row]), bool(shelf.labelled[row])
+        self.reviewed = bool(shelf.reviewed[row])
+        self.ticks_us = [self.duration_us * quarter // 4 for quarter in range(5)]
+        self.moments = key_moments(case, shelf)
+        self.levels = [self._level(level, name) for level, name in enumerate(library.labels.levels)]
+        self.measures = measures(library.labels)
+        self.fluency = [
+            Spread(each.title, each.unit, self.others.values(each.of), self._links(**each.search), own)
+            for each in self.measures.values()
+            if not np.isnan(own := float(each.of(shelf)[row]))
+        ]
+
+    def _level(self, level: int, title: str) -> Level:
+        labels, colours = self._shelf.labels, self._shelf.labels.legend(level)
+        own, others = labels.by_name(self._shelf.seconds[self._row], level), labels.by_name(self.others.seconds, level)
+        times = [
+            Spread(name, SECONDS, values[values > 0], self._links(**{LEVEL_KEYS[level]: name}), seconds, colours[name])
+            for name, seconds, values in zip(labels.names[level], own.tolist(), others.T, strict=True)
+            if seconds
+        ]
+        return Level(title, ribbon(self._shelf, self._row, level), Spread.on_one_scale(times))
+
+
+def highlights(case: Case) -> list[Clip]:
+    """The key moments that have video, as clips that are not saved yet. No picture is in two of them."""
+    layout, reached_us, found = case.layout(), 0, []
+    filmed = set(case.parts.exclude(video=None).values_list("pk", flat=True))
+    for card in key_moments(case, table_of([case], LabelTable(Taxonomy(case.project)))):
+        spans = layout.between(max(card.start_us, reached_us), card.end_us)
+        if spans and all(span.part in filmed for span in spans):
+            found.append(new_clip(case, layout.start(spans[0]), card.end_us, card.title))
+            reached_us = card.end_us
+    if not found:
+        raise Refusal(f"{case} has no key moment with video.")
+    return found
+
+
+def key_moments(case: Case, shelf: TimelineTable) -> list[Card]:
+    """How each phase begins, the adverse events that took longest to control, and the longest pause."""
+    row, labels = shelf.row(case.pk), shelf.labels
+    phases = shelf.runs(0).of_row(row)
+    firsts = np.sort(np.unique(labels.node[0][phases.label], return_index=True)[1])[:MOST_PHASES]
+    events, pauses = shelf.adverse_events.of_row(row), shelf.flagged("idle").of_row(row)
+
+    def cards(runs: Runs, level: int, title: str) -> list[Card]:
+        return [
+            Card(
+                case.pk,
+                case.name,
+                start,
+                min(end, start + MOMENT_US),
+                title.format(name=labels.labels[label].path[level], length=clock(end - start)),
+                checked,
+            )
+            for start, end, label, checked in runs.as_tuples()
+        ]
+
+    found = [
+        *cards(phases[firsts], 0, "{name} begins"),
+        *cards(events[np.argsort(-events.duration)[:MOST_EVENTS]], -1, "{name}, controlled in {length}"),
+        *cards(pauses[np.argsort(-pauses.duration)[:1]], -1, "Longest pause, {length}"),
+    ]
+    return sorted(found, key=lambda card: card.start_us)

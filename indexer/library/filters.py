@@ -1,0 +1,171 @@
+"""What an address asks of the library. Pages and the API read it with the same serializers."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from typing import Any, Self
+from urllib.parse import urlencode
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils.formats import date_format
+from rest_framework import serializers
+
+from annotations.errors import Refusal
+from annotations.models import Case, Project, Status, Tag
+from annotations.segments import SECOND
+from annotations.taxonomy.built_in import FLAGGED_NAMES
+from indexer.library.label_table import LEVEL_KEYS
+
+MAX_SECONDS = 10**7
+SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
+MAX_ID = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    surgeon: str | None = None
+    tag: str | None = None
+    since: date | None = None
+    until: date | None = None
+    status: str | None = None
+    case: int | None = None
+
+    def describe(self, project: Project) -> str:
+        """To follow "Only cases"; empty if nothing is filtered."""
+        phrases = [
+            self.case and f"named {project.cases.filter(pk=self.case).first() or 'in the address'}",
+            self.surgeon and f"by {self.surgeon}",
+            self.tag and f"tagged “{self.tag}”",
+            self.since and f"operated on or after {date_format(self.since, 'j F Y')}",
+            self.until and f"operated on or before {date_format(self.until, 'j F Y')}",
+            self.status and f"with the status “{Status(self.status).label}”",
+        ]
+        return ", ".join(phrase for phrase in phrases if phrase)
+
+    def apply(self, project: Project) -> QuerySet[Case]:
+        lookups = {
+            "surgeon__iexact": self.surgeon,
+            "pk__in": self.tag and Tag.objects.filter(name__iexact=self.tag).values("case"),
+            "operated_on__gte": self.since,
+            "operated_on__lte": self.until,
+            "status": self.status,
+            "pk": self.case,
+        }
+        return project.cases.filter(*(Q((name, value)) for name, value in lookups.items() if value is not None))
+
+
+@dataclass(frozen=True)
+class Query:
+    cases: CaseFilter = CaseFilter()
+    names: dict[int, str] = field(default_factory=dict)  # by level
+    then: dict[int, str] = field(default_factory=dict)
+    within: int | None = None
+    shortest: int | None = None
+    longest: int | None = None
+    flag: str | None = None
+    comment: str | None = None
+    checked: str | None = None
+
+
+class Seconds(serializers.FloatField):
+    """Seconds in an address, and microseconds from there on."""
+
+    def to_internal_value(self, data: Any) -> int:
+        seconds = super().to_internal_value(data)
+        if not (math.isfinite(seconds) and 0 <= seconds <= MAX_SECONDS):
+            raise serializers.ValidationError(SECONDS_ADVICE)
+        return round(seconds * SECOND)
+
+
+class CaseFilterOptions(serializers.Serializer[Any]):
+    surgeon = serializers.CharField(required=False, max_length=100)
+    tag = serializers.CharField(required=False, max_length=100)
+    since = serializers.DateField(required=False, help_text="Operated on or after this day.")
+    until = serializers.DateField(required=False, help_text="Operated on or before this day.")
+    status = serializers.ChoiceField(Status.choices, required=False)
+    case = serializers.IntegerField(required=False, min_value=1, max_value=MAX_ID)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        own = {name: attrs.pop(name) for name in CaseFilterOptions._declared_fields if name in attrs}
+        return {"cases": CaseFilter(**own), **attrs}
+
+
+class SearchOptions(CaseFilterOptions):
+    within = Seconds(required=False, help_text="How soon the `then_` label must begin. Without it, it must be next.")
+    shortest = Seconds(required=False)
+    longest = Seconds(required=False)
+    flag = serializers.ChoiceField(list(FLAGGED_NAMES), required=False)
+    comment = serializers.CharField(required=False, max_length=200, help_text="Text in a comment on the stretch.")
+    checked = serializers.ChoiceField(
+        ["yes", "no", "case"], required=False, help_text="By a person. `case`: only in reviewed cases."
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        keys = [*LEVEL_KEYS, *(f"then_{key}" for key in LEVEL_KEYS)]
+        return {key: serializers.CharField(required=False, max_length=300) for key in keys} | super().get_fields()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        names, then = (
+            {level: attrs.pop(prefix + key) for level, key in enumerate(LEVEL_KEYS) if prefix + key in attrs}
+            for prefix in ("", "then_")
+        )
+        if "within" in attrs and not then:
+            raise Refusal("“Within” needs a label that follows. Choose one, or leave it empty.")
+        return {"names": names, "then": then, **super().validate(attrs)}
+
+
+class StatisticsOptions(CaseFilterOptions):
+    unreviewed = serializers.BooleanField(default=False, help_text="Also count cases with labels that nobody checked.")
+
+
+class LevelOptions(serializers.Serializer[Any]):
+    level = serializers.ChoiceField(LEVEL_KEYS, default=LEVEL_KEYS[0])
+
+
+class DashboardOptions(StatisticsOptions, LevelOptions):
+    measure = serializers.CharField(default="length", help_text="What the trends show.")
+
+
+class SideBySideOptions(LevelOptions):
+    other = serializers.CharField(required=False, max_length=200)
+
+
+class StretchOptions(serializers.Serializer[Any]):
+    start = Seconds(help_text="In seconds of case time.")
+    end = Seconds()
+
+
+def read(options: type[serializers.Serializer[Any]], given: Any) -> dict[str, Any]:
+    serializer = options(data=given)
+    if not serializer.is_valid():
+        raise Refusal(" ".join(_explain(name, given.get(name), serializer.fields[name]) for name in serializer.errors))
+    return dict(serializer.validated_data)
+
+
+def _explain(name: str, value: str | None, field: serializers.Field[Any, Any, Any, Any]) -> str:
+    """For someone who sees the page, and not the API reference."""
+    if not value:
+        return f"The address does not give “{name}”."
+    advice = {
+        Seconds: SECONDS_ADVICE,
+        serializers.DateField: "Write a date as 2024-12-31.",
+        serializers.CharField: "It is too long, or is not text.",
+    }
+    return f"“{value[:40]}” cannot be used for “{name}”. {advice.get(type(field), 'Choose it again on this page.')}"
+
+
+@dataclass(frozen=True)
+class SearchLinks:
+    """Addresses of searches within the same cases."""
+
+    address: str
+    base: dict[str, Any]
+
+    @classmethod
+    def among(cls, project: Project, cases: CaseFilter, **more: Any) -> Self:
+        return cls(reverse("search", args=[project.pk]), asdict(cases) | more)
+
+    def __call__(self, **more: Any) -> str:
+        given = {name: value for name, value in (self.base | more).items() if value is not None}
+        return f"{self.address}?{urlencode(given)}"

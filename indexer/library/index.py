@@ -1,0 +1,80 @@
+"""All of a project's shelves. They stay in memory between requests, and each request reloads those that changed."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from annotations.models import Case, Part, Project
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.library.label_table import Ints, LabelTable, Mask
+from indexer.library.timeline_table import TimelineTable
+
+# Large enough for NumPy to pay, and small enough that an edit reloads little.
+SHELF_SIZE = 128
+
+# By project and shelf number: what the shelf was made from, and the shelf.
+_loaded: dict[int, dict[int, tuple[object, TimelineTable]]] = {}
+
+
+class Library:
+    """Its cases are numbered in the order of their ids, across the shelves."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.labels = project, LabelTable(Taxonomy(project))
+        cases = project.cases.order_by("pk").values_list("pk", "status", "trusted_revision", "packed__stamp")
+        parts = _parts(Part.objects.filter(case__project=project))
+        before, now = _loaded.get(project.pk, {}), {}
+        for number, group in groupby(cases, lambda case: case[0] // SHELF_SIZE):
+            rows = list(group)
+            ids = np.array([case[0] for case in rows])
+            own = parts[slice(*np.searchsorted(parts[:, 0], [ids[0], ids[-1] + 1]))]
+            source = (rows, own.tobytes(), self.labels.signature)
+            unchanged = number in before and before[number][0] == source
+            now[number] = before[number] if unchanged else (source, TimelineTable(ids, own, self.labels))
+        _loaded[project.pk] = now
+        self.shelves = [shelf for _, shelf in now.values()] or [table_of([], self.labels)]
+
+    def gather(self, column: Callable[[TimelineTable], NDArray[Any]]) -> NDArray[Any]:
+        """Something that each shelf knows of each of its cases, for all the cases."""
+        return np.concatenate([column(shelf) for shelf in self.shelves])
+
+    @cached_property
+    def ids(self) -> Ints:
+        return self.gather(lambda shelf: shelf.ids)
+
+    def numbers(self, case_ids: Iterable[int]) -> Ints:
+        """Of those that it holds, in the order given."""
+        ids = np.fromiter(case_ids, np.int64)
+        return np.searchsorted(self.ids, ids[np.isin(ids, self.ids)])
+
+    def locate(self, number: int) -> tuple[TimelineTable, int]:
+        """A case's shelf, and its row there."""
+        index = int(np.searchsorted(self._ends, number, side="right"))
+        return self.shelves[index], number - int(self._ends[index]) + len(self.shelves[index].ids)
+
+    def split(self, numbers: Ints) -> list[tuple[TimelineTable, Mask]]:
+        """Each shelf, with which of its rows are among these cases."""
+        chosen = np.zeros(len(self.ids), dtype=bool)
+        chosen[numbers] = True
+        return list(zip(self.shelves, np.split(chosen, self._ends[:-1]), strict=True))
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.cumsum([len(shelf.ids) for shelf in self.shelves])
+
+
+def table_of(cases: Iterable[Case], labels: LabelTable) -> TimelineTable:
+    """A few cases, without loading the rest."""
+    ids = sorted({case.pk for case in cases})
+    return TimelineTable(np.array(ids, dtype=np.int64), _parts(Part.objects.filter(case__in=ids)), labels)
+
+
+def _parts(parts: QuerySet[Part]) -> Ints:
+    rows = parts.order_by().values_list("case", "pk", "duration_us", "position")
+    table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4)
+    return table[np.lexsort((table[:, 1], table[:, 3], table[:, 0])), :3]

@@ -1,0 +1,37 @@
+"""A timeline as a row of coloured stripes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from indexer.library.label_table import ABSENT
+from indexer.library.timeline_table import TimelineTable
+
+RIBBON_WIDTH = 1000
+
+
+def percent(value: float, scale: float) -> str:
+    return f"{100 * value / (scale or 1):.1f}%"
+
+
+@dataclass(frozen=True)
+class Stripe:
+    """Everything in a ribbon that has one name."""
+
+    name: str
+    colour: str
+    path: str
+
+
+def ribbon(shelf: TimelineTable, row: int, level: int, scale_us: int | None = None) -> list[Stripe]:
+    runs, names, colours = shelf.runs(level).of_row(row), shelf.labels.names[level], shelf.labels.colours[level]
+    numbered = zip(shelf.labels.name[level][runs.label].tolist(), runs.start.tolist(), runs.end.tolist(), strict=True)
+    stretches = ((names[name], colours[name], start, end) for name, start, end in numbered if name != ABSENT)
+    return stripes(stretches, scale_us or int(shelf.duration_us[row]))
+
+
+def stripes(stretches: Iterable[tuple[str, str, int, int]], scale_us: int) -> list[Stripe]:
+    """From each stretch's name, colour, start and end."""
+    scale, strokes = RIBBON_WIDTH / (scale_us or 1), dict[tuple[str, str], list[str]]()
+    for name, colour, start, end in stretches:
+        strokes.setdefault((name, colour), []).append(f"M{start * scale:.1f} .5H{end * scale:.1f}")
+    return [Stripe(name, colour, "".join(own)) for (name, colour), own in strokes.items()]

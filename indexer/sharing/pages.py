@@ -1,0 +1,58 @@
+from django.db.models import Count, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from annotations.errors import Refusal
+from annotations.formats.spreadsheets import seconds
+from annotations.pages.base import SignedInRequest, paginate, project_page, visible_case, visible_project
+from indexer.jobs.pages import with_permissions
+from indexer.library import clips
+from indexer.library.filter_forms import refused
+from indexer.library.filters import StretchOptions, read
+from indexer.models import Collection
+from indexer.sharing import downloads
+from indexer.sharing.collections import changeable_by, may_change
+from indexer.sharing.download_plan import DownloadPlan
+
+SHOWN_DOWNLOADS = 20
+
+
+def collections(request: SignedInRequest, pk: int) -> HttpResponse:
+    project = visible_project(request, pk)
+    found = project.collections.annotate(size=Count("clips"), duration_us=Sum("clips__duration_us", default=0))
+    context = {
+        "page": paginate(request, found.select_related("owner").order_by("name", "pk")),
+        "downloads": downloads.owned_by(request.user).filter(project=project)[:SHOWN_DOWNLOADS],
+    }
+    return project_page(request, project, "sharing/collections.html", **context)
+
+
+def collection(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Collection.objects.visible_to(request.user), pk=pk)
+    context = {
+        "collection": found,
+        "cards": clips.cards(found.project, found.clips.all()),
+        "may_change": may_change(found, request.user),
+    }
+    return project_page(request, found.project, "sharing/collection.html", **context)
+
+
+def download(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = downloads.find(request.user, pk)
+    context = {
+        "download": found,
+        "plan": DownloadPlan(found),
+        "jobs": with_permissions(request, found.project.jobs.filter(download=found)),
+    }
+    return project_page(request, found.project, "sharing/download.html", **context)
+
+
+def clip(request: SignedInRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    context = {"case": case, "length": seconds(case.layout().duration_us)}
+    try:
+        card = clips.stretch_card(case, **read(StretchOptions, request.GET))
+    except Refusal as refusal:
+        return refused(request, case.project, "sharing/clip.html", refusal, **context)
+    collections = changeable_by(case.project, request.user)
+    return project_page(request, case.project, "sharing/clip.html", card=card, collections=collections, **context)

@@ -1,0 +1,65 @@
+"""Whether a new model may take the active one's place without an admin's word."""
+
+from typing import Any
+
+import numpy as np
+
+from annotations.models import Case
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.case_features import CaseFeatures
+from indexer.models import ModelVersion, Video
+from indexer.prelabelling.new_labels import present_labels
+from indexer.storage import files
+from inference.decoding.evidence import decode
+from inference.evaluation.metrics import timeline_scores
+from inference.evaluation.scoring import HEADLINE_SCORES
+from inference.model import Model
+from inference.progress import Progress, within
+from inference.recording import UNLABELLED
+
+
+def compare(candidate: ModelVersion, active: ModelVersion, progress: Progress) -> dict[str, Any]:
+    """Scores both on the labelled cases that neither learned from. Without such a case, `no_worse` is None."""
+    taxonomy = Taxonomy(candidate.project)
+    learned = {*candidate.video_hashes, *active.video_hashes}
+    videos = Video.objects.filter(part__case__project=candidate.project).exclude(part__case__trusted_revision=None)
+    seen = dict.fromkeys(videos.values_list("part__case", flat=True), False)
+    seen |= {case: True for case, sha256 in videos.values_list("part__case", "sha256") if sha256 in learned}
+    cases = list(Case.objects.filter(pk__in=[case for case, was_seen in seen.items() if not was_seen]))
+
+    new = _scores(candidate, cases, taxonomy, within(progress, 0, 0.5))
+    old = _scores(active, cases, taxonomy, within(progress, 0.5, 1))
+    if not (scored := [case for case in cases if case in new and case in old]):
+        return {"against": active.number, "cases": 0, "no_worse": None}
+    new_means, old_means = (
+        {name: float(np.mean([scores[case][name] for case in scored])) for name in HEADLINE_SCORES}
+        for scores in (new, old)
+    )
+    return {
+        "against": active.number,
+        "cases": len(scored),
+        "new": new_means,
+        "active": old_means,
+        "no_worse": all(new_means[name] >= old_means[name] for name in HEADLINE_SCORES),
+    }
+
+
+def _scores(
+    version: ModelVersion, cases: list[Case], taxonomy: Taxonomy, progress: Progress
+) -> dict[Case, dict[str, float]]:
+    """In today's labels, which either model may know only some of."""
+    if not cases:
+        return {}
+    model = Model.load(files.fetch(version.folder))
+    classes = {label_id: index for index, label_id in enumerate(taxonomy.labels)}
+    # A label that the project lacks is a class of its own, which is never right.
+    outputs = enumerate(present_labels(version, taxonomy), len(classes))
+    as_today = np.array([own if label_id is None else classes[label_id] for own, label_id in outputs])
+    scores = {}
+    for index, case in enumerate(cases):
+        footage = CaseFeatures(case, model.spec)
+        truth = footage.trusted_labels(taxonomy)
+        if (truth != UNLABELLED).any():
+            features = footage.features(within(progress, index / len(cases), (index + 1) / len(cases)))
+            scores[case] = timeline_scores(truth, as_today[decode(model.predict(features)).labels])
+    return scores

@@ -1,0 +1,90 @@
+"""What to label next, and when and how to train again."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotations.errors import Refusal
+from annotations.models import Case, Project, Status, User
+from annotations.review import standing_approvals
+from indexer.jobs.queue import enqueue
+from indexer.models import Forecaster, Job, Prelabel, TrainingPlan, Video
+from indexer.prelabelling.versions import active_model
+
+# The encoder is not among them, since all training keeps the active model's.
+KEPT_OPTIONS = ("exclude", "horizons", "preset", "fine_tune", "seed")
+
+
+def plan_of(project: Project) -> TrainingPlan:
+    return (
+        TrainingPlan.objects.filter(project=project).first() or TrainingPlan.objects.get_or_create(project=project)[0]
+    )
+
+
+@transaction.atomic
+def change_plan(
+    plan: TrainingPlan,
+    retrain_every: int | None = None,
+    reserved_cases: list[Case] | None = None,
+    were_reserved: list[int] | None = None,
+) -> None:
+    """With `were_reserved`, only the difference from it is applied."""
+    if any(case.project_id != plan.pk for case in reserved_cases or []):
+        raise Refusal("Only this project's cases can be kept for comparing its models.")
+    number = {} if retrain_every is None else {"retrain_every": retrain_every}
+    TrainingPlan.objects.filter(pk=plan.pk).update(changed_at=timezone.now(), **number)
+    if reserved_cases is not None:
+        wanted = {case.pk for case in reserved_cases}
+        seen = set(plan.reserved_cases.values_list("pk", flat=True) if were_reserved is None else were_reserved)
+        plan.reserved_cases.remove(*plan.project.cases.filter(pk__in=seen - wanted))
+        plan.reserved_cases.add(*wanted - seen)
+    plan.refresh_from_db()
+
+
+def label_next(project: Project) -> QuerySet[Prelabel]:
+    """Untouched cases, the least sure first: correcting those teaches the next model most."""
+    waiting = project.cases.filter(status=Status.PRELABELLED).values("current_revision")
+    prelabels = Prelabel.objects.filter(revision__in=waiting).select_related("revision__timeline__case")
+    return prelabels.defer("revision__segment_rows", "revision__touched_rows").order_by("confidence", "pk")
+
+
+def approved_since_training(project: Project) -> int:
+    """Counted from the last attempt, so that training which fails is not tried again and again."""
+    approvals = standing_approvals().filter(revision=OuterRef("trusted_revision"))
+    if last := project.jobs.filter(kind=Job.Kind.TRAIN).first():
+        approvals = approvals.filter(created_at__gt=last.started_at or last.created_at)
+    wanted = project.cases.filter(reserving_plans=None).exclude(name__in=kept_options(project).get("exclude", []))
+    return wanted.filter(Exists(approvals), status=Status.APPROVED).count()
+
+
+def comparable_cases(project: Project) -> QuerySet[Case]:
+    """Those with labels and video that the active model has not learned from, and so could be compared on."""
+    active, videos = active_model(project), Video.objects.filter(part__case__project=project)
+    learned = videos.filter(sha256__in=active.video_hashes if active else [])
+    filmed = project.cases.exclude(trusted_revision=None).filter(pk__in=videos.values("part__case"))
+    return filmed.exclude(pk__in=learned.values("part__case"))
+
+
+def kept_options(project: Project) -> dict[str, Any]:
+    """The choices of the training that made the active model; or, if none did, the forecasters in use."""
+    trainings = project.jobs.filter(kind=Job.Kind.TRAIN)
+    in_use = Forecaster.objects.filter(project=project, active=True).values("job")
+    job = trainings.filter(model_version__active=True).first() or trainings.filter(pk__in=in_use).first()
+    options = {name: value for name, value in (job.options if job else {}).items() if name in KEPT_OPTIONS}
+    # Training refuses a name that is no case's, as a deleted one's is.
+    if excluded := list(project.cases.filter(name__in=options.pop("exclude", [])).values_list("name", flat=True)):
+        options["exclude"] = sorted(excluded)
+    return options
+
+
+def retrain(project: Project, user: User | None, **changes: Any) -> Job:
+    return enqueue(Job.Kind.TRAIN, project, user=user, **kept_options(project) | changes)
+
+
+def queue_due_retraining() -> None:
+    for plan in TrainingPlan.objects.filter(retrain_every__gt=0).select_related("project"):
+        training = plan.project.jobs.filter(kind=Job.Kind.TRAIN, state__in=Job.UNFINISHED)
+        if not training.exists() and approved_since_training(plan.project) >= plan.retrain_every:
+            retrain(plan.project, None)

@@ -1,0 +1,1 @@
+"""STALNet as it was published."""

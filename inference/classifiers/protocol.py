@@ -1,0 +1,57 @@
+"""What every kind of classifier offers. `presets.py` lists the kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from inference.decoding.evidence import Evidence, decode
+from inference.evaluation.scoring import DecodedCase
+from inference.features.encoder import Encoder
+from inference.features.tuning_folder import TuningFolder, features_through
+from inference.model_folder import Description, Weights
+from inference.progress import Plot, Progress, no_plot, silent
+from inference.recording import Floats, LabelPath, Recording
+
+
+class Classifier(Protocol):
+    def evidence(self, features: Floats) -> Evidence:
+        """For one case, from the features [T, D] of its parts joined in order."""
+
+    def stored(self) -> tuple[Description, Weights]:
+        """What `Preset.restore` needs to make it again."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingTask:
+    recordings: Sequence[Recording]  # each has some labels
+    paths: Sequence[LabelPath]
+    seed: int = 0
+    tuning: TuningFolder | None = None  # given if the encoder is to learn too
+    validate: bool = True  # without it, a preset may skip the work of scoring itself
+    progress: Progress = silent
+    plot: Plot = no_plot
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    classifier: Classifier
+    features: Sequence[Floats]  # of the training cases, as the classifier saw them
+    held_out: Sequence[DecodedCase] = ()  # training cases, each decoded by a classifier that did not learn from it
+    tuned_encoder: Encoder | None = None
+
+    def decode(self, recording: Recording, tuning: TuningFolder | None) -> DecodedCase:
+        features = features_through(self.tuned_encoder, recording, tuning)
+        return DecodedCase(recording.name, recording.labels, decode(self.classifier.evidence(features)))
+
+
+class Preset(Protocol):
+    """One way to make a classifier."""
+
+    @property
+    def name(self) -> str:
+        """In `PRESETS`."""
+
+    def train(self, task: TrainingTask) -> Trained: ...
+
+    def restore(self, description: Description, weights: Weights, paths: Sequence[LabelPath], width: int) -> Classifier:
+        """`width` is the number of features in a sample."""

@@ -1,0 +1,1 @@
+"""The default classifier: STALNet, reshaped for whole recordings."""

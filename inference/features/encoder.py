@@ -1,0 +1,105 @@
+"""A timm network that turns frames into feature vectors."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import timm
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import save_file
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+
+from inference.devices import best_device, half_dtype, half_precision, keep_freed_memory
+from inference.errors import InferenceError
+from inference.features.encoder_files import CONFIG_FILE, WEIGHTS_FILE, encoder_folder
+
+# A transformer's last block is tuned to its pretraining task; an earlier one keeps more of what is in the picture.
+TRANSFORMER_BLOCKS = [-3, -1]
+
+
+class Encoder(nn.Module):
+    def __init__(self, folder: Path, height: int, width: int) -> None:
+        super().__init__()
+        self._config = (folder / CONFIG_FILE).read_bytes()
+        source = f"local-dir:{folder}"
+        with torch.device("meta"):
+            outline: Any = timm.create_model(source)
+        config = outline.pretrained_cfg
+        # Whole patches only, or the network would ignore the frame's last rows and columns.
+        patch = outline.feature_info[-1]["reduction"] if hasattr(outline, "patch_embed") else 1
+        self.height, self.width = (max(round(side / patch), 1) * patch for side in (height, width))
+        size: dict[str, Any] = {"img_size": (self.height, self.width)} if config.get("fixed_input_size") else {}
+
+        keep_freed_memory()
+        self._device = best_device()
+        self._network: Any = timm.create_model(source, pretrained=True, num_classes=0, **size)
+        self._network.eval().to(self._device).to(memory_format=torch.channels_last)
+        self._mean, self._std = (
+            255 * torch.tensor(config[name], device=self._device).view(3, 1, 1) for name in ("mean", "std")
+        )
+
+    def frozen(self) -> Self:
+        """The same features, sooner, from a network that can no longer be tuned."""
+        if not (dtype := half_dtype(self._device)):
+            return self
+        module: Any
+        for module in self._network.modules():
+            if isinstance(module, nn.Linear):
+                module.to(dtype)  # or autocast would do so again for each batch
+            if self._device.type == "cpu" and hasattr(module, "fused_attn"):
+                module.fused_attn = False  # in 16 bits, the fused kernel is the slower one there
+        return self
+
+    @torch.inference_mode()
+    def encode(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """RGB frames [N, height, width, 3] to features [N, D], in smaller batches if memory runs out."""
+        try:
+            with half_precision(self._device):
+                return self.forward(torch.from_numpy(images)).float().cpu().numpy()
+        except torch.OutOfMemoryError:
+            if len(images) == 1:
+                raise InferenceError("The GPU has no memory left for even one frame.") from None
+        # Outside the handler, whose traceback holds on to the failed batch's memory.
+        return np.concatenate([self.encode(half) for half in np.array_split(images, 2)])
+
+    def forward(self, images: Tensor, augment: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        pixels = images.to(self._device).permute(0, 3, 1, 2).float()
+        if augment:
+            with torch.autocast(self._device.type, enabled=False):
+                pixels = augment(pixels)
+        return self._embed((pixels - self._mean) / self._std)
+
+    def save(self, folder: Path) -> None:
+        """As a folder that `load_encoder` takes."""
+        folder.mkdir()
+        (folder / CONFIG_FILE).write_bytes(self._config)
+        weights = self._network.state_dict()
+        save_file({name: tensor.cpu().contiguous() for name, tensor in weights.items()}, folder / WEIGHTS_FILE)
+
+    def _embed(self, pixels: Tensor) -> Tensor:
+        if isinstance(self._network, VisionTransformer) and self._network.has_class_token:
+            blocks: Any = self._network.forward_intermediates(
+                pixels, TRANSFORMER_BLOCKS, return_prefix_tokens=True, norm=True, intermediates_only=True
+            )
+            return torch.cat([prefix[:, 0] for _, prefix in blocks], dim=1)
+        pooled: Tensor = self._network(pixels)
+        return pooled
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str, height: int, width: int) -> Encoder:
+    """A frozen encoder, which stays loaded."""
+    return new_encoder(name, height, width).frozen()
+
+
+def new_encoder(name: str, height: int, width: int) -> Encoder:
+    """Load an encoder by its timm name, or from a folder that holds `ENCODER_FILES`."""
+    folder = encoder_folder(name)
+    try:
+        return Encoder(folder, height, width)
+    except Exception as error:  # timm and safetensors raise many types, and each means the same to the user
+        raise InferenceError(f"The encoder {name} could not be loaded as a timm model: {error}") from error

@@ -1,0 +1,49 @@
+"""A case's pictures, fetched by the second."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.recording import Recording
+from inference.video.frames import FrameReader, Image, fitted
+from inference.video.probing import SECOND, open_video
+
+
+@dataclass(frozen=True)
+class VideoPart:
+    """One video file, and its place in case time."""
+
+    path: Path
+    start_us: int
+    end_us: int
+    first_timestamp_us: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class CaseVideo:
+    recording: Recording
+    reels: Sequence[VideoPart]
+    usable: NDArray[np.bool_]  # [T]: the seconds that have a label and a picture, and are not out of body
+
+    def frames(self, seconds: Sequence[int], size: tuple[int, int]) -> NDArray[np.uint8]:
+        """[N, height, width, 3]: what is on screen at each second, with black bars if its shape differs."""
+        found: dict[int, Image] = {}
+        for reel in self.reels:
+            if wanted := sorted({second for second in seconds if reel.start_us <= second * SECOND < reel.end_us}):
+                times = [second * SECOND - reel.start_us for second in wanted]
+                found |= zip(wanted, _letterboxed(reel, times, *size), strict=True)
+        return np.stack([found[second] for second in seconds])
+
+
+def _letterboxed(reel: VideoPart, times_us: Sequence[int], height: int, width: int) -> Iterator[Image]:
+    with open_video(reel.path) as (container, stream):
+        reader = FrameReader(container, stream, reel.first_timestamp_us)
+        for frame in reader.frames_at(times_us):
+            columns, rows = fitted(reader.size_of(frame), (width, height))
+            top, left = (height - rows) // 2, (width - columns) // 2
+            image = np.zeros((height, width, 3), np.uint8)
+            image[top : top + rows, left : left + columns] = reader.image_of(frame, (columns, rows))
+            yield image

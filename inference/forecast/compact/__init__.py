@@ -1,0 +1,1 @@
+"""Small agents that forecast every second of a case on a CPU."""

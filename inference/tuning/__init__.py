@@ -1,1 +1,0 @@
-"""Fine-tuning the encoder on a project's own frames."""

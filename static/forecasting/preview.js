@@ -1,0 +1,100 @@
+/** Runs the closed loop for a moment, and shows its frames as they come, beside real clips. */
+
+import { SECOND } from "../editor/model/spans.js";
+import { byId, el, fill, setText } from "../editor/ui/dom.js";
+import { clockTime, pathText, percent } from "../editor/ui/format.js";
+import { api } from "../web/api.js";
+import { chance } from "./horizon.js";
+
+const POLL_MS = 500;
+
+const named = (/** @type {ForecastState} */ { path }) => pathText(path.split("."));
+
+/** @param {string} caseUrl @returns {(time: number) => void} opens it */
+export function mountPreview(caseUrl) {
+  const dialog = byId("preview-dialog", HTMLDialogElement);
+  let visit = new AbortController();
+  dialog.addEventListener("close", () => {
+    if (dialog.open) return; // opened again before this event arrived
+    visit.abort();
+    fill(byId("preview-clips"));
+  });
+
+  return (time) => {
+    visit.abort();
+    visit = new AbortController();
+    const { signal } = visit;
+    /** @param {string} id @returns {(error: Error) => void} */
+    const explainIn = (id) => (error) => signal.aborted || setText(byId(id), error.message);
+    setText(byId("preview-title"), `Preview from ${clockTime(time)}`);
+    setText(byId("preview-status"), "Starting…");
+    setText(byId("preview-step"), "Looking for similar moments…");
+    byId("preview-picture").hidden = true;
+    fill(byId("preview-frames"));
+    dialog.showModal();
+    generate(caseUrl, time, signal).catch(explainIn("preview-status"));
+    api("GET", `${caseUrl}similar-clips/?at_us=${time}`, undefined, { signal }).then(
+      showClips,
+      explainIn("preview-step"),
+    );
+  };
+}
+
+/** Closing the dialog leaves the job running: the first one also trains the generator. @param {string} caseUrl @param {number} time @param {AbortSignal} signal */
+async function generate(caseUrl, time, signal) {
+  /** @type {PreviewJob} */
+  let job = await api("POST", `${caseUrl}preview/`, { at_us: time }, { signal });
+  const strip = byId("preview-frames");
+  for (;;) {
+    for (const frame of job.result.frames?.slice(strip.childElementCount) ?? []) {
+      const onclick = () => showFrame(frame);
+      const picture = el("img", { src: frame.url, alt: "Generated," });
+      strip.append(el("button", { type: "button", onclick }, picture, `+${frame.seconds} s`));
+      showFrame(frame);
+    }
+    setText(byId("preview-status"), statusOf(job));
+    if (job.state !== "queued" && job.state !== "running") return;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    job = await api("GET", `/api/jobs/${job.id}/`, undefined, { signal });
+  }
+}
+
+/** @param {PreviewJob} job */
+function statusOf({ state, message, progress, result: { forecaster } }) {
+  if (state === "queued") return "Waiting for a worker…";
+  if (state === "running") return `${message || "Starting"} · ${percent(progress)}`;
+  if (!forecaster) return message || "Cancelled.";
+  if (forecaster.kind === "labels") return `${forecaster.description}, so the pictures did not affect the decisions.`;
+  return `${forecaster.description}. Each picture fed the next decision.`;
+}
+
+/** @param {PreviewFrame} frame */
+function showFrame({ url, seconds, state }) {
+  const caption = `In ${seconds} s: ${named(state)} (${chance(state.probability)})`;
+  const figure = byId("preview-picture");
+  fill(figure, el("img", { src: url, alt: "A generated picture" }), el("figcaption", {}, caption));
+  figure.hidden = false;
+}
+
+/** @param {SimilarClips} found */
+function showClips({ step, clips }) {
+  const none = step ? `No other imported or approved case has a clip of ${named(step)}.` : "No other step is known.";
+  setText(
+    byId("preview-step"),
+    step && clips.length ? `Where ${named(step)}, the likeliest change, really came next:` : none,
+  );
+  const views = clips.map((clip) =>
+    el(
+      "figure",
+      {},
+      clip.video_url && el("video", { src: clip.video_url, controls: true, muted: true, preload: "metadata" }),
+      el(
+        "figcaption",
+        {},
+        el("a", { href: clip.page_url }, `${clip.case} at ${clockTime(clip.second * SECOND)}`),
+        el("small", {}, `after ${named(clip.after)}`),
+      ),
+    ),
+  );
+  fill(byId("preview-clips"), ...views);
+}
