@@ -56,7 +56,7 @@ RULES = {
         /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/source-exports/{}/
         /api/jobs/{}/ /api/jobs/{}/frames/{}/""",
     ),
-    # Until people have labelled the case. Then they are for admins, as tests/ingest/test_parts.py shows.
+    # Until people have labelled the case. Then they are for admins, as ingest/test_parts.py shows.
     **each(MEMBERS, "/api/cases/{}/part-order/ /api/parts/{}/"),
     **each(MEMBERS, "/api/replaced-videos/{}/ /api/replaced-videos/{}/put-back/"),
     **each(

@@ -15,7 +15,7 @@ from schemathesis.generation import GenerationMode
 from annotations.models import User
 from indexer.label_studio_sync.connecting import connect
 from tests.factories import make_one_of_everything, make_project
-from tests.label_studio.hosts import Host
+from tests.indexer.label_studio_sync.hosts import Host
 
 schemathesis.serializer.alias("application/offset+octet-stream", "application/octet-stream")
 

@@ -1,0 +1,1 @@
+from tests.indexer.ingest.conftest import admin, project, uploader  # noqa: F401

@@ -1,0 +1,162 @@
+"""The jobs that use video, with the real encoder on a few seconds of generated video."""
+
+import os
+import time
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.forecasting import generated_frames, picture_training
+from indexer.forecasting.compact_training import train_forecasters
+from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.whole_case import cache_folder
+from indexer.jobs.kinds import queue_of
+from indexer.models import Forecaster, Job
+from inference.features.spec import FeatureSpec
+from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.vlm.scorer import Scorer
+from inference.progress import silent
+from inference.video.sampling import KEYFRAME_LEEWAY
+from tests.factories import (
+    PATHS,
+    api_client,
+    edit,
+    frame_number,
+    make_member,
+    make_project,
+    run_queued_jobs,
+    task,
+    write_case,
+)
+from tests.inference.forecast.toys import imported_case, spans, tiny_qwen
+
+LABELS = np.repeat([1, 0, 2, 3], [4, 3, 3, 4])  # the first is flagged as out of body
+
+
+@pytest.fixture
+def filmed(scopeline, tmp_path, monkeypatch):
+    monkeypatch.setitem(picture_training.EFFORTS, "cpu", replace(picture_training.EFFORTS["cpu"], generator_updates=2))
+    monkeypatch.setitem(picture_training.EFFORTS, "cuda", picture_training.EFFORTS["cpu"])
+    project = make_project("P")
+    project.labels.filter(path=list(PATHS[1])).update(out_of_body=True)
+    for tag, name in enumerate("abc"):
+        scopeline("ingest", write_case(tmp_path / name, [task("v.mp4", spans(LABELS))], {"v.mp4": (14, tag)}))
+    job = project.jobs.create(kind="train", state="succeeded", options={"horizons": "1,3/2"})
+    train_forecasters(job, FeatureSpec(), [], silent)
+    return project
+
+
+@pytest.mark.parametrize("interval", [0.4, 1, 3])
+def test_a_second_gets_the_latest_features_that_are_not_from_its_future(db, settings, interval):
+    case = imported_case(make_project(), "case", np.zeros(12, int), video=True)
+    case.parts.filter(position=0).update(duration_us=5_300_000)
+    case.refresh_from_db()
+    seconds = Seconds(case, case.current_revision, Taxonomy(case.project))
+    spec = FeatureSpec(encoder="clock", interval_us=round(interval * 1e6))
+    shown_at = []
+    for video, offset, length in zip(seconds.videos, (0, 5.3), (5.3, 6), strict=True):
+        times = offset + np.arange(0, length, interval) + interval * (0.5 + KEYFRAME_LEEWAY)  # at the latest
+        file = spec.cache_file(settings.HOME.features, video.sha256)
+        file.parent.mkdir(exist_ok=True)
+        np.save(file, times[:, None])
+        shown_at.append((offset, times))
+    expected = [
+        max([0, *(times[times <= second + 1e-9])]) for second in range(12) for _, times in [shown_at[second > 5.3]]
+    ]
+    assert seconds.recording([], spec).features[:, 0] == pytest.approx(expected)
+
+
+def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(filmed, scopeline, monkeypatch):
+    learned, listed, real_loss, real_draw = [], [], FrameGenerator.loss, FrameGenerator.draw
+
+    def loss(self, before, after, *rest):
+        learned.extend(frame_number(frame[..., 0]) / 25 for frame in [*before, *after])
+        return real_loss(self, before, after, *rest)
+
+    def draw(*arguments):
+        listed.append(len(Job.objects.first().result.get("frames", [])))
+        return real_draw(*arguments)
+
+    monkeypatch.setattr(FrameGenerator, "loss", loss)
+    monkeypatch.setattr(FrameGenerator, "draw", draw)
+    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+    assert "out of body" in member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 1_000_000}).data["detail"]
+    job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 6_000_000}).data
+    run_queued_jobs()
+    result = member.get(f"/api/jobs/{job['id']}/").data["result"]
+    assert 6 <= min(learned) <= max(learned) < 14
+    assert listed == [0, 1]  # each frame was on offer before the next was drawn
+    assert (result["forecaster"]["kind"], [frame["seconds"] for frame in result["frames"]]) == ("frames", [1, 3])
+    picture = Image.open(BytesIO(member.get(result["frames"][1]["url"]).getvalue()))
+    assert b"Generated" in picture.info["comment"]
+    clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
+    assert {clip["case"] for clip in clips} == {"b", "c"}
+
+    monkeypatch.setattr(picture_training, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
+    assert "LPIPS" not in scopeline("train", "--generator", "--moments=1")
+    trained = scopeline("train", "--generator", "--moments=2", "--perceptual", "--json")
+    assert "0.765" in member.get(f"/projects/{filmed.pk}/forecasts/").text
+    assert (trained["cases"], trained["scores"]["cases"]) == (["b", "c"], ["a"])
+    psnr = trained["scores"]["horizons"]["3"]["previews"]["psnr"]
+    assert f"{psnr:.1f}" in member.get(f"/projects/{filmed.pk}/forecasts/").text
+    frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
+    assert [Path(frame["file"]).exists() for frame in frames] == [True, True]
+
+
+def test_only_the_preview_that_must_train_waits_with_training(filmed):
+    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+    queues = []
+    for _ in range(2):
+        job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 8_000_000}).data
+        queues.append(queue_of(filmed.jobs.get(pk=job["id"])))
+        run_queued_jobs()
+    assert queues == ["training", "gpu"]
+
+
+def test_previews_go_after_a_week(db):
+    job = make_project().jobs.create(kind="forecast", state="succeeded")
+    old, new = (generated_frames.frame_file(job, seconds) for seconds in (1, 5))
+    old.parent.mkdir(exist_ok=True)
+    for file in (old, new):
+        file.touch()
+    os.utime(old, (0, time.time() - generated_frames.KEEP_SECONDS - 60))
+    generated_frames.discard_expired()
+    assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_a_waiting_preview_does_not_start_from_what_was_flagged_since(filmed):
+    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+    job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 8_000_000}).data
+    edit(case, make_member(filmed), spans(np.ones(14, int)))
+    run_queued_jobs()
+    assert "out of body" in member.get(f"/api/jobs/{job['id']}/").data["message"]
+
+
+def test_the_best_forecaster_that_can_answer_is_the_default(filmed, scopeline, monkeypatch):
+    def answered_by(case, second):
+        return scopeline("forecast", case, f"--at={second}", "--json")["forecaster"]["kind"]
+
+    monkeypatch.setattr(Scorer, "load", lambda name: tiny_qwen())
+    trained = scopeline("train", "--vlm=tiny", "--updates=1", "--moments=2", "--json")
+    assert (trained["cases"], trained["scores"]["cases"]) == (["b", "c"], ["a"])
+    imported_case(filmed, "no video", LABELS)
+    for best, second_best in (("labels", "vlm"), ("vlm", "frames")):
+        Forecaster.objects.update(skill=0)
+        Forecaster.objects.filter(kind=best).update(skill=0.2)
+        Forecaster.objects.filter(kind=second_best).update(skill=0.1)
+        assert answered_by("a", 6) == best
+    assert (answered_by("a", 1), answered_by("no video", 5)) == ("frames", "labels")
+
+
+def test_prelabelling_leaves_the_forecasts_ready(filmed, scopeline, tmp_path):
+    assert {each["kind"] for each in scopeline("train", "--json")["forecasters"]} == {"labels", "frames"}
+    scopeline("prelabel", write_case(tmp_path / "new", videos={"v.mp4": (6, 9)}))
+    case = filmed.cases.get(name="new")
+    (file,) = cache_folder(case).iterdir()
+    assert api_client(make_member(filmed)).get(f"/api/cases/{case.pk}/forecasts/").content == file.read_bytes()
