@@ -11,9 +11,9 @@ from benchmarks.generated_video import write_videos
 from benchmarks.wide_cases import write_export
 from indexer.features.grid import SampleGrid
 from indexer.features.training_set import training_set
-from indexer.management.base import raise_if_failed, run_in_foreground
+from indexer.ingest.jobs import INGEST, ImportOptions
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.media.sources import examine
-from indexer.models import Job
 from inference.features.extraction import load_features
 from inference.features.spec import FeatureSpec
 from inference.progress import silent
@@ -23,13 +23,13 @@ from inference.recording import LabelPath, Labels, Recording
 def ingest(folder: Path) -> Project:
     """A project named after a folder of cases."""
     project, _ = Project.objects.get_or_create(name=folder.name)
-    raise_if_failed(run_in_foreground(Job.Kind.INGEST, project, paths=[str(folder)]))
+    raise_if_failed(run_in_foreground(INGEST, project, ImportOptions(paths=[str(folder)])))
     return project
 
 
 def load_recordings(folder: Path) -> tuple[list[Recording], list[LabelPath], FeatureSpec]:
     spec = FeatureSpec()
-    data = training_set(ingest(folder), spec, [], silent)
+    data = training_set(ingest(folder), spec, silent)
     return data.recordings, data.paths, spec
 
 

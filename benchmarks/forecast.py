@@ -13,8 +13,8 @@ from annotations.models import Project
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from indexer.forecasting.corpus import Corpus
-from indexer.management.base import raise_if_failed, run_in_foreground
-from indexer.models import Job
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
+from indexer.training.jobs import EVALUATE_FORECASTS, LearningOptions
 from inference.devices import best_device
 from inference.features.spec import FeatureSpec
 from inference.forecast.compact.agents_fit import fit_compact
@@ -59,7 +59,7 @@ def run(data: Path) -> list[Figure]:
 
 
 def _evaluate(project: Project) -> dict[str, Any]:
-    job = run_in_foreground(Job.Kind.EVALUATE_FORECASTS, project)
+    job = run_in_foreground(EVALUATE_FORECASTS, project, LearningOptions())
     raise_if_failed(job)
     return dict(job.result)
 

@@ -24,6 +24,7 @@ from benchmarks.programs import scopeline
 from benchmarks.site import serve
 from indexer.ingest import uploads
 from indexer.ingest.tus import CONTENT_TYPE
+from indexer.storage import files
 
 CASES, REGIONS_PER_CASE = 1000, 400
 UPLOAD_BYTES = 5 * 2**30
@@ -98,7 +99,7 @@ def _upload() -> list[Figure]:
         offset = int(ask("HEAD", url, {}).headers["Upload-Offset"])
         send_from(offset, UPLOAD_BYTES - offset)
         done.set()
-    if not offset or project.uploads.get().offset != UPLOAD_BYTES:
+    if not offset or files.receiver(project.uploads.get()).offset != UPLOAD_BYTES:
         raise RuntimeError("The upload was not resumed.")
     rate = UPLOAD_BYTES / MEGABYTE / (time.perf_counter() - began)
     uploads.discard(project.uploads.all())

@@ -97,7 +97,7 @@ def measure(database: str, project: Project, user: User) -> list[Figure]:
             Figure(f"{database}: {name}, first request (ms)", first),
             Figure(f"{database}: {name}, most queries", max(queries)),
         ]
-    segments = sum(len(shelf.segments) for shelf in Library(project).shelves)
+    segments = sum(len(table.segments) for table in Library(project).tables)
     return [Figure(f"{database}: cases", len(ids)), Figure(f"{database}: segments", segments), *figures]
 
 

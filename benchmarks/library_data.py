@@ -29,7 +29,7 @@ from indexer.models import Video
 from inference.features.spec import FeatureSpec
 
 CASES = 5000
-FILMED_HOURS = 500
+VIDEO_HOURS = 500
 FEATURE_WIDTH = 768
 STATUSES = [Status.IMPORTED, Status.APPROVED, Status.IMPORTED, Status.APPROVED, Status.PRELABELLED]
 DOUBLY_LABELLED = 30
@@ -85,7 +85,7 @@ def _copy(original: Case, case: Case, annotators: int) -> None:
 
 def _add_features(parts: list[Part]) -> None:
     """Random ones, of the default encoder's width. Parts of one length share a file through hard links."""
-    spec, by_length, left_us, videos = FeatureSpec(), dict[int, Path](), FILMED_HOURS * 3600 * SECOND, list[Video]()
+    spec, by_length, left_us, videos = FeatureSpec(), dict[int, Path](), VIDEO_HOURS * 3600 * SECOND, list[Video]()
     for part in parts:
         if left_us <= 0 and part.case_id != videos[-1].part.case_id:
             break

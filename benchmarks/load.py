@@ -21,9 +21,13 @@ from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from benchmarks.site import serve
 from indexer.demo.files import write_case
+from indexer.ingest.jobs import INGEST, ImportOptions
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
+from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
-from indexer.management.base import raise_if_failed, run_in_foreground
 from indexer.models import Job
+from indexer.prelabelling.jobs import PRELABEL
+from indexer.training.jobs import TRAIN, TrainingOptions
 
 PEOPLE = 50
 SECONDS = 300
@@ -43,7 +47,7 @@ def run(data: Path) -> list[Figure]:
     desks = [_desk(project, number, case) for number, case in zip(range(PEOPLE), cycle(list(project.cases.all())))]
     long_case = _long_case(data / "clips" / "full-frame-1080p.mp4")
     with serve() as url:
-        job = enqueue(Job.Kind.PRELABEL, long_case.project, case=long_case)
+        job = enqueue(PRELABEL, long_case.project, Options(), case=long_case)
         started = time.time()
         with ThreadPoolExecutor(PEOPLE) as people:
             sittings = list(people.map(lambda desk: _edit(url, *desk), desks))
@@ -81,16 +85,16 @@ def _desk(project: Project, number: int, source: Case) -> tuple[str, int]:
 
 def _long_case(clip: Path) -> Case:
     """Three hours in a project that has a model. Each part differs in its title, so no cache knows it."""
-    folder = settings.HOME.scratch / "filmed"
+    folder = settings.HOME.scratch / "recorded"
     write_case(folder / "taught", seed=1, labelled=True)
     project = ingest(folder)
-    raise_if_failed(run_in_foreground(Job.Kind.TRAIN, project))
+    raise_if_failed(run_in_foreground(TRAIN, project, TrainingOptions()))
     (long := settings.HOME.scratch / "long").mkdir()
     for part in range(PARTS):
         source = ["-stream_loop", str(LOOPS_PER_PART - 1), "-i", str(clip)]
         output = ["-c", "copy", "-metadata", f"title={part}", str(long / f"{part}.mp4")]
         subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", *source, *output], check=True)
-    raise_if_failed(run_in_foreground(Job.Kind.INGEST, project, paths=[str(long)], prelabel=False))
+    raise_if_failed(run_in_foreground(INGEST, project, ImportOptions(paths=[str(long)], prelabel=False)))
     return project.cases.get(name="long")
 
 

@@ -32,8 +32,8 @@ TIMED_STEPS = 3
 
 def run(data: Path) -> list[Figure]:
     spec, on_gpu = FeatureSpec(), best_device().type == "cuda"
-    cases = training_set(ingest(data / "cholec80"), spec, [], silent)
-    videos = {footage.case.name: [video.path for video in footage.videos] for footage in cases.footage}
+    cases = training_set(ingest(data / "cholec80"), spec, silent)
+    videos = {each.case.name: [video.path for video in each.videos] for each in cases.case_features}
     tuning = TuningFolder(settings.HOME.scratch / "tuning", videos, spec)
     paper = "paper" if on_gpu else f"paper at width {PAPER_ON_A_CPU.width}"
     recipes = {
@@ -66,7 +66,7 @@ def _elapsed_time(recordings: Sequence[Recording], paths: Sequence[LabelPath]) -
 
 
 def _epoch_speed_up(cases: TrainingSet, tuning: TuningFolder) -> Figure:
-    """One pass over the footage: each frame once, against the paper's window for each frame (a few steps, scaled)."""
+    """One pass over the video: each frame once, against the paper's window for each frame (a few steps, scaled)."""
     frames = tuning.frames(cases.recordings)
     ours = EncoderFit(tuning.new_encoder(), cases.recordings, frames, cases.paths)
     ours.run_epoch(0, silent, lambda loss: None)  # warms up

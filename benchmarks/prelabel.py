@@ -1,4 +1,4 @@
-"""From files on disk to a stored timeline, with an empty feature cache, against other ways on the same footage."""
+"""From files on disk to a stored timeline, with an empty feature cache, against other ways on the same video."""
 
 import shutil
 import time
@@ -17,9 +17,11 @@ from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from benchmarks.looping import encoded_again, looped_case
 from benchmarks.programs import Cost, run_module, scopeline
-from indexer.management.base import raise_if_failed, run_in_foreground
-from indexer.models import Job
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
+from indexer.jobs.kinds import Options
+from indexer.prelabelling.jobs import PRELABEL
 from indexer.prelabelling.versions import activate, require_model
+from indexer.training.jobs import TRAIN, TrainingOptions
 from inference.decoding.evidence import decode
 from inference.devices import best_device, half_dtype
 from inference.features.encoder import new_encoder
@@ -37,7 +39,7 @@ FLAT = 1.25  # at ten times the length, the most that memory and the time for ea
 
 
 def run(data: Path) -> list[Figure]:
-    project, folder = ingest(data / "cholec80"), Path(settings.HOME.scratch, "footage")
+    project, folder = ingest(data / "cholec80"), Path(settings.HOME.scratch, "video")
     _train(project, seed=0)
     folder.mkdir()
     full, small = data / "clips/full-frame-1080p.mp4", data / "clips/round-border-480p.mp4"
@@ -75,7 +77,7 @@ def run(data: Path) -> list[Figure]:
 
 
 def _train(project: Project, seed: int) -> None:
-    raise_if_failed(run_in_foreground(Job.Kind.TRAIN, project, exclude=[HELD_OUT], seed=seed, fine_tune=False))
+    raise_if_failed(run_in_foreground(TRAIN, project, TrainingOptions(exclude=[HELD_OUT], seed=seed, fine_tune=False)))
 
 
 def _race(name: str, ours: Cost, videos: list[Path], length: int, *, has_targets: bool) -> list[Figure]:
@@ -106,7 +108,7 @@ def _relabelling(project: Project, name: str) -> list[Figure]:
     _train(project, seed=1)
     activate(project.model_versions.latest("number"), None)
     started = time.perf_counter()
-    raise_if_failed(run_in_foreground(Job.Kind.PRELABEL, project, project.cases.get(name=name)))
+    raise_if_failed(run_in_foreground(PRELABEL, project, Options(), case=project.cases.get(name=name)))
     in_worker = time.perf_counter() - started
     activate(first, None)
     return [

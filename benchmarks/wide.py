@@ -25,7 +25,7 @@ from indexer.jobs import runner
 from indexer.models import Job
 
 PARTS = {"small": 1, "large": 60}  # in each of seven labelled cases and a new one
-FOOTAGE_SECONDS = {"small": 30, "large": 600}  # of a clip to cut, and of each of ten parts to convert
+VIDEO_SECONDS = {"small": 30, "large": 600}  # of a clip to cut, and of each of ten parts to convert
 START_SECONDS = 1
 
 Timings = Iterator[tuple[str, float]]
@@ -42,7 +42,7 @@ def run(data: Path) -> list[Figure]:
             write_case(folder / "labelled" / f"{size}-{number}", video, parts, labels, paths)
         write_case(folder / f"{size}-new", video, parts, None, paths)
         timings = list(_commands(size, folder))
-        timings += _footage(size, clip, folder)
+        timings += _video_work(size, clip, folder)
         with serve() as address:
             timings += _requests(Browser(address, admin), size)
         figures += [Figure(f"{size}: {name}", seconds) for name, seconds in timings]
@@ -73,12 +73,12 @@ def _commands(size: str, folder: Path) -> Timings:
     _run_queued()
 
 
-def _footage(size: str, clip: Path, folder: Path) -> Timings:
+def _video_work(size: str, clip: Path, folder: Path) -> Timings:
     """Video at its full frame rate, in a codec that browsers do not play."""
     source = folder / "recorded.mp4"
     subprocess.run(["ffmpeg", "-v", "error", "-i", clip, "-an", "-c:v", "mpeg4", "-q:v", "5", source], check=True)
-    looped_case(source, folder / "footage", parts=10, part_seconds=FOOTAGE_SECONDS[size])
-    scopeline("ingest", folder / "footage", f"--project={size}-footage")
+    looped_case(source, folder / "video", parts=10, part_seconds=VIDEO_SECONDS[size])
+    scopeline("ingest", folder / "video", f"--project={size}-video")
     yield "job playback copies and thumbnails", _run_queued()
 
 
@@ -120,7 +120,7 @@ def _requests(browser: Browser, size: str) -> Timings:
     """Each is the first of its kind since the server started."""
     project = Project.objects.get(name=size)
     new, labelled = (project.cases.get(name=f"{size}-{name}").pk for name in ("new", 0))
-    footage = Project.objects.get(name=f"{size}-footage").cases.get().pk
+    case_with_video = Project.objects.get(name=f"{size}-video").cases.get().pk
     home, case = project.get_absolute_url(), f"/cases/{labelled}/"
     both = {
         "search": f"{home}search/?action=Bleeding",
@@ -152,7 +152,7 @@ def _requests(browser: Browser, size: str) -> Timings:
         "guided check": (f"/cases/{new}/guidance/", edit),
         "save": (f"/cases/{new}/revisions/", edit | {"base": revision["id"]}),
         "per-frame labels": (f"{home}datasets/", {"format": "frames", "frame_rate": 25}),
-        "cut a clip": (f"/cases/{footage}/cut/", {"start": 20, "end": 20 + FOOTAGE_SECONDS[size]}),
+        "cut a clip": (f"/cases/{case_with_video}/cut/", {"start": 20, "end": 20 + VIDEO_SECONDS[size]}),
     }
     for name, (path, body) in writes.items():
         yield f"API {name}", browser.time(f"/api{path}", body)

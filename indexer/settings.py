@@ -131,11 +131,57 @@ CACHES = {
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 10_000}},
 }
 
+# Each is a `JobKind`.
+JOB_KINDS = [
+    "indexer.ingest.jobs.INGEST",
+    "indexer.ingest.jobs.DRY_RUN",
+    "indexer.label_studio_sync.jobs.PULL",
+    "indexer.label_studio_sync.jobs.PUSH",
+    "indexer.exports.jobs.DATASET",
+    "indexer.media.jobs.PLAYBACK",
+    "indexer.training.jobs.TRAIN",
+    "indexer.prelabelling.jobs.PRELABEL",
+    "indexer.training.jobs.EVALUATE",
+    "indexer.sharing.jobs.CUT",
+    "indexer.prelabelling.jobs.ENCODE",
+    "indexer.prelabelling.jobs.READ",
+    "indexer.training.jobs.IMPORT_MODEL",
+    "indexer.forecasting.jobs.FORECAST",
+    "indexer.training.jobs.EVALUATE_FORECASTS",
+    "indexer.forecasting.jobs.TRAIN_VLM",
+    "indexer.forecasting.jobs.TRAIN_GENERATOR",
+]
+# Each is a function without arguments, which several processes may run at once.
+CHORES = {
+    # For the whole site, in every worker, every few seconds.
+    "sweeper": [
+        "indexer.jobs.sweeper.sweep",
+        "indexer.training.retraining.queue_due_retraining",
+        "indexer.sharing.downloads.discard_expired",
+        "indexer.ingest.uploads.discard_expired",
+        "indexer.ingest.replacing.discard_expired",
+        "indexer.forecasting.generated_frames.discard_expired",
+    ],
+    # For one machine's own files: about once a minute in `start` and in workers, and after each command on a project.
+    "home": [
+        "indexer.storage.drafts.clear_abandoned",
+        "indexer.operations.leftovers.clear_temporary_files",
+        "indexer.storage.removal.finish",
+        "indexer.operations.leftovers.tidy_cache",
+        "indexer.operations.leftovers.clear_ended_jobs",
+    ],
+    # As often, but not after commands, which should not wait for a bucket.
+    "housekeeping": [
+        "indexer.operations.leftovers.purge_deleted_files",
+    ],
+}
+
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{HOME.root / 'broker.sqlite3'}"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 1} if CELERY_BROKER_URL.startswith("redis") else {}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # How long a running job may go without a heartbeat before another worker takes it over.
 JOB_SILENCE_SECONDS = env.float("SCOPELINE_JOB_SILENCE_SECONDS", 45)
+CELERY_IMPORTS = ["indexer.jobs.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # Else a busy worker would keep the next job from an idle one. Celery can do this only on Redis.
@@ -147,7 +193,11 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = [
+    "allauth.account.auth_backends.AuthenticationBackend",
+    # By the exact name: an older site may hold both Ödön and ödön, and allauth then finds neither.
+    "django.contrib.auth.backends.ModelBackend",
+]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "account_login"
@@ -216,7 +266,7 @@ SPECTACULAR_SETTINGS = {
         "TimelineKind": "annotations.models.Timeline.Kind",
         "ReviewEventKind": "annotations.models.ReviewEvent.Kind",
         "LogEntryKind": "indexer.models.LogEntry.Kind",
-        "JobKind": "indexer.models.Job.Kind",
+        "JobKind": "indexer.models.jobs.kind_choices",
     },
 }
 

@@ -8,7 +8,6 @@ handler500 = errors.failed
 urlpatterns = [
     path("", include("annotations.pages.urls")),
     path("api/", include("annotations.api.urls")),
-    path("", include("indexer.operations.monitoring")),
     path("", include("indexer.accounts.urls")),
     path("", include("indexer.audit.urls")),
     path("", include("indexer.cases.urls")),
@@ -21,6 +20,7 @@ urlpatterns = [
     path("", include("indexer.label_studio_sync.urls")),
     path("", include("indexer.labels.urls")),
     path("", include("indexer.media.urls")),
+    path("", include("indexer.operations.urls")),
     path("", include("indexer.prelabelling.urls")),
     path("", include("indexer.privacy.urls")),
     path("", include("indexer.search.urls")),

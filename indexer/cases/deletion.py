@@ -1,6 +1,5 @@
 """Deleting a case, with everything that was made from it."""
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -13,7 +12,7 @@ from indexer.forecasting.generated_frames import previews_folder
 from indexer.ingest import uploads
 from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video, video_files
 from indexer.sharing import downloads
-from indexer.storage import bucket, files, removal
+from indexer.storage import files, removal
 
 
 def learners(case: Case) -> list[str]:
@@ -40,8 +39,7 @@ def delete_case(case: Case, user: User, typed_name: str, *, keep_shared_exports:
     case.project.require(user, Role.ADMIN)
     if typed_name.split() != case.name.split():
         raise Refusal(f"To delete this case, type its name: {case}")
-    if settings.BUCKET:  # the case's name is about to be taken out of the models' files
-        bucket.require_writable()
+    files.require_writable()  # the case's name is about to be taken out of the models' files
     _require_idle(case)
     # Before the rows: after a crash here, the case is still there to be deleted again.
     name_erasure.erase_from_files(case)

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from annotations.models import Case, Part
+from indexer.ingest.jobs import DRY_RUN, INGEST
+from indexer.label_studio_sync.jobs import PULL, PUSH
 from indexer.models import Job, ModelVersion
-from indexer.models.forecasts import Trained
+from indexer.models.forecasts import ForecastModule
 from indexer.storage import files
-from indexer.training.model_files import DESCRIPTION_FILE
+from inference.model_folder import DESCRIPTION_FILE
 
 STAND_IN = "A deleted case"
 # These name cases and their files anywhere. Other jobs, and models, only list cases under a few keys.
-_TRANSFERS = (Job.Kind.INGEST, Job.Kind.PREVIEW, Job.Kind.PULL, Job.Kind.PUSH)
+_TRANSFERS = (INGEST.name, DRY_RUN.name, PULL.name, PUSH.name)
 _CASE_LISTS = ("cases", "exclude")
 
 
@@ -71,9 +73,9 @@ class _Names:
         return any(map(self.pattern.search, _texts(value)))
 
 
-def _scored_on(case: Case, names: _Names) -> list[ModelVersion | Trained]:
+def _scored_on(case: Case, names: _Names) -> list[ModelVersion | ForecastModule]:
     project = case.project
-    models: list[ModelVersion | Trained] = [
+    models: list[ModelVersion | ForecastModule] = [
         *project.model_versions.all(),
         *project.forecasters.all(),
         *project.preview_generators.all(),

@@ -24,13 +24,13 @@ def write_case(folder: Path, *, seed: int, labelled: bool) -> None:
         pairwise([*range(0, int(steps[-1].end) - 5, PART_SECONDS), steps[-1].end]), 1
     ):
         video = folder / f"{folder.name}_VID{number:03}.mp4"
-        _film(video, patient, steps, start, end)
+        _write_video(video, patient, steps, start, end)
         tasks.append(_task(video, steps, start, end))
     if labelled:
         (folder / "export.json").write_text(json.dumps(tasks))
 
 
-def _film(video: Path, patient: Patient, steps: list[ScriptLine], start: float, end: float) -> None:
+def _write_video(video: Path, patient: Patient, steps: list[ScriptLine], start: float, end: float) -> None:
     with av.open(video, "w") as container:
         stream = container.add_stream("libx264", FRAME_RATE, {"preset": "ultrafast", "g": str(FRAME_RATE), "crf": "26"})
         assert isinstance(stream, av.VideoStream)

@@ -7,9 +7,11 @@ from django.conf import settings
 from annotations.models import Project
 from annotations.projects import save_project
 from indexer.demo.files import write_case
+from indexer.ingest.jobs import INGEST, ImportOptions
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.jobs.queue import enqueue
-from indexer.management.base import raise_if_failed, run_in_foreground
 from indexer.models import Job
+from indexer.training.jobs import TRAIN, TrainingOptions
 
 NAME = "Demo (synthetic)"
 LABELLED, UNLABELLED = 4, 2
@@ -20,14 +22,14 @@ def add_demo(say: Callable[[str], None]) -> None:
     project = Project.objects.filter(synthetic=True).first() or save_project(
         Project(name=NAME, synthetic=True, built_in_taxonomy="tems")
     )
-    if not project.jobs.filter(kind=Job.Kind.INGEST, state=Job.State.SUCCEEDED).exists():
+    if not project.jobs.filter(kind=INGEST.name, state=Job.State.SUCCEEDED).exists():
         say("Drawing the demo's synthetic operations…")
         folder = settings.HOME.root / "demo"
         for number in range(1, LABELLED + UNLABELLED + 1):
             if not project.cases.filter(name=(name := f"synthetic-{number}")).exists():
                 write_case(folder / name, seed=number, labelled=number <= LABELLED)
-        raise_if_failed(run_in_foreground(Job.Kind.INGEST, project, paths=[str(folder)]))
-    training = project.jobs.filter(kind=Job.Kind.TRAIN, state__in=Job.UNFINISHED)
+        raise_if_failed(run_in_foreground(INGEST, project, ImportOptions(paths=[str(folder)])))
+    training = project.jobs.filter(kind=TRAIN.name, state__in=Job.UNFINISHED)
     if not project.model_versions.exists() and not training.exists():
-        enqueue(Job.Kind.TRAIN, project)
+        enqueue(TRAIN, project, TrainingOptions())
         say(f"Training on {LABELLED} of them, to pre-label the other {UNLABELLED}. Its page shows the progress.")

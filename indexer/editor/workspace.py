@@ -14,6 +14,7 @@ from annotations.api.revisions import RevisionSerializer
 from annotations.models import Case, Part, User
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.api import JobSerializer
+from indexer.media.jobs import PLAYBACK
 from indexer.media.playback import Playback
 from indexer.models import Job
 from indexer.prelabelling.versions import latest_prelabel
@@ -26,7 +27,7 @@ def workspace(case: Case, user: User) -> dict[str, Any]:
     project, prelabel = case.project, latest_prelabel(case)
     revision = RevisionSerializer(case.current_revision).data if case.current_revision else None
     taxonomy = Taxonomy(project)
-    converting = any(job["kind"] == Job.Kind.PLAYBACK for job in jobs)
+    converting = any(job["kind"] == PLAYBACK.name for job in jobs)
     return {
         "case": {"id": case.pk, "name": case.name},
         "project": {"id": project.pk, "name": project.name, "levels": taxonomy.levels},

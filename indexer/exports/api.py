@@ -10,6 +10,8 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.models import Role
 from indexer.exports import archives
+from indexer.exports.formats import FORMATS
+from indexer.exports.jobs import DATASET, DatasetOptions
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
 from indexer.media.serving import send_attachment
@@ -17,7 +19,7 @@ from indexer.models import Job
 
 
 class DatasetSerializer(serializers.Serializer[Any]):
-    format = serializers.ChoiceField(archives.FORMATS)
+    format = serializers.ChoiceField(list(FORMATS))
     frame_rate = serializers.FloatField(allow_null=True, default=None, help_text="In place of each video's own.")
 
     def to_internal_value(self, data: Any) -> Any:
@@ -30,14 +32,14 @@ class Datasets(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Makes a zip of per-frame labels, or of microclips with their label table. For admins."""
         project = self.project(Role.ADMIN)
-        return accepted(enqueue(Job.Kind.DATASET, project, case=None, user=self.user, **self.valid(DatasetSerializer)))
+        return accepted(enqueue(DATASET, project, DatasetOptions(**self.valid(DatasetSerializer)), user=self.user))
 
 
 class DatasetFile(ScopedView):
     queryset = Job.objects.none()
 
     def get_queryset(self) -> Any:
-        return Job.objects.visible_to(self.user).filter(kind=Job.Kind.DATASET)
+        return Job.objects.visible_to(self.user).filter(kind=DATASET.name)
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:

@@ -1,45 +1,38 @@
 """Data sets that a job makes for download. A project keeps only the latest of each format."""
 
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 
 from annotations.errors import Refusal
 from annotations.models import User
-from indexer.exports import frames
-from indexer.exports.microclips import MicroclipSet
+from indexer.exports.formats import FORMATS
+from indexer.exports.jobs import DATASET, DatasetOptions, DatasetResult
 from indexer.models import Job, LogEntry
 from indexer.storage import files
 from inference.progress import Progress
 
-FORMATS = ("frames", "microclips")
 
-
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `format` and `frame_rate`."""
-    result, file = {"summary": "A label for each frame of each labelled case."}, _file(job)
+@DATASET.handles
+def run(job: Job, options: DatasetOptions, progress: Progress) -> DatasetResult:
+    data_set, file = FORMATS[options.format](job.project, [], frame_rate=options.frame_rate), _file(job)
     with files.writing(file) as draft, draft.open("wb") as target:
-        if job.options["format"] == "frames":
-            frames.write(job.project, [], "current", job.options["frame_rate"], target, progress)
-        else:
-            clips = MicroclipSet(job.project, [])
-            clips.write(target, progress)
-            result = {"summary": clips.summary, "fingerprint": clips.fingerprint}
+        data_set.write(target, progress)
     others = files.listing(file.parent).keys() - {file}
-    files.delete(*(older for older in others if older.name.startswith(job.options["format"])))
-    return result
+    files.delete(*(older for older in others if older.name.startswith(options.format)))
+    return DatasetResult(data_set.summary, data_set.fingerprint)
 
 
 def release(job: Job, user: User) -> Path:
     if job.state != Job.State.SUCCEEDED or not files.exists(_file(job)):
         raise Refusal("This export is not finished, or is no longer kept. Export again.")
-    if job.options["format"] == "microclips":
-        clips = MicroclipSet(job.project, [])
-        if clips.fingerprint != job.result["fingerprint"]:
-            raise Refusal("Labels, approvals or video have changed since these clips were cut. Export again.")
-        cases = ", ".join(dict.fromkeys(f"{clip.screening.case} as {clip.case}" for clip in clips.clips))
-        job.project.log.create(user=user, kind=LogEntry.Kind.DOWNLOADED, text=f"{_file(job).name}: {cases}")
+    data_set = FORMATS[DATASET.options_of(job).format](job.project, [])
+    if data_set.fingerprint != DATASET.result_of(job).fingerprint:
+        raise Refusal("Labels, approvals or video have changed since these clips were cut. Export again.")
+    if data_set.disclosure:
+        job.project.log.create(
+            user=user, kind=LogEntry.Kind.DOWNLOADED, text=f"{_file(job).name}: {data_set.disclosure}"
+        )
     return _file(job)
 
 
@@ -48,4 +41,4 @@ def folder(project_id: int) -> Path:
 
 
 def _file(job: Job) -> Path:
-    return folder(job.project_id) / f"{job.options['format']}-{job.pk}.zip"
+    return folder(job.project_id) / f"{DATASET.options_of(job).format}-{job.pk}.zip"

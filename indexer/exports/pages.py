@@ -1,7 +1,10 @@
 from django.http import HttpResponse
 
+from annotations.exports import FORMATS as TIMELINE_FORMATS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
+from indexer.exports.formats import FORMATS
 
 
 def exports(request: SignedInRequest, pk: int) -> HttpResponse:
-    return project_page(request, visible_project(request, pk), "exports/exports.html")
+    project = visible_project(request, pk)
+    return project_page(request, project, "exports/exports.html", timeline_formats=TIMELINE_FORMATS, data_sets=FORMATS)

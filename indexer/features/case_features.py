@@ -36,6 +36,9 @@ class CaseFeatures:
         segments = timelines.read(self.case.trusted_revision, self.case.layout(), taxonomy).segments
         return self.grid.rasterise(segments, {label_id: index for index, label_id in enumerate(taxonomy.labels)})
 
+    def places_of_videos(self) -> dict[Video, slice]:
+        return {video: self.grid.slices[video.pk] for video in self.videos}
+
     def features(self, progress: Progress) -> Floats:
         return np.concatenate([features for _, features in self.features_by_part(progress)])
 

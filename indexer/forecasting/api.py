@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from indexer.forecasting import choosing, generated_frames
+from indexer.forecasting.jobs import FORECAST, TRAIN_VLM, PictureTrainingOptions
 from indexer.forecasting.outlook import forecast_at
 from indexer.forecasting.precedents import similar_clips
 from indexer.forecasting.whole_case import whole_case_json
@@ -18,7 +19,6 @@ from indexer.jobs.queue import enqueue
 from indexer.media.api import MediaView
 from indexer.media.serving import send_file
 from indexer.models import Forecaster, Job
-from indexer.training.api import EvaluationOptions
 
 
 class ForecastTimeSerializer(serializers.Serializer[Any]):
@@ -40,7 +40,7 @@ class CaseForecast(ScopedView):
         return Response(msgspec.to_builtins(found))
 
 
-class SimilarClips(ScopedView):
+class SimilarClipList(ScopedView):
     @extend_schema(parameters=[ForecastTimeSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """Clips of other imported or approved cases, in which the predicted step followed a similar moment."""
@@ -58,7 +58,7 @@ class Preview(ScopedView):
         options = generated_frames.run_options(
             seconds, second, choosing.watching_forecaster(case.project), previews=True
         )
-        return accepted(enqueue(Job.Kind.FORECAST, case.project, case=case, user=self.user, **options))
+        return accepted(enqueue(FORECAST, case.project, options, case=case, user=self.user))
 
 
 class PreviewFrame(MediaView):
@@ -88,15 +88,7 @@ class ForecasterList(ScopedView, generics.ListAPIView[Forecaster]):
         return self.project().forecasters.ranked()
 
 
-class EvaluateForecasts(ScopedView):
-    @extend_schema(request=EvaluationOptions, responses={202: JobSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        """Scores the compact agents on whole held-out cases. For admins."""
-        project = self.project()
-        return accepted(enqueue(Job.Kind.EVALUATE_FORECASTS, project, user=self.user, **self.valid(EvaluationOptions)))
-
-
-class TuningOptions(serializers.Serializer[Any]):
+class TuningOptionsSerializer(serializers.Serializer[Any]):
     base = serializers.RegexField(
         r"^\w[\w.-]*/\w[\w.-]*\Z",
         max_length=200,
@@ -113,9 +105,10 @@ class TuningOptions(serializers.Serializer[Any]):
 
 
 class Tune(ScopedView):
-    kind = Job.Kind.TRAIN_VLM
+    kind = TRAIN_VLM
 
-    @extend_schema(request=TuningOptions, responses={202: JobSerializer})
+    @extend_schema(request=TuningOptionsSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Trains the VLM agents or the generator on the cases of the forecasters in use. For admins."""
-        return accepted(enqueue(self.kind, self.project(), user=self.user, **self.valid(TuningOptions)))
+        project, options = self.project(), PictureTrainingOptions(**self.valid(TuningOptionsSerializer))
+        return accepted(enqueue(self.kind, project, options, user=self.user))

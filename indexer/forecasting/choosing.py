@@ -7,7 +7,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Project
 from annotations.segments import SECOND, clock
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster
 from indexer.storage import files
 from inference.errors import InferenceError
@@ -22,13 +22,13 @@ def ranked(project: Project) -> list[Forecaster]:
     raise Refusal(f"{project} has no forecaster yet. Training makes one.")
 
 
-def current_seconds(case: Case) -> Seconds:
+def current_seconds(case: Case) -> CaseSeconds:
     if not case.current_revision:
         raise Refusal(f"{case} has no timeline yet. A forecast starts from the current label.")
-    return Seconds(case, case.current_revision, Taxonomy(case.project))
+    return CaseSeconds(case, case.current_revision, Taxonomy(case.project))
 
 
-def labelled_second(seconds: Seconds, time_us: int) -> int:
+def labelled_second(seconds: CaseSeconds, time_us: int) -> int:
     """The last whole second up to a time."""
     if not 0 <= time_us < seconds.layout.duration_us:
         raise Refusal(f"{seconds.case} runs from 0:00 to {clock(seconds.layout.duration_us)}.")
@@ -43,18 +43,18 @@ def numbered(project: Project, number: int) -> Forecaster:
     raise Refusal(f"{project} has no forecaster {number}.")
 
 
-def best(seconds: Seconds, second: int) -> Forecaster:
+def best(seconds: CaseSeconds, second: int) -> Forecaster:
     """Of any kind. VLM agents need a picture."""
     first = ranked(seconds.case.project)[0]
     return first if first.kind == Forecaster.Kind.VLM and seconds.showable[second] else instant_forecaster(seconds)
 
 
-def instant_forecaster(seconds: Seconds) -> Forecaster:
+def instant_forecaster(seconds: CaseSeconds) -> Forecaster:
     """One that needs neither torch nor any encoding. There always is one that goes by labels alone."""
     return next(each for each in ranked(seconds.case.project) if is_instant(each, seconds))
 
 
-def is_instant(forecaster: Forecaster, seconds: Seconds) -> bool:
+def is_instant(forecaster: Forecaster, seconds: CaseSeconds) -> bool:
     if spec := spec_of(forecaster):
         return seconds.has_features(spec)
     return forecaster.kind == Forecaster.Kind.LABELS

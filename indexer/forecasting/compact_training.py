@@ -1,22 +1,22 @@
 """Training and evaluating the compact agents."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Max, Q
+from django.db.models import Max, QuerySet
 
 from annotations.errors import Refusal
-from annotations.projects import find_case
+from annotations.models import Case
 from indexer.forecasting.corpus import Corpus
-from indexer.forecasting.schedules import schedule_of
+from indexer.forecasting.jobs import ForecasterSummary, ForecastScores
 from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Forecaster, Job, ModelVersion
 from inference.features.spec import FeatureSpec
 from inference.forecast.compact.agents import CompactForecaster
 from inference.forecast.compact.cross_validation import FRAMES, LABELS, cross_validate, fit_each, variants
+from inference.forecast.schedule import Schedule
 from inference.progress import Progress, within
 
 TRAINING_FOLDS, EVALUATION_FOLDS = 3, 10
@@ -24,7 +24,7 @@ SECONDS_TO_SCORE_IN_TRAINING = 30_000  # spread evenly; `evaluate` scores every 
 
 
 @dataclass(frozen=True)
-class Cohort:
+class ForecasterCohort:
     """The forecasters of one training, which stay in memory until the whole job has succeeded."""
 
     job: Job
@@ -47,46 +47,43 @@ class Cohort:
             forecasters.use_only(cohort=cohort)
 
 
-def train_forecasters(job: Job, spec: FeatureSpec, exclude: Sequence[str], progress: Progress) -> None:
-    """A training job that makes no STALNet."""
-    if not Forecaster.objects.filter(job=job).exists():
-        cohort = fit_cohort(job, spec, exclude, progress)
-        with publishing(*cohort.save()), taking_effect(job):
-            cohort.register(None)
+def register_alone(cohort: ForecasterCohort) -> None:
+    """For a training job that makes no classifier."""
+    with publishing(*cohort.save()), taking_effect(cohort.job):
+        cohort.register(None)
 
 
-def summaries(job: Job) -> list[dict[str, Any]]:
+def summaries(job: Job) -> list[ForecasterSummary]:
     """Of those that a job made, best first."""
     return [summary(forecaster) for forecaster in Forecaster.objects.filter(job=job).best_first()]
 
 
-def evaluate(job: Job, spec: FeatureSpec, progress: Progress) -> dict[str, Any]:
-    """The scores are from labels alone, beside those `with_frames`."""
+def evaluate(job: Job, spec: FeatureSpec, schedule: Schedule, seed: int, progress: Progress) -> ForecastScores:
     corpus = Corpus(job.project, spec, within(progress, 0, 0.2))
     if len(corpus.recordings) < 2:
         raise Refusal(f"It takes two labelled cases to hold one out, and {job.project} has one.")
     board = cross_validate(
         corpus.recordings,
         corpus.tree,
-        schedule_of(job.options.get("horizons")),
+        schedule,
         max_folds=EVALUATION_FOLDS,
-        seed=job.options.get("seed", 0),
+        seed=seed,
         progress=within(progress, 0.2, 1),
     )
     if not (scores := board.scores(LABELS)):
         raise Refusal(f"No case of {job.project} has two labelled seconds that are a horizon apart.")
-    return scores | {"with_frames": board.scores(FRAMES) or None}
+    return ForecastScores(**scores, with_frames=board.scores(FRAMES) or None)
 
 
-def summary(forecaster: Forecaster) -> dict[str, Any]:
-    return {
-        "number": forecaster.number,
-        "active": forecaster.active,
-        "kind": forecaster.kind,
-        "description": forecaster.get_kind_display(),
-        "cases": sorted(forecaster.training_revisions.values_list("timeline__case__name", flat=True)),
-        "scores": forecaster.scores,
-    }
+def summary(forecaster: Forecaster) -> ForecasterSummary:
+    return ForecasterSummary(
+        number=forecaster.number,
+        active=forecaster.active,
+        kind=forecaster.kind,
+        description=forecaster.get_kind_display(),
+        cases=sorted(forecaster.training_revisions.values_list("timeline__case__name", flat=True)),
+        scores=forecaster.scores,
+    )
 
 
 def store(forecaster: Forecaster, job: Job, revisions: list[int]) -> None:
@@ -100,11 +97,11 @@ def _next_number(job: Job) -> int:
     return int(job.project.forecasters.aggregate(last=Max("number", default=0))["last"]) + 1
 
 
-def fit_cohort(job: Job, spec: FeatureSpec, exclude: Sequence[str], progress: Progress) -> Cohort:
-    excluded = Q(pk__in=[find_case(job.project, name).pk for name in exclude])
-    corpus = Corpus(job.project, spec, within(progress, 0, 0.05), leave_out=excluded)
+def fit_cohort(
+    job: Job, spec: FeatureSpec, left_out: QuerySet[Case], schedule: Schedule, seed: int, progress: Progress
+) -> ForecasterCohort:
+    corpus = Corpus(job.project, spec, within(progress, 0, 0.05), left_out=left_out)
     recordings, tree = corpus.recordings, corpus.tree
-    schedule, seed = schedule_of(job.options.get("horizons")), job.options.get("seed", 0)
     scoring = within(progress, 0.05, 0.75)
     every = math.ceil(sum(len(each.labels) for each in recordings) / SECONDS_TO_SCORE_IN_TRAINING)
     board = cross_validate(
@@ -117,4 +114,4 @@ def fit_cohort(job: Job, spec: FeatureSpec, exclude: Sequence[str], progress: Pr
         row.scores = board.scores(kind)
         row.skill = row.scores.get("skill")
         members.append((row, model))
-    return Cohort(job, members, corpus.provenance(recordings, seed))
+    return ForecasterCohort(job, members, corpus.provenance(recordings, seed))

@@ -2,33 +2,33 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 
 from annotations.errors import Refusal
 from annotations.segments import SECOND, clock
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.jobs import ForecastOptions
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster, Job
 from indexer.storage import files
 
 KEEP_SECONDS = 7 * 24 * 3600
 
 
-def run_options(seconds: Seconds, second: int, forecaster: Forecaster, *, previews: bool) -> dict[str, Any]:
+def run_options(seconds: CaseSeconds, second: int, forecaster: Forecaster, *, previews: bool) -> ForecastOptions:
     """The options of a `FORECAST` job, or a refusal if it could only fail."""
     if previews or forecaster.kind != Forecaster.Kind.LABELS:
         require_picture(seconds, second)
-    return {
-        "second": second,
-        "revision": seconds.revision.pk,
-        "forecaster": forecaster.number,
-        "previews": previews,
-        "trains": previews and not forecaster.project.preview_generators.exists(),
-    }
+    return ForecastOptions(
+        second=second,
+        revision=seconds.revision.pk,
+        forecaster=forecaster.number,
+        previews=previews,
+        trains=previews and not forecaster.project.preview_generators.exists(),
+    )
 
 
-def require_picture(seconds: Seconds, second: int) -> None:
+def require_picture(seconds: CaseSeconds, second: int) -> None:
     where = f"{seconds.case} at {clock(second * SECOND)}"
     if not seconds.mask(map(seconds.whole, seconds.videos))[second]:
         raise Refusal(f"There is no video of {where} to start from.")

@@ -11,7 +11,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Status
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import choosing
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster
 from inference.forecast.baselines import labels_ahead
 from inference.recording import UNLABELLED, Floats, Labels, Recording
@@ -39,7 +39,7 @@ class Horizon(Struct):
     actual_from: Origin | None
 
 
-class Source(Struct):
+class Attribution(Struct):
     """Which forecaster answered."""
 
     number: int
@@ -53,7 +53,7 @@ class Outlook(Struct):
     case: str
     second: int
     revision: int
-    forecaster: Source
+    forecaster: Attribution
     state: State
     state_from: Origin
     horizons: list[Horizon]
@@ -66,13 +66,13 @@ def forecast_at(case: Case, time_us: int) -> Outlook:
     return instant_outlook(seconds, choosing.labelled_second(seconds, time_us), choosing.instant_forecaster(seconds))
 
 
-def instant_outlook(seconds: Seconds, second: int, forecaster: Forecaster) -> Outlook:
+def instant_outlook(seconds: CaseSeconds, second: int, forecaster: Forecaster) -> Outlook:
     model = choosing.load_compact(forecaster.folder)
     forecast = model.forecast(recording_for(forecaster, seconds, second), np.array([second]))
     return outlook(seconds, second, forecaster, model.schedule.horizons, forecast[0])
 
 
-def recording_for(forecaster: Forecaster, seconds: Seconds, second: int) -> Recording:
+def recording_for(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> Recording:
     """The case up to that second, and no further."""
     whole = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
     if whole.labels[second] == UNLABELLED:
@@ -83,7 +83,7 @@ def recording_for(forecaster: Forecaster, seconds: Seconds, second: int) -> Reco
 
 
 def outlook(
-    seconds: Seconds, second: int, forecaster: Forecaster, horizons: Sequence[int], forecast: Floats
+    seconds: CaseSeconds, second: int, forecaster: Forecaster, horizons: Sequence[int], forecast: Floats
 ) -> Outlook:
     """From a forecaster's probabilities [horizons, K]."""
     taxonomy, now = seconds.taxonomy, seconds.label_ids[second]
@@ -119,18 +119,18 @@ def likeliest(chances: Floats) -> Labels:
     return np.argsort(-chances, axis=-1, kind="stable")[..., :LIKELY]
 
 
-def by_person(seconds: Seconds) -> NDArray[np.bool_]:
+def by_person(seconds: CaseSeconds) -> NDArray[np.bool_]:
     """Where a person set, confirmed or approved the label."""
     return seconds.mask(seconds.content.touched) | (seconds.case.status in (Status.APPROVED, Status.IMPORTED))
 
 
-def origin(seconds: Seconds, second: int) -> Origin:
+def origin(seconds: CaseSeconds, second: int) -> Origin:
     return "person" if by_person(seconds)[second] else "prelabel"
 
 
-def source(forecaster: Forecaster, case: Case) -> Source:
+def source(forecaster: Forecaster, case: Case) -> Attribution:
     learned = forecaster.training_revisions.filter(timeline__case=case).exists()
-    return Source(forecaster.number, forecaster.kind, forecaster.get_kind_display(), learned, forecaster.skill)
+    return Attribution(forecaster.number, forecaster.kind, forecaster.get_kind_display(), learned, forecaster.skill)
 
 
 def state(taxonomy: Taxonomy, label_id: Any) -> State:

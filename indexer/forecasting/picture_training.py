@@ -4,14 +4,18 @@ Both take the cases of the forecasters in use, and keep one in five of those wit
 """
 
 from dataclasses import dataclass
-from typing import Any
-
-from django.db.models import Q
 
 from annotations.errors import Refusal
 from indexer.forecasting import choosing
 from indexer.forecasting.compact_training import store, summary
 from indexer.forecasting.corpus import Corpus
+from indexer.forecasting.jobs import (
+    TRAIN_GENERATOR,
+    TRAIN_VLM,
+    ForecasterSummary,
+    GeneratorSummary,
+    PictureTrainingOptions,
+)
 from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Forecaster, Job, PreviewGenerator
 from inference.devices import best_device
@@ -44,24 +48,26 @@ EFFORTS = {
 }
 
 
-class Lesson:
+class PictureSplit:
     """What a job learns from, and what it is scored on."""
 
-    def __init__(self, job: Job, progress: Progress, *, hold_out: bool = True) -> None:
-        self.effort, self.seed = EFFORTS[best_device().type], job.options.get("seed", 0)
-        self.rival = next(each for each in choosing.ranked(job.project) if each.kind != Forecaster.Kind.VLM)
-        self.schedule = choosing.load_compact(self.rival.folder).schedule
-        self.spec = FeatureSpec(**self.rival.feature_spec)
-        others = ~Q(pk__in=self.rival.training_revisions.values("timeline__case"))
-        self.corpus = Corpus(job.project, self.spec, progress, leave_out=others)
-        if not (films := self.corpus.films()):
-            raise Refusal(f"None of the cases that {self.rival} learned from has labelled video from inside the body.")
-        self.held_out = films[::HELD_OUT_EVERY] if hold_out and len(films) > 1 else []
-        self.films = [film for film in films if film not in self.held_out]
-        unseen = [film.recording for film in self.held_out]
+    def __init__(self, job: Job, options: PictureTrainingOptions, progress: Progress, *, hold_out: bool = True) -> None:
+        self.effort, self.seed = EFFORTS[best_device().type], options.seed
+        self.compact = next(each for each in choosing.ranked(job.project) if each.kind != Forecaster.Kind.VLM)
+        self.schedule = choosing.load_compact(self.compact.folder).schedule
+        self.spec = FeatureSpec(**self.compact.feature_spec)
+        others = job.project.cases.exclude(pk__in=self.compact.training_revisions.values("timeline__case"))
+        self.corpus = Corpus(job.project, self.spec, progress, left_out=others)
+        if not (videos := self.corpus.case_videos()):
+            raise Refusal(
+                f"None of the cases that {self.compact} learned from has labelled video from inside the body."
+            )
+        self.held_out = videos[::HELD_OUT_EVERY] if hold_out and len(videos) > 1 else []
+        self.videos = [video for video in videos if video not in self.held_out]
+        unseen = [video.recording for video in self.held_out]
         self.recordings = [recording for recording in self.corpus.recordings if recording not in unseen]
-        self.provenance = self.corpus.provenance([film.recording for film in self.films], self.seed)
-        self._moments = job.options.get("moments") or self.effort.moments
+        self.provenance = self.corpus.provenance([video.recording for video in self.videos], self.seed)
+        self._moments = options.moments or self.effort.moments
 
     def trials(self, *, balanced: bool) -> list[tuple[CaseVideo, Labels]]:
         if not self.held_out:
@@ -78,63 +84,63 @@ class Lesson:
         return compact_team(model, self.spec)
 
 
-def train_vlm(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `base` (a name or a folder), `updates`, `moments` and `seed`."""
-    return summary(Forecaster.objects.filter(job=job).first() or _train_vlm(job, progress))
+@TRAIN_VLM.handles
+def train_vlm(job: Job, options: PictureTrainingOptions, progress: Progress) -> ForecasterSummary:
+    return summary(Forecaster.objects.filter(job=job).first() or _train_vlm(job, options, progress))
 
 
-def train_generator(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `base` (a checkpoint; else the compact model), `updates`, `moments`, `seed` and `perceptual`."""
-    row = PreviewGenerator.objects.filter(job=job).first() or make_generator(job, progress, scored=True)
+@TRAIN_GENERATOR.handles
+def train_generator(job: Job, options: PictureTrainingOptions, progress: Progress) -> GeneratorSummary:
+    row = PreviewGenerator.objects.filter(job=job).first() or make_generator(job, options, progress, scored=True)
     cases = sorted(row.training_revisions.values_list("timeline__case__name", flat=True))
-    return {"description": str(row), "cases": cases, "scores": row.scores}
+    return GeneratorSummary(description=str(row), cases=cases, scores=row.scores)
 
 
-def make_generator(job: Job, progress: Progress, *, scored: bool) -> PreviewGenerator:
-    lesson, base = Lesson(job, within(progress, 0, 0.02), hold_out=scored), job.options.get("base", "")
-    updates = job.options.get("updates") or lesson.effort.generator_updates
+def make_generator(job: Job, options: PictureTrainingOptions, progress: Progress, *, scored: bool) -> PreviewGenerator:
+    split, base = PictureSplit(job, options, within(progress, 0, 0.02), hold_out=scored), options.base
+    updates = options.updates or split.effort.generator_updates
     # Before training, so that a failed download wastes none.
-    perception = Perception() if lesson.held_out and job.options.get("perceptual") else None
+    perception = Perception() if split.held_out and options.perceptual else None
     training = within(progress, 0.02, 0.6 if scored else 1)
     generator = fit_generator(
-        base, lesson.films, lesson.corpus.tree, lesson.schedule, updates=updates, seed=lesson.seed, progress=training
+        base, split.videos, split.corpus.tree, split.schedule, updates=updates, seed=split.seed, progress=training
     )
-    row = PreviewGenerator(project=job.project, job=job, base=base, label_ids=lesson.corpus.label_ids, scores={})
-    if chosen := lesson.trials(balanced=True):
-        team = lesson.compact_team(with_frames=FRAMES in variants(lesson.recordings))
+    row = PreviewGenerator(project=job.project, job=job, base=base, label_ids=split.corpus.label_ids, scores={})
+    if chosen := split.trials(balanced=True):
+        team = split.compact_team(with_frames=FRAMES in variants(split.recordings))
         scoring = within(progress, 0.6, 1)
-        row.scores = sampled_scoring.score_generation(team, generator, chosen, lesson.recordings, scoring, perception)
-    generator.save(row.folder, lesson.provenance | {"scores": row.scores})
+        row.scores = sampled_scoring.score_generation(team, generator, chosen, split.recordings, scoring, perception)
+    generator.save(row.folder, split.provenance | {"scores": row.scores})
     with publishing(row.folder), taking_effect(job):
         row.save()
-        row.training_revisions.set(lesson.provenance["training_revisions"])
+        row.training_revisions.set(split.provenance["training_revisions"])
     return row
 
 
-def _train_vlm(job: Job, progress: Progress) -> Forecaster:
-    lesson = Lesson(job, within(progress, 0, 0.02))
-    rival, tree, schedule = lesson.rival, lesson.corpus.tree, lesson.schedule
-    base = job.options.get("base") or lesson.effort.base
-    updates = job.options.get("updates") or lesson.effort.vlm_updates
+def _train_vlm(job: Job, options: PictureTrainingOptions, progress: Progress) -> Forecaster:
+    split = PictureSplit(job, options, within(progress, 0, 0.02))
+    compact, tree, schedule = split.compact, split.corpus.tree, split.schedule
+    base = options.base or split.effort.base
+    updates = options.updates or split.effort.vlm_updates
     model = fit_vlm(
-        base, lesson.films, tree, schedule, updates=updates, seed=lesson.seed, progress=within(progress, 0.02, 0.7)
+        base, split.videos, tree, schedule, updates=updates, seed=split.seed, progress=within(progress, 0.02, 0.7)
     )
-    row = Forecaster(project=job.project, job=job, kind=Forecaster.Kind.VLM, cohort=rival.cohort, base=base)
-    row.label_ids, row.feature_spec, row.scores = lesson.corpus.label_ids, rival.feature_spec, {}
-    if chosen := lesson.trials(balanced=False):
+    row = Forecaster(project=job.project, job=job, kind=Forecaster.Kind.VLM, cohort=compact.cohort, base=base)
+    row.label_ids, row.feature_spec, row.scores = split.corpus.label_ids, compact.feature_spec, {}
+    if chosen := split.trials(balanced=False):
         teams = {
             "vlm": Team(tree, schedule, model.agents_at),
-            "rival": lesson.compact_team(with_frames=rival.kind == FRAMES),
+            "compact": split.compact_team(with_frames=compact.kind == FRAMES),
         }
-        board = sampled_scoring.compare_teams(teams, chosen, lesson.recordings, within(progress, 0.7, 1))
+        board = sampled_scoring.compare_teams(teams, chosen, split.recordings, within(progress, 0.7, 1))
         row.scores = board.scores("vlm")
         # A sample of moments can be easy or hard, so what counts is the lead over compact agents on the same ones.
-        row.skill = (rival.skill or 0) + row.scores["skill"] - board.scores("rival")["skill"]
-    model.save(row.folder, lesson.provenance | {"scores": row.scores})
+        row.skill = (compact.skill or 0) + row.scores["skill"] - board.scores("compact")["skill"]
+    model.save(row.folder, split.provenance | {"scores": row.scores})
     with publishing(row.folder), taking_effect(job):
         # An admin may have chosen another model meanwhile.
-        if not (peer := Forecaster.objects.filter(pk=rival.pk).first()):
-            raise Refusal(f"{rival}, which these agents were to join, has been deleted with its model.")
+        if not (peer := Forecaster.objects.filter(pk=compact.pk).first()):
+            raise Refusal(f"{compact}, which these agents were to join, has been deleted with its model.")
         row.model_version, row.active = peer.model_version, peer.active
-        store(row, job, lesson.provenance["training_revisions"])
+        store(row, job, split.provenance["training_revisions"])
     return row

@@ -12,7 +12,7 @@ from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import choosing
 from indexer.forecasting.outlook import Guess, State, instant_outlook, state
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.media.playback import Playback
 from inference.recording import UNLABELLED, runs
 
@@ -48,14 +48,14 @@ def similar_clips(case: Case, time_us: int) -> SimilarClips:
         (*max(found), other)
         for each in others.select_related("trusted_revision")[:MAX_CASES]
         if each.trusted_revision
-        for other in [Seconds(each, each.trusted_revision, taxonomy)]
+        for other in [CaseSeconds(each, each.trusted_revision, taxonomy)]
         if (found := list(_onsets(other, step.label, recent, dwell)))
     ]
     best_of_each.sort(key=lambda found: (bool(found[-1].videos), found[0]), reverse=True)
     return SimilarClips(step, [_clip(other, onset, before) for _, onset, before, other in best_of_each[:MAX_CLIPS]])
 
 
-def _onsets(other: Seconds, step: int, recent: list[int], dwell: int) -> Iterator[tuple[list[float], int, int]]:
+def _onsets(other: CaseSeconds, step: int, recent: list[int], dwell: int) -> Iterator[tuple[list[float], int, int]]:
     """Each start of the step, with how like the present its run-up was, and the label that it followed."""
     labels, starts, ends = (column.tolist() for column in runs(other.label_ids))
     known = [run for run, label in enumerate(labels) if label != UNLABELLED]
@@ -73,7 +73,7 @@ def _kinship(taxonomy: Taxonomy, one: int, other: int) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _clip(other: Seconds, onset: int, before: int) -> Precedent:
+def _clip(other: CaseSeconds, onset: int, before: int) -> Precedent:
     first, last = max(onset - LEAD_IN, 0), onset + LEAD_OUT
     video_url = None
     for video in other.videos:

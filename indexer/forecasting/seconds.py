@@ -23,7 +23,7 @@ from inference.recording import UNLABELLED, Floats, Labels, Recording
 from inference.video.sampling import KEYFRAME_LEEWAY
 
 
-class Seconds:
+class CaseSeconds:
     """A revision of a case. Second i holds what is labelled, and on screen, at exactly i seconds."""
 
     def __init__(self, case: Case, revision: Revision, taxonomy: Taxonomy) -> None:
@@ -50,6 +50,14 @@ class Seconds:
     def whole(self, video: Video) -> Span:
         return Span(video.pk, 0, self.layout.durations[video.pk])
 
+    def places_of_videos(self) -> dict[Video, slice]:
+        return {video: self.within(self.whole(video)) for video in self.videos}
+
+    def trusted_labels(self, taxonomy: Taxonomy) -> Labels:
+        """Each second's place among the taxonomy's labels."""
+        assert self.revision == self.case.trusted_revision
+        return self.recording(list(taxonomy.labels)).labels
+
     def has_features(self, spec: FeatureSpec) -> bool:
         return bool(self.videos) and all(map(files.exists, self._feature_files(spec)))
 
@@ -67,13 +75,13 @@ class Seconds:
         outside = self.mask([*flagged, *Visibility(self.case, self.taxonomy).hidden])
         return self.mask(map(self.whole, self.videos)) & ~outside
 
-    def film(self, recording: Recording) -> CaseVideo:
-        reels = [
+    def case_video(self, recording: Recording) -> CaseVideo:
+        parts = [
             VideoPart(verified_path(video), self.layout.start(span), self.layout.end(span), video.info["start_us"])
             for video in self.videos
             for span in [self.whole(video)]
         ]
-        return CaseVideo(recording, reels, self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED))
+        return CaseVideo(recording, parts, self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED))
 
     def _feature_files(self, spec: FeatureSpec) -> list[Path]:
         return [spec.cache_file(settings.HOME.features, video.sha256) for video in self.videos]

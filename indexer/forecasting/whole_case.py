@@ -11,7 +11,7 @@ from django.conf import settings
 from annotations.errors import Refusal
 from annotations.models import Case
 from indexer.forecasting import choosing, outlook
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster
 from indexer.storage import files
 from inference.forecast.surprise import Surprise, surprises
@@ -25,7 +25,7 @@ class WholeCase(msgspec.Struct):
     """The long lists have one entry for each whole second of case time."""
 
     revision: int
-    forecaster: outlook.Source
+    forecaster: outlook.Attribution
     horizons: list[int]
     labels: list[int | None]
     by_person: list[bool]
@@ -64,7 +64,7 @@ def prepare(case: Case) -> None:
         whole_case_json(case)
 
 
-def _compute(seconds: Seconds, forecaster: Forecaster) -> WholeCase:
+def _compute(seconds: CaseSeconds, forecaster: Forecaster) -> WholeCase:
     model = choosing.load_compact(forecaster.folder)
     recording = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
     moments = np.flatnonzero(recording.labels != UNLABELLED)

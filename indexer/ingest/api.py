@@ -14,6 +14,7 @@ from annotations.models import Part
 from indexer.ingest import folders, importing, parts, replacing
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import MAX_FILES
+from indexer.ingest.jobs import ImportOptions
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.models import AllowedFolder, ReplacedVideo
 
@@ -47,12 +48,8 @@ class Imports(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Adds cases from uploads or allowed folders, or previews that. New video is then pre-labelled."""
         project, data = self.project(), self.valid(ImportSerializer)
-        choices = data.get("choices", Choices())
-        return accepted(
-            importing.request(
-                project, self.user, data["uploads"], data["paths"], choices, data["preview"], data["withheld"]
-            )
-        )
+        dry_run = data.pop("preview")
+        return accepted(importing.request(project, self.user, ImportOptions(**data), dry_run=dry_run))
 
 
 class FolderSerializer(serializers.ModelSerializer[AllowedFolder]):

@@ -11,7 +11,7 @@ from annotations.errors import Refusal
 from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
 from indexer.ingest.discovery import MAX_FILES, File, folder_of, kind_of, why_stray
 from indexer.ingest.unused import Unused
-from indexer.ingest.uploads import require_space
+from indexer.storage.space import require_space
 from inference.progress import Progress
 
 MAX_TEXT_BYTES = 2 * MAX_EXPORT_BYTES  # all of a zip's exports together, which are read into memory

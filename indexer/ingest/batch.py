@@ -11,10 +11,10 @@ from annotations.formats.label_studio.reading import Original, Reader, Task
 from annotations.formats.label_studio.shapes import NotAnExport
 from annotations.models import Role
 from indexer.ingest import archives, folders, uploads
-from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources
+from indexer.ingest.jobs import ImportOptions
 from indexer.ingest.planning import ImportPlan
-from indexer.ingest.storing import EXPECTED_FAILURES, CaseReport, store_case
+from indexer.ingest.storing import EXPECTED_FAILURES, CaseImportReport, store_case
 from indexer.ingest.unused import Unused
 from indexer.models import Job
 from inference.progress import Progress, within
@@ -22,16 +22,14 @@ from inference.progress import Progress, within
 READING_SHARE = 0.2
 
 
-class Batch:
-    """A job's options are `paths`, `uploads`, `withheld` and `choices`, of which any may be missing."""
-
-    def __init__(self, job: Job, progress: Progress) -> None:
-        self.job, self.choices, self._progress = job, Choices.load(job.options.get("choices", {})), progress
+class ImportBatch:
+    def __init__(self, job: Job, options: ImportOptions, progress: Progress) -> None:
+        self.job, self.choices, self._progress = job, options.choices, progress
         self._workspace = workspace = uploads.workspace(job)
         self.unused = unused = Unused()
-        given = _given_files(job, workspace, progress, unused)
+        given = _given_files(job, options, workspace, progress, unused)
         self.files = list(archives.unpacked(given, workspace, progress, unused))
-        self.failures: list[CaseReport] = []
+        self.failures: list[CaseImportReport] = []
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._task_names: set[str] = set()
         left_out = set(self.choices.left_out)
@@ -51,13 +49,13 @@ class Batch:
                 for case in plan.add(source.case, videos, tasks):
                     self._notes[case] += notes
             except EXPECTED_FAILURES as failure:
-                self.failures.append(CaseReport(source.case or source.files[0].path.name).failed(failure))
+                self.failures.append(CaseImportReport(source.case or source.files[0].path.name).failed(failure))
         used_configs = {file for source in sources if source.of("export") for file in source.configs}
         for file in (file for source in sources for file in source.of("config") if file not in used_configs):
             unused.add(file.name, "a labelling config is used only with an export.")
         self.cases = plan.cases(doubt_near_names=True)
         self._task_names.update(part.name for parts in self.cases.values() for part in parts if part.is_stored)
-        # The preview's keys are ids, which hold a slash. After a failure, the task may be in what was not read.
+        # The dry run's keys are ids, which hold a slash. After a failure, the task may be in what was not read.
         unknown = [
             name
             for name, video in self.choices.matches.items()
@@ -67,10 +65,10 @@ class Batch:
             known = ", ".join(sorted(self._task_names)[:5]) or "none"
             raise Refusal(f"No task's video is named {unknown[0]}. The names include: {known}.")
 
-    def store(self, *, dry_run: bool = False) -> Iterator[CaseReport]:
+    def store(self, *, dry_run: bool = False) -> Iterator[CaseImportReport]:
         """One case's failure stops no other."""
         if not self.cases and not self.failures:
-            yield CaseReport("").failed("There are no videos and no Label Studio exports among these files.")
+            yield CaseImportReport("").failed("There are no videos and no Label Studio exports among these files.")
         progress = within(self._progress, READING_SHARE, 1)
         for index, (name, parts) in enumerate(self.cases.items()):
             share = within(progress, index / len(self.cases), (index + 1) / len(self.cases))
@@ -128,13 +126,13 @@ class Batch:
         return not source.folder and not source.of("video")
 
 
-def _given_files(job: Job, workspace: Path, progress: Progress, unused: Unused) -> list[File]:
-    for name in map(PurePath, job.options.get("withheld", [])):
+def _given_files(job: Job, options: ImportOptions, workspace: Path, progress: Progress, unused: Unused) -> list[File]:
+    for name in map(PurePath, options.withheld):
         unused.add(name, uploads.why_withheld(name))
-    files = find_files(map(Path, job.options.get("paths", [])), unused)
+    files = find_files(map(Path, options.paths), unused)
     if job.created_by:  # whoever runs a command can read the disk anyway
         folders.require_allowed(job.project, [file.path for file in files])
-    given = uploads.complete(job.project, job.options.get("uploads", []))
+    given = uploads.complete(job.project, options.uploads)
     return files + [File(uploads.received(each, workspace, progress), folder_of(PurePath(each.name))) for each in given]
 
 

@@ -1,4 +1,4 @@
-"""What a user may say about an import. Commands, the API and the preview all fill in the same thing."""
+"""What a user may say about an import. Commands, the API and the dry run's page all fill in the same thing."""
 
 import re
 from typing import Annotated, Any, Self
@@ -42,9 +42,6 @@ class Choices(Fixes, frozen=True, kw_only=True):
             return msgspec.convert(data, cls, strict=False)
         except msgspec.ValidationError as error:
             raise Refusal(f"The choices cannot be read: {error}") from error
-
-    def dump(self) -> dict[str, Any]:
-        return dict(msgspec.to_builtins(self))
 
     @property
     def names_cases(self) -> bool:

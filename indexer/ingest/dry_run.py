@@ -11,10 +11,11 @@ from annotations.formats.label_studio.file_names import match_key
 from annotations.formats.label_studio.importing import LabelReport
 from annotations.formats.label_studio.labels import adopt
 from annotations.taxonomy.editing import lock_taxonomy
-from indexer.ingest.batch import Batch
+from indexer.ingest.batch import ImportBatch
 from indexer.ingest.choices import without_options
+from indexer.ingest.jobs import DRY_RUN, DryRunResult, ImportOptions
 from indexer.ingest.planning import IncomingPart
-from indexer.ingest.storing import CaseReport
+from indexer.ingest.storing import CaseImportReport
 from indexer.media.sources import examine
 from indexer.models import Job
 from inference.progress import Progress
@@ -25,29 +26,29 @@ SHOWN_DOUBTS = 50
 SHOWN_FILES = 500
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Takes the options of a `Batch`."""
-    batch = Batch(job, progress)
+@DRY_RUN.handles
+def run(job: Job, options: ImportOptions, progress: Progress) -> DryRunResult:
+    batch = ImportBatch(job, options, progress)
     reports = list(batch.store(dry_run=True))
     _note_shared_videos(batch, reports)
     labelled = [report.labels for report in reports if report.labels]
     urgent_first = sorted(reports, key=lambda each: (not each.error, not (each.labels and each.labels.doubts)))
     left_out = set(batch.choices.left_out)
-    return {
-        "ready": sum(bool(report.parts) for report in reports),
-        "blocked": sum(bool(report.error) for report in reports),
-        "cases": [_case(report, batch.cases.get(report.case, [])) for report in urgent_first[:SHOWN_CASES]],
-        "more_cases": max(0, len(reports) - SHOWN_CASES),
-        "has_exports": any(file.kind == "export" for file in batch.files),
-        "overlaps": sum(each.overlaps for each in labelled),
-        "overlap_rules": sorted({each.overlap_rule for each in labelled} or {batch.choices.overlap_rule}),
-        "labels": _labels(batch, labelled),
-        "unused": batch.unused.lines(),
-        "files": [{"id": file.id, "used": file.id not in left_out} for file in batch.files[:SHOWN_FILES]],
-    }
+    return DryRunResult(
+        ready=sum(bool(report.parts) for report in reports),
+        blocked=sum(bool(report.error) for report in reports),
+        cases=[_case(report, batch.cases.get(report.case, [])) for report in urgent_first[:SHOWN_CASES]],
+        more_cases=max(0, len(reports) - SHOWN_CASES),
+        has_exports=any(file.kind == "export" for file in batch.files),
+        overlaps=sum(each.overlaps for each in labelled),
+        overlap_rules=sorted({each.overlap_rule for each in labelled} or {batch.choices.overlap_rule}),
+        labels=_labels(batch, labelled),
+        unused=batch.unused.lines(),
+        files=[{"id": file.id, "used": file.id not in left_out} for file in batch.files[:SHOWN_FILES]],
+    )
 
 
-def _case(report: CaseReport, incoming: list[IncomingPart]) -> dict[str, Any]:
+def _case(report: CaseImportReport, incoming: list[IncomingPart]) -> dict[str, Any]:
     by_part = defaultdict(list)
     for each in incoming:
         by_part[match_key(each.match or each.name)].append(each)
@@ -87,7 +88,7 @@ def _incoming(part: IncomingPart) -> dict[str, Any]:
     }
 
 
-def _labels(batch: Batch, reports: list[LabelReport]) -> list[dict[str, Any]]:
+def _labels(batch: ImportBatch, reports: list[LabelReport]) -> list[dict[str, Any]]:
     """New labels, and those that the user has redirected. All cases at once, since one may misspell another's."""
     meant = {text: label for each in reports for text, label in each.redirected.items()} | batch.choices.labels
     texts = dict.fromkeys([*(text for each in reports for text in each.new_labels), *meant])
@@ -104,7 +105,7 @@ def _labels(batch: Batch, reports: list[LabelReport]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: not row["suggestion"])
 
 
-def _note_shared_videos(batch: Batch, reports: list[CaseReport]) -> None:
+def _note_shared_videos(batch: ImportBatch, reports: list[CaseImportReport]) -> None:
     """Each case was tried alone, so none has seen the others' videos."""
     first_case: dict[str, str] = {}
     for report in (report for report in reports if report.videos):

@@ -50,9 +50,9 @@ class ImportPlan:
         self._choices = choices
         self._cases: dict[str, dict[str, IncomingPart]] = defaultdict(dict)
         self._owners: dict[str, set[str]] = defaultdict(set)  # the cases that have a part of this key
-        self._filmed: dict[str, dict[str, str]] = defaultdict(dict)  # each case's stored parts with video, by key
-        self._unfilmed: dict[str, list[str]] = defaultdict(list)  # the names of its others
-        self._moved: dict[str, str] = {}  # a part's id, and the case that an earlier preview moved it to
+        self._with_video: dict[str, dict[str, str]] = defaultdict(dict)  # each case's stored parts with video, by key
+        self._without_video: dict[str, list[str]] = defaultdict(list)  # the names of its others
+        self._moved: dict[str, str] = {}  # a part's id, and the case that an earlier dry run moved it to
         imported = project.cases.filter(timelines__kind=Timeline.Kind.IMPORTED)
         self._imported = set(imported.values_list("name", flat=True))
         parts = Part.objects.filter(case__project=project)
@@ -62,11 +62,11 @@ class ImportPlan:
             if moved_from:
                 self._moved[moved_from] = case
             if not video:
-                self._unfilmed[case].append(name)
+                self._without_video[case].append(name)
             for key in map(match_key, [name, *aliases]):
                 self._owners[key].add(case)
                 if video:
-                    self._filmed[case][key] = name
+                    self._with_video[case][key] = name
 
     def add(self, folder_case: str, videos: list[Path], tasks: list[Task]) -> set[str]:
         """Adds one folder's files, or loose ones. Returns the cases that they went to."""
@@ -118,11 +118,11 @@ class ImportPlan:
         return cases
 
     def has_video(self, case: str, part: IncomingPart) -> bool:
-        return bool(part.video or part.match) or match_key(part.name) in self._filmed[case]
+        return bool(part.video or part.match) or match_key(part.name) in self._with_video[case]
 
     def is_matched(self, task: str, video: str) -> bool:
         """Whether an earlier import has given a task this video."""
-        stored = (self._filmed[case].get(match_key(task)) for case in self._cases)
+        stored = (self._with_video[case].get(match_key(task)) for case in self._cases)
         return match_key(video) in map(match_key, filter(None, stored))
 
     def _corrected(self, case: str, part: IncomingPart) -> str:
@@ -134,18 +134,18 @@ class ImportPlan:
 
     def _new_videos(self, case: str, parts: list[IncomingPart]) -> set[str]:
         """Those that are not yet parts of the case, and come without labels."""
-        stored = {*self._filmed[case], *map(match_key, self._unfilmed[case])}
+        stored = {*self._with_video[case], *map(match_key, self._without_video[case])}
         return {part.name for part in parts if part.video and not part.tasks and match_key(part.name) not in stored}
 
     def _unlabelled_videos(self, case: str, parts: list[IncomingPart]) -> set[str]:
-        return self._new_videos(case, parts) | set(() if case in self._imported else self._filmed[case].values())
+        return self._new_videos(case, parts) | set(() if case in self._imported else self._with_video[case].values())
 
     def _waiting_for_video(self, case: str, parts: list[IncomingPart]) -> list[IncomingPart]:
         """Stored parts without a video that may be meant for a new one, which would otherwise be a second part."""
         videos, given = self._new_videos(case, parts), {match_key(part.name) for part in parts}
         return [
             IncomingPart(name, _id(case, name), is_stored=True)
-            for name in self._unfilmed[case]
+            for name in self._without_video[case]
             if match_key(name) not in given
             if name in self._choices.matches or any(nearly_match(name, video) for video in videos)
         ]
@@ -182,7 +182,7 @@ class ImportPlan:
     def _check_matches(self, case: str, parts: list[IncomingPart]) -> None:
         """A task keeps the video of its own name. Whoever asked for another must not think that they got it."""
         for part in parts:
-            own = part.name if part.video else self._filmed[case].get(match_key(part.name))
+            own = part.name if part.video else self._with_video[case].get(match_key(part.name))
             for task in part.tasks:
                 answer = self._choices.matches.get(task.name)
                 if own and answer and match_key(answer) != match_key(own):
@@ -190,11 +190,13 @@ class ImportPlan:
 
     def _match_leftovers(self, case: str, parts: list[IncomingPart], unlabelled: set[str]) -> None:
         """Tasks whose video has no file of the same name."""
-        filmed, said = self._filmed[case], self._choices.matches
+        with_video, said = self._with_video[case], self._choices.matches
         leftovers = [each for each in parts if not self.has_video(case, each)]
-        taken = {filmed.get(match_key(part.name), part.name) for part in parts if part.tasks}
+        taken = {with_video.get(match_key(part.name), part.name) for part in parts if part.tasks}
         free = [
-            name for name in dict.fromkeys([*filmed.values(), *(p.name for p in parts if p.video)]) if name not in taken
+            name
+            for name in dict.fromkeys([*with_video.values(), *(p.name for p in parts if p.video)])
+            if name not in taken
         ]
         likely = {
             part.name: [name for name in free if may_stand_for(match_key(part.name), match_key(name))]

@@ -26,7 +26,7 @@ EXPECTED_FAILURES = (Refusal, InferenceError, OSError)
 
 
 @dataclass
-class CaseReport:
+class CaseImportReport:
     case: str
     id: int | None = None
     outcome: str = "unchanged"  # or created, updated, skipped, failed
@@ -52,8 +52,8 @@ def store_case(
     progress: Progress,
     *,
     dry_run: bool = False,
-) -> CaseReport:
-    """A dry run takes the very same steps and rolls them back, so a preview cannot differ from what follows."""
+) -> CaseImportReport:
+    """A dry run takes the very same steps and rolls them back, so it cannot differ from what follows."""
     try:
         if problem := next((each.problem for each in incoming if each.problem), None):
             raise Refusal(problem)
@@ -73,10 +73,10 @@ def store_case(
             if dry_run or not report.parts:
                 transaction.set_rollback(True)
     except EXPECTED_FAILURES as failure:
-        return CaseReport(name).failed(failure)
+        return CaseImportReport(name).failed(failure)
     if not report.parts:
         cause = f"{name} has no video, and its export has no finished annotation with labelled regions."
-        return CaseReport(name, outcome="skipped", summary=[cause])
+        return CaseImportReport(name, outcome="skipped", summary=[cause])
     return report
 
 
@@ -89,19 +89,19 @@ def _write(
     author: User | None,
     choices: Choices,
     dry_run: bool,
-) -> CaseReport:
+) -> CaseImportReport:
     taxonomy = lock_taxonomy(project)
     case, created = project.cases.get_or_create(name=name)
     case.lock()
     if author and (choices.replace or name in choices.order) and not case_parts.may_change(case, author):
         raise Refusal(case_parts.ADMINS_ONLY)
-    report, before = CaseReport(name, case.pk), None if created else _state(case)
+    report, before = CaseImportReport(name, case.pk), None if created else _state(case)
     was_reviewed = case.status in (Status.SUBMITTED, Status.APPROVED)
     earlier = list(case.parts.select_related("video"))
-    filmed = _videos(case) if earlier else set()
+    earlier_videos = _videos(case) if earlier else set()
     tasks = store_parts(case, earlier, incoming, videos, unfinished, choices, report.summary)
     case_parts.arrange(case, earlier, choices.order.get(name) or ([] if earlier else _order_of_own_export(incoming)))
-    if earlier and _videos(case) != filmed:  # whoever reviewed the case has not seen these pictures
+    if earlier and _videos(case) != earlier_videos:  # whoever reviewed the case has not seen these pictures
         timelines.reopen(case, "A part's video was added or replaced.")
     if tasks:
         report.labels = import_tasks(case, tasks, taxonomy, author, choices)
@@ -132,7 +132,7 @@ def _state(case: Case) -> object:
     return list(parts), case.timelines.values("revisions").count(), case.source_exports.count()
 
 
-def _describe(case: Case, report: CaseReport) -> None:
+def _describe(case: Case, report: CaseImportReport) -> None:
     rows = list(case.parts.values_list("name", "duration_us", "video__sha256"))
     report.durations_us = {name: duration_us for name, duration_us, _ in rows}
     report.parts = list(report.durations_us)

@@ -1,90 +1,80 @@
-"""Where each kind of job runs, and who may start or cancel it."""
+"""What a kind of job consists of. Features declare theirs in a `jobs.py`, and `settings.JOB_KINDS` lists them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
+import msgspec
+from django.conf import settings
 from django.utils.module_loading import import_string
 
 from annotations.models import User
-from indexer.jobs.repeats import always, if_just_asked, if_same_files, if_same_training_data, never
 from indexer.models import Job
+from inference.progress import Progress
 
 # How many jobs a worker runs at once. One model can keep a GPU, or every core, busy; ingest and FFmpeg mostly wait.
 # Training has its own queue, so that an hour of it holds up no pre-label.
 QUEUES = {"cpu": 2, "gpu": 1, "training": 1}
 
 
-@dataclass(frozen=True)
-class Kind:
-    queue: str
-    # By name, so that the web process can queue work without importing torch.
-    handler: str
-    answers_repeat: Callable[[Job, User | None], bool]  # while it runs
+class Options(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a job is asked to do. Rows outlive releases, so a field that is added later needs a default."""
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+ResultT = TypeVar("ResultT", bound=msgspec.Struct)
+Handler = Callable[[Job, OptionsT, Progress], ResultT]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobKind(Generic[OptionsT, ResultT]):
+    """Functions are given by their dotted names, so that the web process can queue work without importing torch."""
+
+    name: str  # stored in rows, so it never changes
+    title: str
+    queue: str | Callable[[OptionsT], str]
+    options: type[OptionsT]
+    result: type[ResultT]
+    handler: str  # a function that is decorated with `handles`
+    answers_repeat: Callable[[Job, User | None], bool]  # while it runs; see `repeats`
     admins_only: bool = False
     clean_up: tuple[str, ...] = ()  # called with the job, however it ends
+    follows: tuple[tuple[str, str], ...] = ()  # another kind's name, and what to call with such a job when it ends
+    template: str = "jobs/job.html"  # the job's page, which others extend to show a result
+    context: str | None = None  # called with the request and the job, for more that the template needs
+    urgent: bool = False  # someone is waiting for it, so long work on its queue makes way
+    imports_cases: bool = False
+
+    def handles(self, function: Handler[OptionsT, ResultT]) -> Handler[OptionsT, ResultT]:
+        """Has mypy check that a handler takes this kind's options and returns its result."""
+        return function
+
+    def options_of(self, job: Job) -> OptionsT:
+        return msgspec.convert(job.options, self.options)
+
+    def result_of(self, job: Job) -> ResultT:
+        return msgspec.convert(job.result, self.result)
 
 
-_WORKSPACE = ("indexer.ingest.uploads.clear_workspace",)
-_WORKSHOP = ("indexer.training.tuning_folders.discard",)
-_AFTER_PRELABEL = (
-    "indexer.prelabelling.parallel_encoding.withdraw",
-    "indexer.label_studio_sync.pushing.after_prelabel",
-    "indexer.media.playback.after_prelabel",
-)
+def all_kinds() -> list[JobKind[Any, Any]]:
+    return [import_string(name) for name in settings.JOB_KINDS]
 
-KINDS: dict[str, Kind] = {
-    Job.Kind.INGEST: Kind("cpu", "indexer.ingest.importing.run", if_same_files, clean_up=_WORKSPACE),
-    Job.Kind.PREVIEW: Kind("cpu", "indexer.ingest.dry_run.run", if_same_files, clean_up=_WORKSPACE),
-    Job.Kind.PULL: Kind(
-        "cpu", "indexer.label_studio_sync.pulling.run", if_just_asked, admins_only=True, clean_up=_WORKSPACE
-    ),
-    Job.Kind.PUSH: Kind("cpu", "indexer.label_studio_sync.pushing.run", if_just_asked, admins_only=True),
-    Job.Kind.DATASET: Kind("cpu", "indexer.exports.archives.run", if_just_asked, admins_only=True),
-    Job.Kind.PLAYBACK: Kind("cpu", "indexer.media.playback.prepare", never),
-    Job.Kind.CUT: Kind("cpu", "indexer.sharing.downloads.run", always),
-    Job.Kind.PRELABEL: Kind("gpu", "indexer.prelabelling.predicting.prelabel", never, clean_up=_AFTER_PRELABEL),
-    Job.Kind.ENCODE: Kind("gpu", "indexer.prelabelling.predicting.encode", always),
-    # It can take hours, which would hold up pre-labels.
-    Job.Kind.READ: Kind("training", "indexer.prelabelling.predicting.read", never),
-    Job.Kind.TRAIN: Kind(
-        "training",
-        "indexer.training.classifier_training.train",
-        if_same_training_data,
-        admins_only=True,
-        clean_up=_WORKSHOP,
-    ),
-    Job.Kind.EVALUATE: Kind(
-        "training",
-        "indexer.training.classifier_training.evaluate",
-        if_same_training_data,
-        admins_only=True,
-        clean_up=_WORKSHOP,
-    ),
-    Job.Kind.FORECAST: Kind("gpu", "indexer.forecasting.running_the_loop.run", always),
-    Job.Kind.EVALUATE_FORECASTS: Kind(
-        "training", "indexer.training.classifier_training.evaluate_forecasts", if_same_training_data, admins_only=True
-    ),
-    Job.Kind.TRAIN_VLM: Kind(
-        "training", "indexer.forecasting.picture_training.train_vlm", if_same_training_data, admins_only=True
-    ),
-    Job.Kind.TRAIN_GENERATOR: Kind(
-        "training", "indexer.forecasting.picture_training.train_generator", if_same_training_data, admins_only=True
-    ),
-    Job.Kind.IMPORT_MODEL: Kind(
-        "gpu",
-        "indexer.training.importing.run",
-        never,
-        admins_only=True,
-        clean_up=("indexer.training.model_files.discard",),
-    ),
-}
+
+def kind_of(job: Job) -> JobKind[Any, Any]:
+    return {kind.name: kind for kind in all_kinds()}[job.kind]
 
 
 def queue_of(job: Job) -> str:
-    """A project's first preview has to train the generator, and says so in its options."""
-    return "training" if job.options.get("trains") else KINDS[job.kind].queue
+    kind = kind_of(job)
+    return kind.queue if isinstance(kind.queue, str) else kind.queue(kind.options_of(job))
+
+
+def as_json(struct: msgspec.Struct) -> dict[str, Any]:
+    """As a row stores it. The hook is for NumPy's numbers, which scores are full of."""
+    return dict(msgspec.to_builtins(struct, enc_hook=lambda number: number.item()))
 
 
 def clean_up(job: Job) -> None:
-    for name in KINDS[job.kind].clean_up:
-        import_string(name)(job)
+    followers = [function for kind in all_kinds() for name, function in kind.follows if name == job.kind]
+    for function in (*kind_of(job).clean_up, *followers):
+        import_string(function)(job)

@@ -1,13 +1,12 @@
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.module_loading import import_string
 
-from annotations.pages.base import PAGE_SIZE, SignedInRequest, paginate, project_page, visible_project
-from annotations.taxonomy.lookup import Taxonomy
+from annotations.pages.base import SignedInRequest, paginate, project_page, visible_project
+from indexer.jobs.kinds import kind_of
 from indexer.jobs.queue import may_cancel
 from indexer.models import Job
-from indexer.prelabelling.new_labels import additions
-from indexer.prelabelling.versions import active_model
 from indexer.web.charts import training_chart
 
 
@@ -19,23 +18,16 @@ def jobs(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def job(request: SignedInRequest, pk: int) -> HttpResponse:
-    """A job's progress and result. After an ingest, also the jobs that it started for its cases."""
+    """A job's progress, and its result as its kind shows it."""
     found = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
-    shown = Q(pk=found.pk)
-    if found.kind in (Job.Kind.INGEST, Job.Kind.PULL) and found.result:
-        added = [case["id"] for case in found.result["cases"]]
-        shown |= Q(case__in=added, pk__gt=found.pk, created_at__lte=found.finished_at)
-    made = found.result.get("id") if found.kind in (Job.Kind.TRAIN, Job.Kind.IMPORT_MODEL) else None
-    version = found.project.model_versions.filter(pk=made).first() if made else None
+    kind = kind_of(found)
     context = {
-        "version": version,
-        "active": active_model(found.project),
-        "additions": version and additions(version, Taxonomy(found.project)),
         "job": found,
-        "jobs": with_permissions(request, found.project.jobs.filter(shown).order_by("pk")[:PAGE_SIZE]),
+        "jobs": [(found, may_cancel(found, request.user))],
         "curves": training_chart(found.curves),
+        **(import_string(kind.context)(request, found) if kind.context else {}),
     }
-    return project_page(request, found.project, "jobs/job.html", **context)
+    return project_page(request, found.project, kind.template, **context)
 
 
 def with_permissions(request: SignedInRequest, found: QuerySet[Job]) -> list[tuple[Job, bool]]:

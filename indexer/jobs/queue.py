@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotations.models import Case, Project, Role, User
-from indexer.jobs.kinds import KINDS, clean_up, queue_of
+from indexer.jobs.kinds import JobKind, OptionsT, as_json, clean_up, queue_of
 from indexer.models import Job
 from indexer.storage import locks
 
@@ -18,26 +18,31 @@ logger = logging.getLogger(__name__)
 
 @transaction.atomic
 def enqueue(
-    kind: Job.Kind, project: Project, *, case: Case | None = None, user: User | None = None, **options: Any
+    kind: JobKind[OptionsT, Any],
+    project: Project,
+    options: OptionsT,
+    *,
+    case: Case | None = None,
+    user: User | None = None,
 ) -> Job:
     """Queues a job, unless the same one is waiting already, or is running and will give the same result."""
-    if user and KINDS[kind].admins_only:
+    if user and kind.admins_only:
         project.require(user, Role.ADMIN)
-    locks.until_commit(f"enqueue-{project.pk}-{kind}-{case and case.pk}")
-    for job in project.jobs.filter(kind=kind, case=case, state__in=Job.UNFINISHED, cancel_requested=False):
-        if job.options == options and (job.state == Job.State.QUEUED or KINDS[kind].answers_repeat(job, user)):
+    locks.until_commit(f"enqueue-{project.pk}-{kind.name}-{case and case.pk}")
+    for job in project.jobs.filter(kind=kind.name, case=case, state__in=Job.UNFINISHED, cancel_requested=False):
+        if kind.options_of(job) == options and (job.state == Job.State.QUEUED or kind.answers_repeat(job, user)):
             return job
-    job = project.jobs.create(kind=kind, case=case, created_by=user, options=options)
+    job = project.jobs.create(kind=kind.name, case=case, created_by=user, options=as_json(options))
     transaction.on_commit(partial(dispatch, job))
     return job
 
 
 def dispatch(job: Job) -> None:
     # Celery takes a fifth of a second to import, which commands that queue nothing need not pay.
-    from indexer.celery import run_job
+    from indexer.celery import RUN_JOB, app
 
     try:
-        run_job.apply_async((job.pk,), queue=queue_of(job), retry=False)
+        app.send_task(RUN_JOB, (job.pk,), queue=queue_of(job), retry=False, ignore_result=True)
     except Exception as error:  # each transport has its own kinds
         logger.warning("Job %s did not reach the broker (%s). A worker will pick it up later.", job.pk, error)
 

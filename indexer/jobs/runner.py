@@ -9,11 +9,12 @@ from django.db import InterfaceError, OperationalError, connection
 from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from msgspec import Struct
 
 from annotations.errors import Refusal
-from indexer.jobs.kinds import KINDS, clean_up
+from indexer.jobs.kinds import as_json, clean_up, kind_of
 from indexer.models import Job, Video
-from indexer.storage import cache
+from indexer.storage import files
 from indexer.storage.failures import explain
 from indexer.storage.removal import deriving_from
 from inference.errors import InferenceError
@@ -34,7 +35,7 @@ class Cancelled(BaseException):
 class PartlyFailed(Refusal):
     """Some of the work was done, and `result` says which."""
 
-    def __init__(self, message: str, result: dict[str, Any]) -> None:
+    def __init__(self, message: str, result: Struct) -> None:
         super().__init__(message)
         self.result = result
 
@@ -52,10 +53,11 @@ def run(job_id: int, show: Progress = silent) -> None:
     attempt = Attempt(job, show)
     attempt.start()
     try:
-        with cache.holding(), deriving_from(Video.objects.filter(part__case__project=job.project_id)):
-            result = import_string(KINDS[job.kind].handler)(job, attempt.report)
+        kind = kind_of(job)
+        with files.holding(), deriving_from(Video.objects.filter(part__case__project=job.project_id)):
+            result = as_json(import_string(kind.handler)(job, kind.options_of(job), attempt.report))
     except PartlyFailed as failure:
-        attempt.finish(Job.State.FAILED, message=str(failure), result=failure.result)
+        attempt.finish(Job.State.FAILED, message=str(failure), result=as_json(failure.result))
     except (Refusal, InferenceError, OSError) as failure:
         attempt.finish(Job.State.FAILED, message=explain(failure))
     except (OperationalError, InterfaceError) as failure:

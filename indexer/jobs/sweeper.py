@@ -1,24 +1,16 @@
-"""What every worker does by the clock: finds jobs whose worker or message was lost, and whatever has fallen due."""
+"""What every worker does by the clock: finds jobs whose worker or message was lost, and does its chores."""
 
-import logging
 import time
 from datetime import timedelta
 from typing import NoReturn
 
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
-from indexer.forecasting import generated_frames
-from indexer.ingest import replacing, uploads
-from indexer.jobs import workers
+from indexer.jobs import chores, workers
 from indexer.jobs.kinds import clean_up, queue_of
 from indexer.jobs.queue import dispatch
 from indexer.models import Job
-from indexer.sharing import downloads
-from indexer.training.retraining import queue_due_retraining
-
-logger = logging.getLogger(__name__)
 
 SILENCE = timedelta(seconds=settings.JOB_SILENCE_SECONDS)
 SWEEP_SECONDS = min(10, SILENCE.total_seconds() / 4)
@@ -50,15 +42,7 @@ def sweep() -> None:
 
 def sweep_forever(worker: str, queue: str) -> NoReturn:
     while True:
-        try:
+        with chores.surviving("of checking in"):
             workers.check_in(worker, queue)
-            sweep()
-            queue_due_retraining()
-            downloads.discard_expired()
-            uploads.discard_expired()
-            replacing.discard_expired()
-            generated_frames.discard_expired()
-        except Exception as error:  # whatever it was, the next sweep must still happen
-            logger.warning("The sweep failed: %s", error)
-            connection.close()
+        chores.run("sweeper")
         time.sleep(SWEEP_SECONDS)

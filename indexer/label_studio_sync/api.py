@@ -11,9 +11,11 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.models import Role
 from indexer.jobs.api import JobSerializer, accepted
+from indexer.jobs.kinds import JobKind
 from indexer.jobs.queue import enqueue
 from indexer.label_studio_sync import connecting
-from indexer.models import Connection, Job
+from indexer.label_studio_sync.jobs import PULL
+from indexer.models import Connection
 
 
 class ConnectionSerializer(serializers.ModelSerializer[Connection]):
@@ -52,12 +54,12 @@ class ConnectionDetail(ConnectionView):
 
 
 class Transfer(ConnectionView):
-    kind = Job.Kind.PULL
+    kind: JobKind[Any, Any] = PULL
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Pulls what has changed in Label Studio, or pushes pre-labels and approved timelines to it."""
-        return accepted(enqueue(self.kind, self.connection().project, user=self.user))
+        return accepted(enqueue(self.kind, self.connection().project, self.kind.options(), user=self.user))
 
 
 class BackendSerializer(serializers.Serializer[Any]):

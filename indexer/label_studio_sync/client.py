@@ -16,7 +16,7 @@ from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.request_options import RequestOptions
 
 from annotations.errors import Refusal
-from indexer.label_studio_sync.downloading import Download
+from indexer.label_studio_sync.downloading import VideoDownload
 
 Row = dict[str, Any]
 
@@ -90,7 +90,7 @@ class Server:
 
     def download(self, task_id: int, url: str, target: Path, on_share: Callable[[float], None]) -> None:
         with self._explained("The video's server"), target.open("wb") as file:
-            Download(partial(self._video, task_id, url), file, target.name, on_share).run()
+            VideoDownload(partial(self._video, task_id, url), file, target.name, on_share).run()
 
     @contextmanager
     def _video(self, task_id: int, url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:

@@ -8,7 +8,8 @@ from typing import BinaryIO
 import httpx
 
 from annotations.errors import Refusal
-from indexer.ingest.uploads import MAX_UPLOAD_BYTES, require_space
+from indexer.ingest.uploads import MAX_UPLOAD_BYTES
+from indexer.storage.space import require_space
 
 Ask = Callable[[dict[str, str]], AbstractContextManager[httpx.Response]]
 
@@ -21,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Download:
+class VideoDownload:
     """`ask` requests the file, with these further headers."""
 
     def __init__(self, ask: Ask, file: BinaryIO, name: str, on_share: Callable[[float], None]) -> None:

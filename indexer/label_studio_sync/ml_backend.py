@@ -11,10 +11,13 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from annotations.errors import Refusal
+from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
 from indexer.label_studio_sync.connecting import connection_for
-from indexer.label_studio_sync.pushing import Results, model_version
+from indexer.label_studio_sync.jobs import PULL, PullOptions
+from indexer.label_studio_sync.pushing import TimelineResults, model_version
 from indexer.models import Connection, Job
+from indexer.prelabelling.jobs import PRELABEL
 from indexer.prelabelling.versions import active_model, fresh_prelabel
 
 Answer = Callable[[Connection, bytes], dict[str, Any]]
@@ -26,17 +29,17 @@ class Setup(msgspec.Struct):
     project: str
 
 
-class Task(msgspec.Struct):
+class AskedTask(msgspec.Struct):
     id: int
     data: dict[str, Any]
 
 
 class Predict(Setup):
-    tasks: list[Task]
+    tasks: list[AskedTask]
     label_config: str
 
 
-class Event(msgspec.Struct):
+class WebhookEvent(msgspec.Struct):
     action: str
 
 
@@ -77,18 +80,18 @@ def predict(connection: Connection, body: bytes) -> dict[str, Any]:
     """An empty list stands for "not yet": Label Studio stores nothing, and gets the prediction when it is made."""
     asked, project = msgspec.json.decode(body, type=Predict), connection.project
     _require_same_project(connection, asked)
-    model, results = active_model(project), Results(connection, asked.label_config)
+    model, results = active_model(project), TimelineResults(connection, asked.label_config)
     links = {link.remote_id: link for link in connection.tasks.select_related("part__case", "part__video")}
 
-    def predictions(task: Task) -> list[dict[str, Any]]:
+    def predictions(task: AskedTask) -> list[dict[str, Any]]:
         link = links.get(task.id)
         if model and not (link and (link.version or link.removed)):
-            enqueue(Job.Kind.PULL, project)
+            enqueue(PULL, project, PullOptions())
         if not (model and link and (part := link.part) and hasattr(part, "video")):
             return []
         if not (prelabel := fresh_prelabel(part.case, model)):
-            if not part.case.jobs.filter(kind=Job.Kind.PRELABEL, state__in=Job.UNFINISHED).exists():
-                enqueue(Job.Kind.PRELABEL, project, case=part.case)
+            if not part.case.jobs.filter(kind=PRELABEL.name, state__in=Job.UNFINISHED).exists():
+                enqueue(PRELABEL, project, Options(), case=part.case)
             return []
         return [prediction] if (prediction := results.prediction(prelabel, part, task.data)) else []
 
@@ -98,8 +101,8 @@ def predict(connection: Connection, body: bytes) -> dict[str, Any]:
 @endpoint("POST")
 def webhook(connection: Connection, body: bytes) -> dict[str, Any]:
     """An event is only a hint. What it tells of is read from the server."""
-    train = {"train": True} if msgspec.json.decode(body, type=Event).action == "START_TRAINING" else {}
-    return {"job": enqueue(Job.Kind.PULL, connection.project, case=None, user=None, **train).pk}
+    options = PullOptions(train=msgspec.json.decode(body, type=WebhookEvent).action == "START_TRAINING")
+    return {"job": enqueue(PULL, connection.project, options).pk}
 
 
 def _require_same_project(connection: Connection, request: Setup) -> None:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+
+from msgspec.structs import asdict
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.config import parse_config
@@ -13,12 +14,13 @@ from annotations.formats.label_studio.reading import Original, Reader, Task
 from annotations.models import Part
 from indexer.ingest import uploads
 from indexer.ingest.choices import Choices
-from indexer.ingest.importing import followed_up, outcome
+from indexer.ingest.importing import followed_up, raise_if_any_failed, stored_cases
 from indexer.ingest.planning import ImportPlan, IncomingPart
-from indexer.ingest.storing import EXPECTED_FAILURES, CaseReport, store_case
+from indexer.ingest.storing import EXPECTED_FAILURES, CaseImportReport, store_case
 from indexer.label_studio_sync import signatures
 from indexer.label_studio_sync.client import OtherHost, Row, Server, Version
 from indexer.label_studio_sync.connecting import connection_of, open_server
+from indexer.label_studio_sync.jobs import PULL, PullOptions, PullResult
 from indexer.media.sources import examine
 from indexer.models import Connection, Job, LinkedTask
 from indexer.storage import locks
@@ -31,15 +33,17 @@ from inference.progress import Progress, within
 _KEPT_OF_ANNOTATIONS = ("id", "result", "completed_by", "was_cancelled", "ground_truth", "updated_at", "lead_time")
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `train`, to train afterwards."""
+@PULL.handles
+def run(job: Job, options: PullOptions, progress: Progress) -> PullResult:
     with locks.held(f"pull-{job.project_id}"):
         connection = connection_of(job.project)
         with open_server(connection) as server:
             pull = Pull(job, connection, server)
-            result = outcome(job, followed_up(job, pull.store(progress)), **pull.counts)
-    if job.options.get("train"):
-        retraining.retrain(job.project, None)
+            stored = stored_cases(job, followed_up(job, pull.store(progress)))
+    result = PullResult(**asdict(stored), **pull.counts)
+    raise_if_any_failed(result)
+    if options.train:
+        retraining.retrain(job.project)
     return result
 
 
@@ -62,7 +66,7 @@ class Pull:
         removed = sum(link.removed for link in self._links.values())
         self.counts = {"tasks": len(self._versions), "changed": len(self._due), "removed": removed}
 
-    def store(self, progress: Progress) -> Iterator[CaseReport]:
+    def store(self, progress: Progress) -> Iterator[CaseImportReport]:
         reader, plan = Reader([parse_config(self._connection.config)]), ImportPlan(self._job.project, Choices())
         for number, row in enumerate(self._server.tasks(self._due)):
             progress(0.1 * number / len(self._due), "Reading tasks")
@@ -70,12 +74,12 @@ class Pull:
             try:
                 reader.add(original)
             except Refusal as refusal:
-                yield CaseReport("").failed(refusal)
+                yield CaseImportReport("").failed(refusal)
         for task in reader.tasks():
             try:
                 plan.add(self._case_of(task), [], [task])
             except Refusal as refusal:
-                yield CaseReport("").failed(refusal)
+                yield CaseImportReport("").failed(refusal)
         cases = plan.cases()
         for index, (name, parts) in enumerate(cases.items()):
             share = within(within(progress, 0.1, 1), index / len(cases), (index + 1) / len(cases))
@@ -102,7 +106,7 @@ class Pull:
 
     def _store_case(
         self, name: str, parts: list[IncomingPart], without_video: list[IncomingPart], progress: Progress
-    ) -> Iterator[CaseReport]:
+    ) -> Iterator[CaseImportReport]:
         for part in parts:
             self._check_is_one_file(name, part)
         notes, due_again = [], []
@@ -116,7 +120,7 @@ class Pull:
                 notes.append(f"The video {part.name} was skipped: {refusal}")
             except EXPECTED_FAILURES as failure:
                 due_again.append(part.name)
-                yield CaseReport(name).failed(f"{part.name} could not be downloaded. {explain(failure)}")
+                yield CaseImportReport(name).failed(f"{part.name} could not be downloaded. {explain(failure)}")
         job, done = self._job, within(progress, 1, 1)
         report = store_case(job.project, name, parts, job.created_by, Choices(), self._workspace, done)
         report.summary += notes

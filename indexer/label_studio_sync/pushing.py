@@ -11,9 +11,11 @@ from annotations.formats.label_studio.file_names import media_url, source_path
 from annotations.formats.label_studio.writing import Result, Writer
 from annotations.models import Part, Revision, Status
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
 from indexer.label_studio_sync import signatures
 from indexer.label_studio_sync.connecting import connection_of, open_server
+from indexer.label_studio_sync.jobs import PUSH, PushResult
 from indexer.models import Connection, Job, LinkedTask, ModelVersion, Prelabel
 from indexer.prelabelling.versions import latest_prelabel
 from indexer.storage import locks
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from indexer.label_studio_sync.client import Row, Server
 
 
-class Results:
+class TimelineResults:
     """Timelines in the terms of one labelling config."""
 
     def __init__(self, connection: Connection, config: str) -> None:
@@ -46,13 +48,14 @@ def model_version(model: ModelVersion | None) -> str:
     return f"scopeline-{model.number if model else 'untrained'}"
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
+@PUSH.handles
+def run(job: Job, options: Options, progress: Progress) -> PushResult:
     """With a case, only that case's pre-label. Each task is compared with the server's, so running twice is safe."""
     connection, sent = connection_of(job.project), Counter[str]()
     linked = connection.tasks.filter(part__case=job.case) if job.case else connection.tasks.all()
     parts = {link.remote_id: link.part for link in linked.select_related("part__case") if link.part}
     with locks.held(f"push-{job.project_id}"), open_server(connection) as server:
-        results = Results(connection, server.project()[1])
+        results = TimelineResults(connection, server.project()[1])
         for number, task in enumerate(server.tasks(list(parts))):
             part = parts[task["id"]]
             progress(number / len(parts), f"Sending {part.case}")
@@ -66,17 +69,17 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
         "The labelling config lacks these labels, so Label Studio shows them in grey": results.writer.missing,
         "These cases have parts that no pulled task stands for": set() if job.case else set(map(str, unlinked)),
     }
-    return {
-        "predictions": sent["predictions"],
-        "annotations": sent["annotations"],
-        "notes": [f"{text}: {', '.join(sorted(names)[:20])}." for text, names in notes.items() if names],
-    }
+    return PushResult(
+        predictions=sent["predictions"],
+        annotations=sent["annotations"],
+        notes=[f"{text}: {', '.join(sorted(names)[:20])}." for text, names in notes.items() if names],
+    )
 
 
 def after_prelabel(job: Job) -> None:
     """The ML backend answers "not yet" while a case is being pre-labelled, and so owes Label Studio the result."""
     if LinkedTask.objects.filter(part__case=job.case).exclude(connection__backend_digest="").exists():
-        enqueue(Job.Kind.PUSH, job.project, case=job.case)
+        enqueue(PUSH, job.project, Options(), case=job.case)
 
 
 def _push_prediction(server: "Server", task: "Row", ours: "Row") -> bool:

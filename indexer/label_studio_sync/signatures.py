@@ -14,14 +14,14 @@ from indexer.models import Connection
 
 
 def signed(results: Sequence[Result], connection: Connection) -> list[Result]:
-    seal = _seal(results, connection)
-    return [result | {"id": f"{seal}{result['id']}"} for result in results]
+    signature = _signature(results, connection)
+    return [result | {"id": f"{signature}{result['id']}"} for result in results]
 
 
 def began_as(theirs: Sequence[Result], ours: Sequence[Result], connection: Connection) -> bool:
     """Whether an annotation on the server is these results, edited or not."""
-    seal = _seal(ours, connection)
-    return any(str(result.get("id")).startswith(seal) for result in theirs)
+    signature = _signature(ours, connection)
+    return any(str(result.get("id")).startswith(signature) for result in theirs)
 
 
 def is_untouched(theirs: Sequence[Result], connection: Connection) -> bool:
@@ -34,5 +34,5 @@ def content(results: Sequence[Result]) -> list[str]:
     return sorted(json.dumps(value, sort_keys=True) for value in values)
 
 
-def _seal(results: Sequence[Result], connection: Connection) -> str:
+def _signature(results: Sequence[Result], connection: Connection) -> str:
     return salted_hmac(f"label-studio-{connection.pk}", "".join(content(results)), algorithm="sha256").hexdigest()[:12]

@@ -3,7 +3,6 @@
 import getpass
 import json
 import shlex
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -12,12 +11,12 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from tqdm import tqdm
 
 from annotations.errors import Refusal
 from annotations.models import Case, Project
 from annotations.projects import project_named
-from indexer.jobs import runner
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
+from indexer.jobs.kinds import JobKind, OptionsT
 from indexer.jobs.queue import enqueue
 from indexer.models import Job, LogEntry
 from indexer.operations import housekeeping
@@ -92,11 +91,10 @@ class JobCommand(ProjectCommand):
         self.queue, self.json = options["queue"], options["json"]
         return super().execute(*args, **options)
 
-    def start(self, kind: Job.Kind, project: Project, case: Case | None = None, **options: Any) -> Job:
-        options = {name: value for name, value in options.items() if value is not None}
+    def start(self, kind: JobKind[OptionsT, Any], project: Project, options: OptionsT, case: Case | None = None) -> Job:
         if self.queue:
-            return enqueue(kind, project, case=case, **options)
-        return run_in_foreground(kind, project, case, **options)
+            return enqueue(kind, project, options, case=case)
+        return run_in_foreground(kind, project, options, case=case)
 
     def report(self, job: Job, describe: Callable[[dict[str, Any]], str]) -> None:
         if job.unfinished:
@@ -107,22 +105,3 @@ class JobCommand(ProjectCommand):
 
     def show(self, data: object, text: str) -> None:
         self.stdout.write(json.dumps(data, ensure_ascii=False, indent=2) if self.json else text)
-
-
-def run_in_foreground(kind: Job.Kind, project: Project, case: Case | None = None, **options: Any) -> Job:
-    job = project.jobs.create(kind=kind, case=case, options=options)
-    style, pace = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}", 0.1 if sys.stderr.isatty() else 5
-    with tqdm(total=1, leave=False, miniters=0, mininterval=pace, bar_format=style) as bar:
-
-        def show(fraction: float, message: str) -> None:
-            bar.set_description_str(message, refresh=False)
-            bar.update(min(fraction, 1) - bar.n)
-
-        runner.run(job.pk, show)
-    job.refresh_from_db()
-    return job
-
-
-def raise_if_failed(*jobs: Job) -> None:
-    if failed := [job for job in jobs if job.state in (Job.State.FAILED, Job.State.CANCELLED)]:
-        raise Refusal("\n".join(job.message or "Cancelled." for job in failed))

@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 
 from annotations.errors import Refusal
 from annotations.models import Case, User
 from annotations.segments import SECOND
+from indexer.jobs.kinds import all_kinds
 from indexer.jobs.queue import dispatch, enqueue
 from indexer.media import ffmpeg
+from indexer.media.jobs import PLAYBACK, PlaybackOptions, PlaybackResult
 from indexer.media.sources import damage_note, fault, require_intact, verified_path
 from indexer.models import Job, Video
 from indexer.storage import files
@@ -119,22 +120,23 @@ def request(case: Case, user: User | None) -> None:
     playbacks = _playbacks(case)
     wants_thumbnails = not (_awaits_prelabel(case) or all(each.has_thumbnails for each in playbacks))
     if wants_thumbnails or not all(each.is_judged and each.playable for each in playbacks):
-        enqueue(Job.Kind.PLAYBACK, case.project, case=case, user=user)
+        enqueue(PLAYBACK, case.project, PlaybackOptions(), case=case, user=user)
 
 
 def after_prelabel(job: Job) -> None:
     """One that failed, or found its features cached, has made no thumbnails."""
     assert job.case
     if not all(each.has_thumbnails for each in _playbacks(job.case)):
-        enqueue(Job.Kind.PLAYBACK, job.project, case=job.case, user=job.created_by, only_thumbnails=True)
+        enqueue(PLAYBACK, job.project, PlaybackOptions(only_thumbnails=True), case=job.case, user=job.created_by)
 
 
-def prepare(job: Job, progress: Progress) -> dict[str, Any]:
+@PLAYBACK.handles
+def prepare(job: Job, options: PlaybackOptions, progress: Progress) -> PlaybackResult:
     """One part that cannot be converted leaves the others playable."""
     assert job.case
     playbacks = _playbacks(job.case)
     steps: list[Callable[[Progress], None]] = []
-    if not job.options.get("only_thumbnails"):
+    if not options.only_thumbnails:
         steps += [step for each in playbacks for step in (each.judge, each.make_playable)]
     if not _awaits_prelabel(job.case):
         steps += [each.make_thumbnails for each in playbacks]
@@ -150,14 +152,11 @@ def prepare(job: Job, progress: Progress) -> dict[str, Any]:
         except (Refusal, VideoError) as failure:
             failures.append(str(failure))
         except _InTheWay:
-            return {
-                "continued_in": enqueue(
-                    Job.Kind.PLAYBACK, job.project, case=job.case, user=job.created_by, **job.options
-                ).pk
-            }
+            rest = enqueue(PLAYBACK, job.project, options, case=job.case, user=job.created_by)
+            return PlaybackResult(continued_in=rest.pk)
     if failures:
         raise Refusal("\n".join(dict.fromkeys(failures)))
-    return {"parts": len(playbacks)}
+    return PlaybackResult(parts=len(playbacks))
 
 
 def _playbacks(case: Case) -> list[Playback]:
@@ -165,12 +164,13 @@ def _playbacks(case: Case) -> list[Playback]:
 
 
 def _awaits_prelabel(case: Case) -> bool:
-    return case.jobs.filter(kind=Job.Kind.PRELABEL, state__in=Job.UNFINISHED).exists()
+    """By its stored name, since pre-labelling is built on this package."""
+    return case.jobs.filter(kind="prelabel", state__in=Job.UNFINISHED).exists()
 
 
 def _make_way(job: Job) -> None:
     """Conversions take minutes. If they held every thread, new cases would wait to be read and pre-labelled."""
-    waiting = Job.objects.filter(state=Job.State.QUEUED, kind__in=[Job.Kind.INGEST, Job.Kind.PREVIEW, Job.Kind.PULL])
+    waiting = Job.objects.filter(state=Job.State.QUEUED, kind__in=[kind.name for kind in all_kinds() if kind.urgent])
     longer_at_it = Job.objects.filter(state=Job.State.RUNNING, kind=job.kind, started_at__lt=job.started_at)
     if (first := waiting.last()) and longer_at_it.exists():
         dispatch(first)  # in case its message was lost, which would have this job make way for ever

@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import indexer.models.jobs
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -63,27 +65,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="job",
             name="kind",
-            field=models.CharField(
-                choices=[
-                    ("ingest", "Add cases"),
-                    ("preview", "Preview an import"),
-                    ("pull", "Pull from Label Studio"),
-                    ("push", "Push to Label Studio"),
-                    ("dataset", "Export a data set"),
-                    ("playback", "Prepare playback"),
-                    ("train", "Train"),
-                    ("prelabel", "Pre-label"),
-                    ("evaluate", "Evaluate"),
-                    ("cut", "Cut clips"),
-                    ("encode", "Encode a part"),
-                    ("read", "Read video for More like this"),
-                    ("import_model", "Import a model"),
-                    ("forecast", "Forecast"),
-                    ("evaluate_forecasts", "Evaluate forecasts"),
-                    ("train_vlm", "Train VLM agents"),
-                    ("train_generator", "Train the generator"),
-                ],
-                max_length=20,
-            ),
+            field=models.CharField(choices=indexer.models.jobs.kind_choices, max_length=20),
         ),
     ]

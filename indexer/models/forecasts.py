@@ -8,7 +8,7 @@ from django.db import models
 from annotations.models import Project, Revision, ScopedQuerySet
 
 
-class Trained(models.Model):
+class ForecastModule(models.Model):
     """Weights on disk, and what they learned from. Never changed."""
 
     uuid = models.UUIDField(default=uuid4, unique=True)
@@ -43,7 +43,7 @@ class ForecasterQuerySet(ScopedQuerySet["Forecaster"]):
         self.filter(**cohort).update(active=True)
 
 
-class Forecaster(Trained):
+class Forecaster(ForecastModule):
     """IG-MC's decision module: a controller, and an agent for each level."""
 
     class Kind(models.TextChoices):
@@ -77,7 +77,7 @@ class Forecaster(Trained):
         return f"Forecaster {self.number}"
 
 
-class PreviewGenerator(Trained):
+class PreviewGenerator(ForecastModule):
     """IG-MC's visual generation module. A project uses its newest."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="preview_generators")

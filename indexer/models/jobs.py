@@ -1,33 +1,21 @@
 import math
 
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from annotations.models import Case, Project, ScopedQuerySet, User
 
 
+def kind_choices() -> list[tuple[str, str]]:
+    """A function, so that a new kind needs no migration."""
+    return [(kind.name, kind.title) for kind in map(import_string, settings.JOB_KINDS)]
+
+
 class Job(models.Model):
     """The truth about one long task. A Celery message only says "look at this row"."""
-
-    class Kind(models.TextChoices):
-        INGEST = "ingest", "Add cases"
-        PREVIEW = "preview", "Preview an import"
-        PULL = "pull", "Pull from Label Studio"
-        PUSH = "push", "Push to Label Studio"
-        DATASET = "dataset", "Export a data set"
-        PLAYBACK = "playback", "Prepare playback"
-        TRAIN = "train"
-        PRELABEL = "prelabel", "Pre-label"
-        EVALUATE = "evaluate"
-        CUT = "cut", "Cut clips"
-        ENCODE = "encode", "Encode a part"
-        READ = "read", "Read video for More like this"
-        IMPORT_MODEL = "import_model", "Import a model"
-        FORECAST = "forecast"
-        EVALUATE_FORECASTS = "evaluate_forecasts", "Evaluate forecasts"
-        TRAIN_VLM = "train_vlm", "Train VLM agents"
-        TRAIN_GENERATOR = "train_generator", "Train the generator"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -40,7 +28,7 @@ class Job(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="jobs")
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, choices=kind_choices)
     options = models.JSONField(default=dict)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 

@@ -5,19 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.db.models import Count, Min
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import path
 from django.utils import timezone
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from rest_framework.request import Request
 
-from annotations.api.base import ScopedView
 from annotations.models import Case
 from indexer.jobs import workers
 from indexer.jobs.kinds import QUEUES
@@ -28,16 +20,9 @@ from indexer.operations.doctor import examine
 FULL_BELOW_BYTES = 16 * 2**20
 
 
-@login_not_required
-def live(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"live": True})
-
-
-@login_not_required
-def ready(request: HttpRequest) -> JsonResponse:
+def is_ready() -> bool:
     """Without a broker or workers people can still edit, so only the database and the disk decide."""
-    is_ready = shutil.disk_usage(settings.HOME.root).free >= FULL_BELOW_BYTES and examine("Database").ok
-    return JsonResponse({"ready": is_ready}, status=200 if is_ready else 503)
+    return shutil.disk_usage(settings.HOME.root).free >= FULL_BELOW_BYTES and examine("Database").ok
 
 
 class SiteCollector(Collector):
@@ -65,14 +50,3 @@ def _counts(name: str, description: str, model: Any, *fields: str) -> GaugeMetri
     for *labels, count in model.objects.order_by().values_list(*fields).annotate(Count("pk")):
         gauge.add_metric(labels, count)
     return gauge
-
-
-class Metrics(ScopedView):
-    @extend_schema(responses={(200, "text/plain"): OpenApiTypes.STR})
-    def get(self, request: Request) -> HttpResponse:
-        """Prometheus metrics. For site admins."""
-        self.user.require_site_admin()
-        return HttpResponse(generate_latest(SiteCollector()), content_type=CONTENT_TYPE_LATEST)
-
-
-urlpatterns = [path("health/live/", live), path("health/ready/", ready), path("api/metrics/", Metrics.as_view())]

@@ -6,9 +6,10 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.models import Role
 from indexer.jobs.api import JobSerializer, accepted
+from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
-from indexer.models import Job
 from indexer.prelabelling import versions
+from indexer.prelabelling.jobs import PRELABEL
 
 
 class PrelabelCase(ScopedView):
@@ -17,7 +18,7 @@ class PrelabelCase(ScopedView):
         """Pre-labels a case. Where a person has worked, the result goes into the history and replaces nothing."""
         case = self.case()
         versions.require_model(case.project)
-        return accepted(enqueue(Job.Kind.PRELABEL, case.project, case=case, user=self.user))
+        return accepted(enqueue(PRELABEL, case.project, Options(), case=case, user=self.user))
 
 
 class PrelabelProject(ScopedView):

@@ -1,7 +1,5 @@
 """The job that gives a case its model's timeline."""
 
-from typing import Any
-
 import msgspec
 import numpy as np
 
@@ -10,7 +8,9 @@ from annotations.models import Case
 from indexer.features.case_features import CaseFeatures, part_features
 from indexer.features.grid import SampleGrid
 from indexer.forecasting import whole_case
+from indexer.jobs.kinds import Options
 from indexer.models import Job, ModelVersion, Prelabel, Video
+from indexer.prelabelling.jobs import ENCODE, PRELABEL, READ, EncodeOptions, EncodeResult, PrelabelResult, ReadResult
 from indexer.prelabelling.parallel_encoding import share_out
 from indexer.prelabelling.prelabels import decoded, store_prelabel
 from indexer.prelabelling.versions import feature_spec, fresh_prelabel, require_model, unread_videos
@@ -21,34 +21,37 @@ from inference.progress import Progress, within
 from inference.recording import Floats
 
 
-def prelabel(job: Job, progress: Progress) -> dict[str, Any]:
+@PRELABEL.handles
+def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
     assert job.case
     case, version = job.case, require_model(job.project)
     if not (made := fresh_prelabel(case, version)):
         made = _predict(job, case, version, progress)
-    elif (footage := CaseFeatures(case, feature_spec(version))).unencoded():  # as after a restore
-        footage.features(progress)
+    elif (case_features := CaseFeatures(case, feature_spec(version))).unencoded():  # as after a restore
+        case_features.features(progress)
     case.refresh_from_db()
     whole_case.prepare(case)
-    return {
-        "case": case.name,
-        "id": case.pk,
-        "model": version.number,
-        "segments": len(made.revision.segment_rows),
-        "confidence": made.confidence,
-        "unfamiliar": made.unfamiliar,
-        "current": case.current_revision_id == made.pk,
-    }
+    return PrelabelResult(
+        case=case.name,
+        id=case.pk,
+        model=version.number,
+        segments=len(made.revision.segment_rows),
+        confidence=made.confidence,
+        unfamiliar=made.unfamiliar,
+        current=case.current_revision_id == made.pk,
+    )
 
 
-def encode(job: Job, progress: Progress) -> dict[str, Any]:
-    """Caches one part's features for a pre-label that another worker is making. Options: `part` and `model`."""
-    spec = feature_spec(ModelVersion.with_deleted.get(pk=job.options["model"]))
-    features = part_features(Video.objects.get(pk=job.options["part"]), spec, progress)
-    return {"samples": len(features)}
+@ENCODE.handles
+def encode(job: Job, options: EncodeOptions, progress: Progress) -> EncodeResult:
+    """Caches one part's features for a pre-label that another worker is making."""
+    spec = feature_spec(ModelVersion.with_deleted.get(pk=options.model))
+    features = part_features(Video.objects.get(pk=options.part), spec, progress)
+    return EncodeResult(samples=len(features))
 
 
-def read(job: Job, progress: Progress) -> dict[str, Any]:
+@READ.handles
+def read(job: Job, options: Options, progress: Progress) -> ReadResult:
     """Caches the active model's features for a whole project. One video that cannot be read does not stop the rest."""
     spec = feature_spec(require_model(job.project))
     videos, failures = unread_videos(job.project, spec), []
@@ -59,23 +62,23 @@ def read(job: Job, progress: Progress) -> dict[str, Any]:
             failures.append(str(failure))
     if failures:
         raise Refusal("\n".join(failures))
-    return {"parts": len(videos)}
+    return ReadResult(parts=len(videos))
 
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:
     model = Model.load(files.fetch(version.folder))
-    footage = CaseFeatures(case, model.spec)
-    unencoded = footage.unencoded()
-    share_out([video for video in unencoded if video != footage.videos[0]], version, case)
+    case_features = CaseFeatures(case, model.spec)
+    unencoded = case_features.unencoded()
+    share_out([video for video in unencoded if video != case_features.videos[0]], version, case)
     parts: dict[int, Floats] = {}
-    for count, (video, features) in enumerate(footage.features_by_part(within(progress, 0, 0.95)), 1):
+    for count, (video, features) in enumerate(case_features.features_by_part(within(progress, 0, 0.95)), 1):
         parts[video.pk] = features.astype(np.float16)  # as in the cache
         # After 1, 2, 4, 8... parts, so that all the sketches together cost no more than the last two.
-        if count.bit_count() == 1 and any(later in unencoded for later in footage.videos[count:]):
-            grid = SampleGrid({part: footage.grid.durations[part] for part in parts}, model.spec.interval_us)
+        if count.bit_count() == 1 and any(later in unencoded for later in case_features.videos[count:]):
+            grid = SampleGrid({part: case_features.grid.durations[part] for part in parts}, model.spec.interval_us)
             segments, _ = decoded(version, grid, model.predict(np.concatenate(list(parts.values()))))
             job.show_sketch(msgspec.to_builtins(segments))
     progress(0.98, "Decoding the timeline")
     if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
         return made_meanwhile
-    return store_prelabel(case, version, footage.grid, model.predict(np.concatenate(list(parts.values()))))
+    return store_prelabel(case, version, case_features.grid, model.predict(np.concatenate(list(parts.values()))))

@@ -7,16 +7,35 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from msgspec import Struct
 
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, Status, User
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
 from indexer.models import Job, ModelVersion, Prelabel, Video
 from indexer.prelabelling import new_labels
+from indexer.prelabelling.jobs import PRELABEL, READ
 from indexer.storage import files
 from inference.features.spec import FeatureSpec
 from inference.model_folder import DESCRIPTION_FILE
+
+
+class ModelSummary(Struct):
+    id: int
+    number: int
+    active: bool
+    verdict: str
+    comparison: dict[str, Any]
+    encoder: str
+    preset: str
+    fine_tuned: bool
+    cases: list[str]
+    scores: dict[str, Any]
+    synthetic: bool
+    new_labels: list[str]  # which making it active would add to the project
+    new_levels: list[str]
 
 
 def active_model(project: Project) -> ModelVersion | None:
@@ -96,23 +115,23 @@ def _lock(version: ModelVersion) -> Project:
     return project
 
 
-def describe(version: ModelVersion) -> dict[str, Any]:
+def describe(version: ModelVersion) -> ModelSummary:
     added = new_labels.additions(version, Taxonomy(version.project))
-    return {
-        "id": version.pk,
-        "number": version.number,
-        "active": version.active,
-        "verdict": version.verdict,
-        "comparison": version.comparison,
-        "encoder": version.encoder,
-        "preset": version.preset,
-        "fine_tuned": version.fine_tuned,
-        "cases": sorted(version.training_revisions.values_list("timeline__case__name", flat=True)),
-        "scores": version.scores,
-        "synthetic": version.synthetic,
-        "new_labels": added.labels,
-        "new_levels": added.levels,
-    }
+    return ModelSummary(
+        id=version.pk,
+        number=version.number,
+        active=version.active,
+        verdict=version.verdict,
+        comparison=version.comparison,
+        encoder=version.encoder,
+        preset=version.preset,
+        fine_tuned=version.fine_tuned,
+        cases=sorted(version.training_revisions.values_list("timeline__case__name", flat=True)),
+        scores=version.scores,
+        synthetic=version.synthetic,
+        new_labels=added.labels,
+        new_levels=added.levels,
+    )
 
 
 def latest_prelabel(case: Case) -> Prelabel | None:
@@ -134,7 +153,7 @@ def refresh_guidance(case: Case, user: User | None) -> None:
     if case.status != Status.IN_CORRECTION or not (version := active_model(case.project)):
         return
     if latest_prelabel(case) and not fresh_prelabel(case, version):
-        enqueue(Job.Kind.PRELABEL, case.project, case=case, user=user)
+        enqueue(PRELABEL, case.project, Options(), case=case, user=user)
 
 
 def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) -> list[Job]:
@@ -142,7 +161,7 @@ def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) 
     if not (version := active_model(project)):
         return []
     return [
-        enqueue(Job.Kind.PRELABEL, project, case=case, user=user)
+        enqueue(PRELABEL, project, Options(), case=case, user=user)
         for case in cases
         if not case.holds_human_work
         and Video.objects.filter(part__case=case).exists()
@@ -152,7 +171,7 @@ def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) 
 
 def unread_videos(project: Project, spec: FeatureSpec) -> list[Video]:
     """Those without cached features, apart from any that a pre-label is about to read."""
-    prelabelling = project.jobs.filter(kind=Job.Kind.PRELABEL, state__in=Job.UNFINISHED).values("case")
+    prelabelling = project.jobs.filter(kind=PRELABEL.name, state__in=Job.UNFINISHED).values("case")
     videos = Video.objects.filter(part__case__project=project).exclude(part__case__in=prelabelling)
     wanted = {video: spec.cache_file(settings.HOME.features, video.sha256) for video in videos.select_related("part")}
     cached = files.existing(wanted.values())
@@ -162,4 +181,4 @@ def unread_videos(project: Project, spec: FeatureSpec) -> list[Video]:
 def queue_reading(project: Project, user: User | None) -> None:
     """More like this needs the active model's features, which a backup leaves out and a new encoder lacks."""
     if active_model(project) and unread_videos(project, present_spec(project)):
-        enqueue(Job.Kind.READ, project, user=user)
+        enqueue(READ, project, Options(), user=user)

@@ -1,3 +1,5 @@
+"""Collections of clips, and the downloads by which video leaves the site."""
+
 from typing import Any
 
 from django.db import transaction
@@ -17,6 +19,8 @@ from indexer.models import Clip, Collection, Download
 from indexer.sharing import collections, downloads
 from indexer.sharing.download_plan import DownloadPlan
 
+STALE = "As you last saw it. If someone has changed that since, the answer is 409."
+
 
 class FormerPlaceSerializer(serializers.Serializer[Any]):
     position = serializers.IntegerField(help_text="Its place in the list of clips, counted from 0.")
@@ -24,9 +28,6 @@ class FormerPlaceSerializer(serializers.Serializer[Any]):
 
 class FormerNameSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
-
-
-STALE = "As you last saw it. If someone has changed that since, the answer is 409."
 
 
 class ClipSerializer(serializers.ModelSerializer[Clip]):
@@ -183,11 +184,11 @@ class CutAgain(OwnDownload):
         return _accepted(downloads.request(old.project, self.user, list(old.clips.all()), captions=old.captions))
 
 
-class DownloadPreview(OwnDownload):
+class DownloadInspection(OwnDownload):
     @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY, (206, "video/mp4"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
         """The file, to be looked at before it is confirmed. Logged."""
-        return send_file(request._request, downloads.preview(self.get_object()), "video/mp4")
+        return send_file(request._request, downloads.inspect(self.get_object()), "video/mp4")
 
 
 class DownloadConfirm(OwnDownload):

@@ -20,17 +20,17 @@ class Scene:
     """One clip of a download."""
 
     card: clips.Card
-    screening: Visibility
+    visibility: Visibility
     spans: list[Span]
     at_us: int  # where it begins in the file
 
     @property
     def visible(self) -> list[Span]:
-        return self.screening.visible(self.spans)
+        return self.visibility.visible(self.spans)
 
     def cues(self, spans: Iterable[Span], text: str = "") -> Iterator[Cue]:
         """What lies inside the scene of these part times, in the time of the file."""
-        layout, start_us = self.screening.layout, self.card.start_us
+        layout, start_us = self.visibility.layout, self.card.start_us
         for span in spans:
             start, end = max(layout.start(span), start_us), min(layout.end(span), self.card.end_us)
             if start < end:
@@ -43,18 +43,18 @@ class DownloadPlan:
     def __init__(self, download: Download) -> None:
         self.download, taxonomy = download, Taxonomy(download.project)
         cards = clips.cards(download.project, download.clips.all())
-        screenings = {case: Visibility(case, taxonomy) for case in {clip.case for clip in cards}}
-        spans = [screenings[clip.case].layout.between(card.start_us, card.end_us) for clip, card in cards.items()]
+        visibilities = {case: Visibility(case, taxonomy) for case in {clip.case for clip in cards}}
+        spans = [visibilities[clip.case].layout.between(card.start_us, card.end_us) for clip, card in cards.items()]
         starts = accumulate((sum(span.duration_us for span in own) for own in spans), initial=0)
         self.scenes = [
-            Scene(card, screenings[clip.case], own, at_us)
+            Scene(card, visibilities[clip.case], own, at_us)
             for (clip, card), own, at_us in zip(cards.items(), spans, starts, strict=False)
             if own
         ]
 
     @cached_property
     def unchecked(self) -> list[Cue]:
-        return _joined(cue for scene in self.scenes for cue in scene.cues(scene.screening.unchecked(scene.spans)))
+        return _joined(cue for scene in self.scenes for cue in scene.cues(scene.visibility.unchecked(scene.spans)))
 
     @property
     def blanked(self) -> list[Cue]:
@@ -64,7 +64,7 @@ class DownloadPlan:
     def fingerprint(self) -> str:
         """Changes with anything that decides which frames and words the file shows."""
         frames = [
-            (scene.spans, scene.visible, [scene.screening.video_hash(span.part) for span in scene.spans])
+            (scene.spans, scene.visible, [scene.visibility.video_hash(span.part) for span in scene.spans])
             for scene in self.scenes
         ]
         return hashlib.sha256(repr((frames, self.chapters(), self.captions())).encode()).hexdigest()
@@ -89,8 +89,8 @@ class DownloadPlan:
         return _joined(
             cue
             for scene in self.scenes
-            for segment in scene.screening.segments
-            for cue in scene.cues([segment], " / ".join(scene.screening.taxonomy.labels[segment.label].path))
+            for segment in scene.visibility.segments
+            for cue in scene.cues([segment], " / ".join(scene.visibility.taxonomy.labels[segment.label].path))
         )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -17,6 +16,7 @@ from indexer.jobs.queue import enqueue
 from indexer.media import cutting
 from indexer.models import Clip, Download, Job, LogEntry
 from indexer.sharing.download_plan import DownloadPlan
+from indexer.sharing.jobs import CUT, CutResult, CuttingOptions
 from indexer.storage import files, locks
 from inference.progress import Progress, within
 
@@ -56,29 +56,29 @@ def request(project: Project, user: User, chosen: list[Clip], *, captions: bool 
         clip.pk, clip.collection, clip.download, clip.position = None, None, download, position
     Clip.objects.bulk_create(chosen)
     for scene in DownloadPlan(download).scenes:
-        scene.screening.shots(scene.spans)  # refuses at once if a part has no video
-    download.job = enqueue(Job.Kind.CUT, project, user=user, download=download.pk)
+        scene.visibility.shots(scene.spans)  # refuses at once if a part has no video
+    download.job = enqueue(CUT, project, CuttingOptions(download=download.pk), user=user)
     download.save()
     return download
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `download`."""
-    download = Download.objects.filter(pk=job.options["download"]).first()
+@CUT.handles
+def run(job: Job, options: CuttingOptions, progress: Progress) -> CutResult:
+    download = Download.objects.filter(pk=options.download).first()
     if not (download and (plan := DownloadPlan(download)).scenes):
         raise Refusal(_SOURCE_DELETED)
-    shots = [shot for scene in plan.scenes for shot in scene.screening.shots(scene.spans)]
-    for playback in {scene.screening.playbacks[span.part] for scene in plan.scenes for span in scene.spans}:
+    shots = [shot for scene in plan.scenes for shot in scene.visibility.shots(scene.spans)]
+    for playback in {scene.visibility.playbacks[span.part] for scene in plan.scenes for span in scene.spans}:
         playback.make_playable(within(progress, 0, 0))
     with files.writing(download.file) as draft:
         cutting.cut(shots, draft, chapters=plan.chapters(), captions=plan.captions(), progress=progress)
     if not Download.objects.filter(pk=download.pk).update(fingerprint=plan.fingerprint):
         files.delete(download.file)
         raise Refusal(_SOURCE_DELETED)
-    return {"url": download.get_absolute_url()}
+    return CutResult(url=download.get_absolute_url())
 
 
-def preview(download: Download) -> Path:
+def inspect(download: Download) -> Path:
     """The very file that will leave, for its owner to look at first."""
     plan = _cut_plan(download)
     if Download.objects.filter(pk=download.pk, previewed=False).update(previewed=True):

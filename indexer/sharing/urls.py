@@ -15,7 +15,7 @@ urlpatterns = [
     path("api/clips/<int:pk>/", api.ClipDetail.as_view(), name="clip-api"),
     path("api/downloads/<int:pk>/", api.DownloadDetail.as_view()),
     path("api/downloads/<int:pk>/cut/", api.CutAgain.as_view(), name="cut-again"),
-    path("api/downloads/<int:pk>/preview/", api.DownloadPreview.as_view(), name="download-preview"),
+    path("api/downloads/<int:pk>/preview/", api.DownloadInspection.as_view(), name="download-preview"),
     path("api/downloads/<int:pk>/confirm/", api.DownloadConfirm.as_view(), name="download-confirm"),
     path("api/downloads/<int:pk>/file/", api.DownloadFile.as_view(), name="download-file"),
 ]

@@ -1,3 +1,5 @@
+"""A project's models: training, scoring, choosing and moving them, and what to label next."""
+
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -5,6 +7,7 @@ from django.conf import settings
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from msgspec.structs import replace
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -15,10 +18,13 @@ from annotations.models import Role
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
-from indexer.models import Job, ModelVersion, Prelabel, TrainingPlan
+from indexer.models import ModelVersion, Prelabel, TrainingPlan
 from indexer.prelabelling import new_labels, versions
 from indexer.training import held_out, model_files, retraining
+from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, TRAIN, LearningOptions, TrainingOptions
 from inference.classifiers.presets import PRESETS
+
+MAX_ADVICE = 100
 
 
 class ModelVersionSerializer(serializers.ModelSerializer[ModelVersion]):
@@ -51,7 +57,7 @@ class ModelList(ScopedView, generics.ListAPIView[ModelVersion]):
         return self.project().model_versions.defer("report", "video_hashes")
 
 
-class ActivationOptions(serializers.Serializer[Any]):
+class ActivationOptionsSerializer(serializers.Serializer[Any]):
     replaces = serializers.IntegerField(
         min_value=0,
         required=False,
@@ -62,48 +68,13 @@ class ActivationOptions(serializers.Serializer[Any]):
 class ModelActivate(ScopedView):
     model = ModelVersion
 
-    @extend_schema(request=ActivationOptions, responses=ModelVersionSerializer)
+    @extend_schema(request=ActivationOptionsSerializer, responses=ModelVersionSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Makes this the model that pre-labels, with its forecasters and any `new_labels`. For admins."""
         version = self.get_object()
         version.project.require(self.user, Role.ADMIN)
-        versions.activate(version, self.user, **self.valid(ActivationOptions))
+        versions.activate(version, self.user, **self.valid(ActivationOptionsSerializer))
         return Response(ModelVersionSerializer(version).data)
-
-
-class EvaluationOptions(serializers.Serializer[Any]):
-    encoder = serializers.RegexField(r"^[\w.-]+(/[\w.-]+)?\Z", max_length=200, required=False, help_text="A timm name.")
-    preset = serializers.ChoiceField(list(PRESETS), required=False)
-    fine_tune = serializers.BooleanField(required=False, help_text="Training does so by itself on a GPU.")
-    seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
-
-
-class TrainingOptions(EvaluationOptions):
-    exclude = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of cases.")
-    activate = serializers.BooleanField(required=False, help_text="Use the new model, whatever its scores.")
-    as_before = serializers.BooleanField(
-        required=False, help_text="Keep the exclusions, horizons, preset, fine-tuning and seed that are in use."
-    )
-
-
-class Train(ScopedView):
-    @extend_schema(request=TrainingOptions, responses={202: JobSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        """Trains a model on the imported and approved timelines. For admins."""
-        project, options = self.project(), self.valid(TrainingOptions)
-        if options.pop("as_before", False):
-            return accepted(retraining.retrain(project, self.user, **options))
-        return accepted(enqueue(Job.Kind.TRAIN, project, user=self.user, **options))
-
-
-class Evaluate(ScopedView):
-    @extend_schema(request=EvaluationOptions, responses={202: JobSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        """Scores the method on whole held-out cases. For admins."""
-        return accepted(enqueue(Job.Kind.EVALUATE, self.project(), user=self.user, **self.valid(EvaluationOptions)))
-
-
-MAX_ADVICE = 100
 
 
 class ModelReportSerializer(ModelVersionSerializer):
@@ -154,6 +125,46 @@ class ImportModel(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Adds a model from a file. It becomes active by the same rule as a newly trained one. For admins."""
         return accepted(model_files.receive(self.project(Role.ADMIN), self.user, **self.valid(ModelUploadSerializer)))
+
+
+class EvaluationOptionsSerializer(serializers.Serializer[Any]):
+    encoder = serializers.RegexField(r"^[\w.-]+(/[\w.-]+)?\Z", max_length=200, required=False, help_text="A timm name.")
+    preset = serializers.ChoiceField(list(PRESETS), required=False)
+    fine_tune = serializers.BooleanField(required=False, help_text="Training does so by itself on a GPU.")
+    seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
+
+
+class TrainingOptionsSerializer(EvaluationOptionsSerializer):
+    exclude = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of cases.")
+    activate = serializers.BooleanField(required=False, help_text="Use the new model, whatever its scores.")
+    as_before = serializers.BooleanField(
+        required=False, help_text="Keep the exclusions, horizons, preset, fine-tuning and seed that are in use."
+    )
+
+
+class Train(ScopedView):
+    @extend_schema(request=TrainingOptionsSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Trains a model on the imported and approved timelines. For admins."""
+        project, given = self.project(), self.valid(TrainingOptionsSerializer)
+        defaults = retraining.kept_options(project) if given.pop("as_before", False) else TrainingOptions()
+        return accepted(enqueue(TRAIN, project, replace(defaults, **given), user=self.user))
+
+
+class Evaluate(ScopedView):
+    @extend_schema(request=EvaluationOptionsSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Scores the method on whole held-out cases. For admins."""
+        project, options = self.project(), LearningOptions(**self.valid(EvaluationOptionsSerializer))
+        return accepted(enqueue(EVALUATE, project, options, user=self.user))
+
+
+class EvaluateForecasts(ScopedView):
+    @extend_schema(request=EvaluationOptionsSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Scores the compact agents on whole held-out cases. For admins."""
+        project, options = self.project(), LearningOptions(**self.valid(EvaluationOptionsSerializer))
+        return accepted(enqueue(EVALUATE_FORECASTS, project, options, user=self.user))
 
 
 class PlanSerializer(serializers.ModelSerializer[TrainingPlan]):

@@ -57,9 +57,9 @@ def _scores(
     as_today = np.array([own if label_id is None else classes[label_id] for own, label_id in outputs])
     scores = {}
     for index, case in enumerate(cases):
-        footage = CaseFeatures(case, model.spec)
-        truth = footage.trusted_labels(taxonomy)
+        case_features = CaseFeatures(case, model.spec)
+        truth = case_features.trusted_labels(taxonomy)
         if (truth != UNLABELLED).any():
-            features = footage.features(within(progress, index / len(cases), (index + 1) / len(cases)))
+            features = case_features.features(within(progress, index / len(cases), (index + 1) / len(cases)))
             scores[case] = timeline_scores(truth, as_today[decode(model.predict(features)).labels])
     return scores

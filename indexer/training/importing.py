@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from django.conf import settings
@@ -13,9 +13,10 @@ from annotations.segments import SECOND
 from annotations.taxonomy.paths import parse_path
 from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Job, ModelVersion, Video
-from indexer.prelabelling.versions import describe
+from indexer.prelabelling.versions import ModelSummary, describe
 from indexer.storage import files, locks
 from indexer.training import model_files
+from indexer.training.jobs import IMPORT_MODEL, ModelImportOptions
 from indexer.training.registering import activate_unless_asking, compare_with_active, register
 from inference.errors import InferenceError
 from inference.features.encoder import load_encoder
@@ -45,27 +46,27 @@ class Description(msgspec.Struct):
     fine_tuned: bool
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Options: `file` and `name`; optionally `activate` and `ask`. A model that is here already is not added again."""
+@IMPORT_MODEL.handles
+def run(job: Job, options: ModelImportOptions, progress: Progress) -> ModelSummary:
+    """A model that is here already is not added again."""
     with locks.held(f"import-model-{job.project_id}"), TemporaryDirectory(dir=settings.HOME.scratch) as scratch:
         folder = Path(scratch, "model")
-        model_files.extract(files.fetch(model_files.file_of(job)), folder, job.options["name"])
-        version = _read(folder, job)
+        model_files.extract(files.fetch(model_files.file_of(options)), folder, options.name)
+        version = _read(folder, job, options.name)
         if same := job.project.model_versions.filter(imported_sha256=version.imported_sha256).first():
-            if job.options.get("activate"):
+            if options.activate:
                 with taking_effect(job):
-                    activate_unless_asking(same, job)
+                    activate_unless_asking(same, job.created_by, ask=options.ask)
             return describe(same)
         folder.rename(version.folder)
         with publishing(version.folder):
             compare_with_active(version, progress)
             with taking_effect(job):
-                register(version, job)
+                register(version, job.created_by, activate=options.activate, ask=options.ask)
     return describe(version)
 
 
-def _read(folder: Path, job: Job) -> ModelVersion:
-    name = job.options["name"]
+def _read(folder: Path, job: Job, name: str) -> ModelVersion:
     try:
         model = Model.load(folder)
         description = msgspec.json.decode((folder / DESCRIPTION_FILE).read_bytes(), type=Description)

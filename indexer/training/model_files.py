@@ -17,6 +17,7 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.queue import enqueue
 from indexer.models import Job, ModelVersion
 from indexer.storage import files
+from indexer.training.jobs import IMPORT_MODEL, ModelImportOptions
 from inference.model_folder import DESCRIPTION_FILE
 
 MAX_MODEL_BYTES = 8 * 2**30
@@ -55,12 +56,12 @@ def receive(project: Project, user: User, file: File[Any], *, ask: bool) -> Job:
     stored = Path(storage.path(storage.save(f"{uuid4()}.zip", file)))
     file.close()
     files.publish(stored)
-    location = settings.HOME.name_of(stored)
-    return enqueue(Job.Kind.IMPORT_MODEL, project, user=user, file=location, name=file.name, uploaded=True, ask=ask)
+    options = ModelImportOptions(file=settings.HOME.name_of(stored), name=str(file.name), uploaded=True, ask=ask)
+    return enqueue(IMPORT_MODEL, project, options, user=user)
 
 
-def file_of(job: Job) -> Path:
-    return Path(settings.HOME.root, job.options["file"])
+def file_of(options: ModelImportOptions) -> Path:
+    return Path(settings.HOME.root, options.file)
 
 
 def extract(file: Path, folder: Path, name: str) -> None:
@@ -78,5 +79,5 @@ def extract(file: Path, folder: Path, name: str) -> None:
 
 
 def discard(job: Job) -> None:
-    if job.options.get("uploaded"):
-        files.delete(file_of(job))
+    if (options := IMPORT_MODEL.options_of(job)).uploaded:
+        files.delete(file_of(options))

@@ -1,5 +1,7 @@
 """A project's models, and the page of each."""
 
+from typing import Any
+
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -9,13 +11,15 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.pages import with_permissions
 from indexer.library.label_table import LabelTable
 from indexer.models import Job, ModelVersion
+from indexer.prelabelling.jobs import READ
 from indexer.prelabelling.new_labels import additions
 from indexer.prelabelling.versions import active_model
 from indexer.training import held_out, model_report, retraining
+from indexer.training.jobs import EVALUATE, IMPORT_MODEL, TRAIN
 from indexer.web import charts
 
 SHOWN_ADVICE = 8
-LEARNING_JOBS = (Job.Kind.TRAIN, Job.Kind.EVALUATE, Job.Kind.IMPORT_MODEL, Job.Kind.READ)
+LEARNING_JOBS = (TRAIN.name, EVALUATE.name, IMPORT_MODEL.name, READ.name)
 
 
 def models(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -70,3 +74,13 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
         "galleries": model_report.galleries(rows.iterator(chunk_size=50), taxonomy),
     }
     return project_page(request, version.project, "training/model.html", **context)
+
+
+def model_job_context(request: SignedInRequest, job: Job) -> dict[str, Any]:
+    """The model that a job trained or imported, unless it has been deleted."""
+    version = job.project.model_versions.filter(pk=job.result.get("id")).first()
+    return {
+        "version": version,
+        "active": active_model(job.project),
+        "additions": version and additions(version, Taxonomy(job.project)),
+    }

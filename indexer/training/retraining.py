@@ -1,20 +1,17 @@
 """What to label next, and when and how to train again."""
 
-from typing import Any
-
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
+from msgspec.structs import replace
 
 from annotations.errors import Refusal
-from annotations.models import Case, Project, Status, User
+from annotations.models import Case, Project, Status
 from annotations.review import standing_approvals
 from indexer.jobs.queue import enqueue
 from indexer.models import Forecaster, Job, Prelabel, TrainingPlan, Video
 from indexer.prelabelling.versions import active_model
-
-# The encoder is not among them, since all training keeps the active model's.
-KEPT_OPTIONS = ("exclude", "horizons", "preset", "fine_tune", "seed")
+from indexer.training.jobs import TRAIN, TrainingOptions
 
 
 def plan_of(project: Project) -> TrainingPlan:
@@ -53,9 +50,9 @@ def label_next(project: Project) -> QuerySet[Prelabel]:
 def approved_since_training(project: Project) -> int:
     """Counted from the last attempt, so that training which fails is not tried again and again."""
     approvals = standing_approvals().filter(revision=OuterRef("trusted_revision"))
-    if last := project.jobs.filter(kind=Job.Kind.TRAIN).first():
+    if last := project.jobs.filter(kind=TRAIN.name).first():
         approvals = approvals.filter(created_at__gt=last.started_at or last.created_at)
-    wanted = project.cases.filter(reserving_plans=None).exclude(name__in=kept_options(project).get("exclude", []))
+    wanted = project.cases.filter(reserving_plans=None).exclude(name__in=kept_options(project).exclude)
     return wanted.filter(Exists(approvals), status=Status.APPROVED).count()
 
 
@@ -63,28 +60,28 @@ def comparable_cases(project: Project) -> QuerySet[Case]:
     """Those with labels and video that the active model has not learned from, and so could be compared on."""
     active, videos = active_model(project), Video.objects.filter(part__case__project=project)
     learned = videos.filter(sha256__in=active.video_hashes if active else [])
-    filmed = project.cases.exclude(trusted_revision=None).filter(pk__in=videos.values("part__case"))
-    return filmed.exclude(pk__in=learned.values("part__case"))
+    with_video = project.cases.exclude(trusted_revision=None).filter(pk__in=videos.values("part__case"))
+    return with_video.exclude(pk__in=learned.values("part__case"))
 
 
-def kept_options(project: Project) -> dict[str, Any]:
+def kept_options(project: Project) -> TrainingOptions:
     """The choices of the training that made the active model; or, if none did, the forecasters in use."""
-    trainings = project.jobs.filter(kind=Job.Kind.TRAIN)
+    trainings = project.jobs.filter(kind=TRAIN.name)
     in_use = Forecaster.objects.filter(project=project, active=True).values("job")
     job = trainings.filter(model_version__active=True).first() or trainings.filter(pk__in=in_use).first()
-    options = {name: value for name, value in (job.options if job else {}).items() if name in KEPT_OPTIONS}
+    options = TRAIN.options_of(job) if job else TrainingOptions()
     # Training refuses a name that is no case's, as a deleted one's is.
-    if excluded := list(project.cases.filter(name__in=options.pop("exclude", [])).values_list("name", flat=True)):
-        options["exclude"] = sorted(excluded)
-    return options
+    excluded = sorted(project.cases.filter(name__in=options.exclude).values_list("name", flat=True))
+    # All training keeps the active model's encoder anyway.
+    return replace(options, exclude=excluded, encoder=None, activate=False)
 
 
-def retrain(project: Project, user: User | None, **changes: Any) -> Job:
-    return enqueue(Job.Kind.TRAIN, project, user=user, **kept_options(project) | changes)
+def retrain(project: Project) -> Job:
+    return enqueue(TRAIN, project, kept_options(project))
 
 
 def queue_due_retraining() -> None:
     for plan in TrainingPlan.objects.filter(retrain_every__gt=0).select_related("project"):
-        training = plan.project.jobs.filter(kind=Job.Kind.TRAIN, state__in=Job.UNFINISHED)
+        training = plan.project.jobs.filter(kind=TRAIN.name, state__in=Job.UNFINISHED)
         if not training.exists() and approved_since_training(plan.project) >= plan.retrain_every:
-            retrain(plan.project, None)
+            retrain(plan.project)

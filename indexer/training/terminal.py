@@ -1,30 +1,6 @@
-"""What the commands that train and score share."""
+"""Models and their scores as text for a terminal."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
-from pathlib import Path
 from typing import Any
-
-from inference.classifiers.presets import PRESETS
-
-LEARNING_OPTIONS = ("encoder", "preset", "fine_tune", "seed")
-
-
-def add_learning_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoder", type=_encoder, metavar="NAME", help="a timm name, or a folder that holds a model")
-    parser.add_argument("--preset", choices=PRESETS, help="the paper's network, or its single-frame baseline")
-    parser.add_argument("--fine-tune", action=BooleanOptionalAction, help="train the encoder too; slow without a GPU")
-    parser.add_argument("--seed", type=_seed, metavar="N")
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise ArgumentTypeError("it must be a whole number from 0 to 2147483647")
-    return int(text)
-
-
-def _encoder(name: str) -> str:
-    """A folder is stored in full, since a worker does not start from the same place."""
-    return str(Path(name).resolve()) if name and Path(name).is_dir() else name
 
 
 def describe_model(result: dict[str, Any]) -> str:

@@ -7,9 +7,11 @@ from django.conf import settings
 
 from indexer.models import Job
 
+PREFIX = "workshop-"  # as in every release, so that the frames which an earlier one left are found and removed
+
 
 def folder_of(job: Job) -> Path:
-    return Path(settings.HOME.scratch, f"workshop-{job.pk}")
+    return Path(settings.HOME.scratch, f"{PREFIX}{job.pk}")
 
 
 def discard(job: Job) -> None:

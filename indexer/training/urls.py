@@ -8,6 +8,7 @@ urlpatterns = [
     path("api/projects/<int:pk>/models/", api.ModelList.as_view()),
     path("api/projects/<int:pk>/train/", api.Train.as_view(), name="train"),
     path("api/projects/<int:pk>/evaluate/", api.Evaluate.as_view(), name="evaluate"),
+    path("api/projects/<int:pk>/evaluate-forecasts/", api.EvaluateForecasts.as_view(), name="evaluate-forecasts"),
     path("api/models/<int:pk>/activate/", api.ModelActivate.as_view(), name="activate-model"),
     path("api/models/<int:pk>/", api.ModelDetail.as_view(), name="model-detail"),
     path("api/models/<int:pk>/file/", api.ModelFile.as_view(), name="model-file"),

@@ -45,7 +45,7 @@ def rows(project):
     """Enough that nothing is missing for someone who is let in, so a 404 is a refusal."""
     rows = make_one_of_everything(project)
     owner = Collection.objects.get().owner
-    Job.objects.update(kind=Job.Kind.DATASET, created_by=owner)
+    Job.objects.update(kind="dataset", options={"format": "frames", "frame_rate": None}, created_by=owner)
     with files.writing(frame_file(Job.objects.get(), 1)) as frame:
         frame.write_bytes(b"JPEG")
     Connection.objects.create(project=project, url="http://127.0.0.1", remote_id=1)

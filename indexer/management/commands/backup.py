@@ -24,5 +24,5 @@ class Command(base.Command):
             self.stdout.write(
                 f"{in_place} videos are registered in place and were not copied. Back up their folders too."
             )
-        if not (finding := examine("Files")).ok:
-            self.stderr.write(f"The backup is only as whole as the site. {finding.text}")
+        if not (files := examine("Files")).ok:
+            self.stderr.write(f"The backup is only as whole as the site. {files.text}")

@@ -17,12 +17,12 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true")
 
     def prepare_database(self) -> None:
-        with suppress(Refusal):  # it is reported among the findings
+        with suppress(Refusal):  # it is reported among the results
             super().prepare_database()
 
     def handle(self, **options: Any) -> None:
-        findings = [examine(name) for name in CHECKS]
-        lines = [f"{'ok   ' if each.ok else 'FAULT'} {each.name}: {each.text}" for each in findings]
-        self.stdout.write(json.dumps(list(map(asdict, findings)), indent=2) if options["json"] else "\n".join(lines))
-        if faults := [each.name for each in findings if not each.ok]:
+        results = [examine(name) for name in CHECKS]
+        lines = [f"{'ok   ' if each.ok else 'FAULT'} {each.name}: {each.text}" for each in results]
+        self.stdout.write(json.dumps(list(map(asdict, results)), indent=2) if options["json"] else "\n".join(lines))
+        if faults := [each.name for each in results if not each.ok]:
             raise Refusal(f"These need attention: {', '.join(faults)}.")

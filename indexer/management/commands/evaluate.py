@@ -6,8 +6,9 @@ from annotations.errors import Refusal
 from annotations.projects import find_project
 from indexer.forecasting import terminal
 from indexer.management.base import JobCommand
-from indexer.models import Job
-from indexer.training.terminal import LEARNING_OPTIONS, add_learning_arguments, score_table
+from indexer.training import arguments
+from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, LearningOptions
+from indexer.training.terminal import score_table
 
 
 class Command(JobCommand):
@@ -15,17 +16,16 @@ class Command(JobCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        add_learning_arguments(parser)
+        arguments.add_learning_arguments(parser)
         parser.add_argument("--forecast", action="store_true", help="score the forecaster instead of STALNet")
-        terminal.add_horizons_argument(parser)
+        arguments.add_horizons_argument(parser)
 
     def handle(self, *, project: str, **options: Any) -> None:
-        found, chosen = find_project(project), {name: options[name] for name in LEARNING_OPTIONS}
-        if options["forecast"]:
-            horizons = terminal.checked_horizons(options["horizons"])
-            job = self.start(Job.Kind.EVALUATE_FORECASTS, found, horizons=horizons, **chosen)
-            self.report(job, terminal.describe_evaluation)
-        elif options["horizons"]:
+        found = find_project(project)
+        if options["horizons"] and not options["forecast"]:
             raise Refusal("--horizons has no effect without --forecast.")
+        chosen = LearningOptions(**arguments.chosen(options))
+        if options["forecast"]:
+            self.report(self.start(EVALUATE_FORECASTS, found, chosen), terminal.describe_evaluation)
         else:
-            self.report(self.start(Job.Kind.EVALUATE, found, **chosen), score_table)
+            self.report(self.start(EVALUATE, found, chosen), score_table)

@@ -9,6 +9,7 @@ from annotations.projects import find_case, find_project
 from annotations.segments import SECOND
 from indexer.forecasting import choosing
 from indexer.forecasting.generated_frames import frame_file, run_options
+from indexer.forecasting.jobs import FORECAST
 from indexer.forecasting.outlook import instant_outlook
 from indexer.forecasting.terminal import describe_outlook
 from indexer.management.base import JobCommand
@@ -40,9 +41,7 @@ class Command(JobCommand):
             result = msgspec.to_builtins(instant_outlook(seconds, second, forecaster))
             self.show(result, describe_outlook(result))
             return
-        job = self.start(
-            Job.Kind.FORECAST, found.project, found, **run_options(seconds, second, forecaster, previews=previews)
-        )
+        job = self.start(FORECAST, found.project, run_options(seconds, second, forecaster, previews=previews), found)
         if job.state != Job.State.SUCCEEDED:
             job.result = {}  # some frames, but no forecast
         for frame in job.result.get("frames", []):

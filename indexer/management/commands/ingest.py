@@ -10,8 +10,8 @@ from annotations.models import Project
 from annotations.projects import project_named, save_project
 from annotations.taxonomy.built_in import BUILT_IN
 from indexer.ingest.choices import Choices
+from indexer.ingest.jobs import INGEST, ImportOptions
 from indexer.management.base import JobCommand
-from indexer.models import Job
 
 
 class Command(JobCommand):
@@ -48,7 +48,7 @@ class Command(JobCommand):
         project.built_in_taxonomy = taxonomy or project.built_in_taxonomy
         save_project(project)
 
-        job = self.start(Job.Kind.INGEST, project, paths=absolute(paths), choices=choices.dump())
+        job = self.start(INGEST, project, ImportOptions(paths=absolute(paths), choices=choices))
         if is_new and not job.unfinished and not project.cases.exists():
             project.delete()
         self.report(job, describe)

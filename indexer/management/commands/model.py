@@ -7,10 +7,12 @@ from django.core.management.base import CommandParser
 from annotations.errors import Refusal
 from annotations.models import Project
 from annotations.projects import find_project
+from indexer.jobs.kinds import as_json
 from indexer.management.base import JobCommand
-from indexer.models import Job, ModelVersion
+from indexer.models import ModelVersion
 from indexer.prelabelling import versions
 from indexer.training import model_files
+from indexer.training.jobs import IMPORT_MODEL, ModelImportOptions
 from indexer.training.terminal import describe_model
 
 
@@ -44,22 +46,24 @@ class Command(JobCommand):
             if delete:
                 versions.delete(version)
         found = [versions.describe(version) for version in project.model_versions.all()]
-        lines = [f"Model {each['number']}{' (active)' * each['active']}: {each['verdict']}" for each in found]
-        self.show(found, "\n".join(lines) or f"{project} has no model yet.")
+        lines = [f"Model {each.number}{' (active)' * each.active}: {each.verdict}" for each in found]
+        self.show(list(map(as_json, found)), "\n".join(lines) or f"{project} has no model yet.")
 
     @property
     def _can_ask(self) -> bool:
         return sys.stdin.isatty() and sys.stdout.isatty() and not (self.queue or self.json)
 
     def _import(self, project: Project, source: Path, *, activate: bool) -> None:
-        options = {"file": str(source.absolute()), "name": source.name, "activate": activate, "ask": self._can_ask}
-        job = self.start(Job.Kind.IMPORT_MODEL, project, None, **options)
+        options = ModelImportOptions(
+            file=str(source.absolute()), name=source.name, activate=activate, ask=self._can_ask
+        )
+        job = self.start(IMPORT_MODEL, project, options)
         self.report(job, describe_model)
-        if self._can_ask and job.result["new_labels"]:
-            self._activate(_chosen(project, job.result["number"]))
+        if self._can_ask and (model := IMPORT_MODEL.result_of(job)).new_labels:
+            self._activate(_chosen(project, model.number))
 
     def _activate(self, version: ModelVersion) -> None:
-        if self._can_ask and (labels := versions.describe(version)["new_labels"]):
+        if self._can_ask and (labels := versions.describe(version).new_labels):
             self.stdout.write("\n".join([f"{version.project} lacks these labels of {version}:", *labels]))
             if input(f"Add them, and make {version} active? [y/N] ").strip().lower() not in ("y", "yes"):
                 self.stdout.write(f"No label was added, and {version} is not active.")

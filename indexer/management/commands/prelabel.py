@@ -5,9 +5,13 @@ from django.core.management.base import CommandParser
 
 from annotations.errors import Refusal
 from annotations.projects import find_project
-from indexer.management.base import JobCommand, raise_if_failed, run_in_foreground
+from indexer.ingest.jobs import INGEST, ImportOptions
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
+from indexer.jobs.kinds import Options
+from indexer.management.base import JobCommand
 from indexer.management.commands.ingest import absolute
 from indexer.models import Job
+from indexer.prelabelling.jobs import PRELABEL
 from indexer.prelabelling.versions import require_model
 
 
@@ -26,11 +30,12 @@ class Command(JobCommand):
         if missing := [path for path in paths if not Path(path).exists()]:
             raise Refusal(f"“{missing[0]}” is neither a case of {project} nor a folder.")
 
-        ingests = [run_in_foreground(Job.Kind.INGEST, project, paths=absolute(paths), prelabel=False)] if paths else []
+        to_ingest = ImportOptions(paths=absolute(paths), prelabel=False)
+        ingests = [run_in_foreground(INGEST, project, to_ingest)] if paths else []
         known.update(case["case"] for job in ingests for case in job.result.get("cases", []) if not case["error"])
         jobs = []
         for case in project.cases.filter(name__in=known):
-            jobs.append(self.start(Job.Kind.PRELABEL, project, case))
+            jobs.append(self.start(PRELABEL, project, Options(), case))
             if jobs[-1].state == Job.State.CANCELLED:
                 break
         if shown := [job for job in jobs if job.unfinished or job.result]:

@@ -1,16 +1,16 @@
 from typing import Any
 
 from annotations.projects import find_project
+from indexer.label_studio_sync.jobs import PULL, PullOptions
 from indexer.management.base import JobCommand
 from indexer.management.commands.ingest import describe
-from indexer.models import Job
 
 
 class Command(JobCommand):
     help = "Fetches the new and changed tasks of the connected Label Studio project, with their videos."
 
     def handle(self, *, project: str, **options: Any) -> None:
-        self.report(self.start(Job.Kind.PULL, find_project(project)), _describe)
+        self.report(self.start(PULL, find_project(project), PullOptions()), _describe)
 
 
 def _describe(result: dict[str, Any]) -> str:

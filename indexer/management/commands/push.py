@@ -1,15 +1,16 @@
 from typing import Any
 
 from annotations.projects import find_project
+from indexer.jobs.kinds import Options
+from indexer.label_studio_sync.jobs import PUSH
 from indexer.management.base import JobCommand
-from indexer.models import Job
 
 
 class Command(JobCommand):
     help = "Sends pre-labels as predictions, and approved timelines as annotations, to the connected Label Studio."
 
     def handle(self, *, project: str, **options: Any) -> None:
-        self.report(self.start(Job.Kind.PUSH, find_project(project)), _describe)
+        self.report(self.start(PUSH, find_project(project), Options()), _describe)
 
 
 def _describe(result: dict[str, Any]) -> str:

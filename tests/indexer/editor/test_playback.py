@@ -160,7 +160,7 @@ def test_a_video_that_fails_says_so_and_is_tried_again(sign_in, annotator, case)
 
 def test_a_video_and_a_first_prelabel_appear_when_their_job_ends(sign_in, project, annotator):
     case = make_case(project, durations=[2])
-    job = project.jobs.create(kind=Job.Kind.PRELABEL, case=case, state=Job.State.RUNNING, message="Encoding")
+    job = project.jobs.create(kind="prelabel", case=case, state=Job.State.RUNNING, message="Encoding")
     editor = Editor(sign_in(annotator), case)
     expect(editor.notices).to_contain_text("Encoding")
 

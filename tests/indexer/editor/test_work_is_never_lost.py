@@ -215,7 +215,7 @@ def test_a_draft_is_not_offered_to_the_next_person_at_the_computer(sign_in, edit
 
 
 def test_a_new_prelabel_arriving_mid_edit_changes_nothing(sign_in, project, annotator, case):
-    job = project.jobs.create(kind=Job.Kind.PRELABEL, case=case, state=Job.State.RUNNING, message="Encoding")
+    job = project.jobs.create(kind="prelabel", case=case, state=Job.State.RUNNING, message="Encoding")
     editor = Editor(sign_in(annotator), case)
     cut_off(editor)
     editor.relabel(25, "blee")

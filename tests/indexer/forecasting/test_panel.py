@@ -117,7 +117,7 @@ def test_a_project_without_a_forecaster_says_so(case, open_case):
 def test_a_preview_shows_generated_frames_beside_real_clips(project, scopeline, open_case, monkeypatch):
     for device, effort in list(picture_training.EFFORTS.items()):
         monkeypatch.setitem(picture_training.EFFORTS, device, replace(effort, generator_updates=1))
-    case = imported_case(project, "filmed", np.repeat([0, 2], 3), video=True)
+    case = imported_case(project, "recorded", np.repeat([0, 2], 3), video=True)
     scopeline("train", "--horizons=1,3/2")
     editor = open_case(case)
     editor.button("Preview").click()

@@ -14,7 +14,7 @@ from PIL import Image
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import generated_frames, picture_training
 from indexer.forecasting.compact_training import train_forecasters
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.forecasting.whole_case import cache_folder
 from indexer.jobs.kinds import queue_of
 from indexer.models import Forecaster, Job
@@ -40,7 +40,7 @@ LABELS = np.repeat([1, 0, 2, 3], [4, 3, 3, 4])  # the first is flagged as out of
 
 
 @pytest.fixture
-def filmed(scopeline, tmp_path, monkeypatch):
+def recorded(scopeline, tmp_path, monkeypatch):
     monkeypatch.setitem(picture_training.EFFORTS, "cpu", replace(picture_training.EFFORTS["cpu"], generator_updates=2))
     monkeypatch.setitem(picture_training.EFFORTS, "cuda", picture_training.EFFORTS["cpu"])
     project = make_project("P")
@@ -57,7 +57,7 @@ def test_a_second_gets_the_latest_features_that_are_not_from_its_future(db, sett
     case = imported_case(make_project(), "case", np.zeros(12, int), video=True)
     case.parts.filter(position=0).update(duration_us=5_300_000)
     case.refresh_from_db()
-    seconds = Seconds(case, case.current_revision, Taxonomy(case.project))
+    seconds = CaseSeconds(case, case.current_revision, Taxonomy(case.project))
     spec = FeatureSpec(encoder="clock", interval_us=round(interval * 1e6))
     shown_at = []
     for video, offset, length in zip(seconds.videos, (0, 5.3), (5.3, 6), strict=True):
@@ -72,7 +72,7 @@ def test_a_second_gets_the_latest_features_that_are_not_from_its_future(db, sett
     assert seconds.recording([], spec).features[:, 0] == pytest.approx(expected)
 
 
-def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(filmed, scopeline, monkeypatch):
+def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(recorded, scopeline, monkeypatch):
     learned, listed, real_loss, real_draw = [], [], FrameGenerator.loss, FrameGenerator.draw
 
     def loss(self, before, after, *rest):
@@ -85,7 +85,7 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(film
 
     monkeypatch.setattr(FrameGenerator, "loss", loss)
     monkeypatch.setattr(FrameGenerator, "draw", draw)
-    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+    member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")
     assert "out of body" in member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 1_000_000}).data["detail"]
     job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 6_000_000}).data
     run_queued_jobs()
@@ -101,20 +101,20 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(film
     monkeypatch.setattr(picture_training, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
     assert "LPIPS" not in scopeline("train", "--generator", "--moments=1")
     trained = scopeline("train", "--generator", "--moments=2", "--perceptual", "--json")
-    assert "0.765" in member.get(f"/projects/{filmed.pk}/forecasts/").text
+    assert "0.765" in member.get(f"/projects/{recorded.pk}/forecasts/").text
     assert (trained["cases"], trained["scores"]["cases"]) == (["b", "c"], ["a"])
     psnr = trained["scores"]["horizons"]["3"]["previews"]["psnr"]
-    assert f"{psnr:.1f}" in member.get(f"/projects/{filmed.pk}/forecasts/").text
+    assert f"{psnr:.1f}" in member.get(f"/projects/{recorded.pk}/forecasts/").text
     frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
     assert [Path(frame["file"]).exists() for frame in frames] == [True, True]
 
 
-def test_only_the_preview_that_must_train_waits_with_training(filmed):
-    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+def test_only_the_preview_that_must_train_waits_with_training(recorded):
+    member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")
     queues = []
     for _ in range(2):
         job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 8_000_000}).data
-        queues.append(queue_of(filmed.jobs.get(pk=job["id"])))
+        queues.append(queue_of(recorded.jobs.get(pk=job["id"])))
         run_queued_jobs()
     assert queues == ["training", "gpu"]
 
@@ -130,22 +130,22 @@ def test_previews_go_after_a_week(db):
     assert (old.exists(), new.exists()) == (False, True)
 
 
-def test_a_waiting_preview_does_not_start_from_what_was_flagged_since(filmed):
-    member, case = api_client(make_member(filmed)), filmed.cases.get(name="a")
+def test_a_waiting_preview_does_not_start_from_what_was_flagged_since(recorded):
+    member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")
     job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 8_000_000}).data
-    edit(case, make_member(filmed), spans(np.ones(14, int)))
+    edit(case, make_member(recorded), spans(np.ones(14, int)))
     run_queued_jobs()
     assert "out of body" in member.get(f"/api/jobs/{job['id']}/").data["message"]
 
 
-def test_the_best_forecaster_that_can_answer_is_the_default(filmed, scopeline, monkeypatch):
+def test_the_best_forecaster_that_can_answer_is_the_default(recorded, scopeline, monkeypatch):
     def answered_by(case, second):
         return scopeline("forecast", case, f"--at={second}", "--json")["forecaster"]["kind"]
 
     monkeypatch.setattr(Scorer, "load", lambda name: tiny_qwen())
     trained = scopeline("train", "--vlm=tiny", "--updates=1", "--moments=2", "--json")
     assert (trained["cases"], trained["scores"]["cases"]) == (["b", "c"], ["a"])
-    imported_case(filmed, "no video", LABELS)
+    imported_case(recorded, "no video", LABELS)
     for best, second_best in (("labels", "vlm"), ("vlm", "frames")):
         Forecaster.objects.update(skill=0)
         Forecaster.objects.filter(kind=best).update(skill=0.2)
@@ -154,9 +154,9 @@ def test_the_best_forecaster_that_can_answer_is_the_default(filmed, scopeline, m
     assert (answered_by("a", 1), answered_by("no video", 5)) == ("frames", "labels")
 
 
-def test_prelabelling_leaves_the_forecasts_ready(filmed, scopeline, tmp_path):
+def test_prelabelling_leaves_the_forecasts_ready(recorded, scopeline, tmp_path):
     assert {each["kind"] for each in scopeline("train", "--json")["forecasters"]} == {"labels", "frames"}
     scopeline("prelabel", write_case(tmp_path / "new", videos={"v.mp4": (6, 9)}))
-    case = filmed.cases.get(name="new")
+    case = recorded.cases.get(name="new")
     (file,) = cache_folder(case).iterdir()
-    assert api_client(make_member(filmed)).get(f"/api/cases/{case.pk}/forecasts/").content == file.read_bytes()
+    assert api_client(make_member(recorded)).get(f"/api/cases/{case.pk}/forecasts/").content == file.read_bytes()

@@ -66,8 +66,8 @@ def test_a_replaced_video_is_unchecked_until_approval(case, admin, uploader):
     surgeon, client = make_member(case.project, "surgeon"), uploader(admin)
 
     def cleared_parts():
-        screening = Visibility(Case.objects.get())
-        return len({span.part for span in screening.cleared(screening.segments)})
+        visibility = Visibility(Case.objects.get())
+        return len({span.part for span in visibility.cleared(visibility.segments)})
 
     review.approve(case, surgeon, case.current_revision)
     before = cleared_parts()

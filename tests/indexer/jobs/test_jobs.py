@@ -8,6 +8,8 @@ from django.utils import timezone
 from annotations.errors import Refusal
 from indexer.jobs import queue, runner, sweeper, workers
 from indexer.models import Job, Worker
+from indexer.prelabelling.jobs import ReadResult
+from indexer.training.jobs import TRAIN, TrainingOptions
 from tests.factories import api_client, make_member, make_project
 from tests.servers import wait_until
 
@@ -16,7 +18,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture
 def job():
-    return make_project().jobs.create(kind=Job.Kind.TRAIN)
+    return make_project().jobs.create(kind=TRAIN.name)
 
 
 @pytest.fixture
@@ -40,8 +42,8 @@ def fall_silent(job, **fields):
 def test_a_job_delivered_twice_runs_once(job, run):
     calls = []
     for _ in range(2):
-        run(lambda job, progress: calls.append(job) or {"answer": 1})
-    assert (len(calls), job.state, job.result) == (1, "succeeded", {"answer": 1})
+        run(lambda job, options, progress: calls.append(job) or ReadResult(parts=1))
+    assert (len(calls), job.state, job.result) == (1, "succeeded", {"parts": 1})
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,7 @@ def test_a_job_delivered_twice_runs_once(job, run):
     ],
 )
 def test_a_failure_gives_its_cause_and_a_crash_does_not(job, run, error, message):
-    def fail(job, progress):
+    def fail(job, options, progress):
         raise error
 
     run(fail)
@@ -67,7 +69,7 @@ def test_a_failure_gives_its_cause_and_a_crash_does_not(job, run, error, message
 def test_progress_reaches_the_row_and_cancel_reaches_the_job(job, run):
     admin = make_member(job.project, "admin")
 
-    def work(running, progress):
+    def work(running, options, progress):
         progress(0.5, "Halfway")
         wait_until(Job.objects.filter(progress=0.5, message="Halfway").exists)
         assert api_client(make_member(job.project)).post(f"/api/jobs/{job.pk}/cancel/").status_code == 403
@@ -80,14 +82,14 @@ def test_progress_reaches_the_row_and_cancel_reaches_the_job(job, run):
 
 def test_a_cancelled_job_never_starts(job, run):
     queue.cancel(job, make_member(job.project, "admin"))
-    run(lambda job, progress: {})
+    run(lambda job, options, progress: ReadResult(parts=0))
     assert (job.state, job.attempt) == ("cancelled", 0)
 
 
 def test_stopping_the_worker_puts_its_job_back(job, run, monkeypatch):
     monkeypatch.setattr(runner, "shutting_down", Event())
 
-    def work(running, progress):
+    def work(running, options, progress):
         runner.shutting_down.set()
         progress(0.1, "")
 
@@ -118,14 +120,14 @@ def test_a_clock_that_is_set_back_keeps_no_dead_job_or_worker_alive(job, monkeyp
 
 
 def test_a_worker_that_lost_its_job_cannot_finish_it(job, run):
-    def work(running, progress):
+    def work(running, options, progress):
         Job.objects.update(attempt=2)
-        return {}
+        return ReadResult(parts=0)
 
     run(work)
     assert job.state == "running"
 
 
 def test_asking_twice_queues_once(job):
-    assert queue.enqueue(Job.Kind.TRAIN, job.project) == job
-    assert queue.enqueue(Job.Kind.TRAIN, job.project, seed=1) != job
+    assert queue.enqueue(TRAIN, job.project, TrainingOptions()) == job
+    assert queue.enqueue(TRAIN, job.project, TrainingOptions(seed=1)) != job

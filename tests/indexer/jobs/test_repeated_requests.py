@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from annotations import review
 from indexer.jobs.queue import enqueue
+from indexer.label_studio_sync.jobs import PULL, PullOptions
 from indexer.models import Job
+from indexer.training.jobs import TRAIN, TrainingOptions
 from tests.factories import api_client, edit, make_case, make_member, make_project
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -37,7 +39,7 @@ def test_simultaneous_requests_make_one_job(project, admin):
         connection.ensure_connection()
         together.wait()
         try:
-            return enqueue(Job.Kind.TRAIN, project).pk
+            return enqueue(TRAIN, project, TrainingOptions()).pk
         finally:
             connection.close()
 
@@ -56,25 +58,25 @@ def test_a_second_click_finds_the_job_that_a_worker_has_taken(project, admin):
 @pytest.mark.parametrize("change", ["approval", "plan", "cancel"])
 def test_a_running_training_does_not_answer_once_it_is_out_of_date(project, admin, change):
     case, surgeon, client = make_case(project), make_member(project, "surgeon"), api_client(admin)
-    first = enqueue(Job.Kind.TRAIN, project)
+    first = enqueue(TRAIN, project, TrainingOptions())
     claim()
     revision = edit(case, surgeon, [(0, 5, "Setup.Scope.No Action")])
-    assert enqueue(Job.Kind.TRAIN, project) == first
+    assert enqueue(TRAIN, project, TrainingOptions()) == first
     if change == "approval":
         review.approve(case, surgeon, revision)
     elif change == "plan":
         client.patch(f"/api/projects/{project.pk}/training-plan/", {"reserved_cases": [case.pk]})
     else:
         client.post(f"/api/jobs/{first.pk}/cancel/")
-    assert enqueue(Job.Kind.TRAIN, project) != first
+    assert enqueue(TRAIN, project, TrainingOptions()) != first
 
 
 def test_a_running_pull_answers_only_a_double_click(project, admin):
-    first = enqueue(Job.Kind.PULL, project, user=admin)
+    first = enqueue(PULL, project, PullOptions(), user=admin)
     claim()
-    assert enqueue(Job.Kind.PULL, project, user=admin) == first
-    after_a_webhook = enqueue(Job.Kind.PULL, project)
+    assert enqueue(PULL, project, PullOptions(), user=admin) == first
+    after_a_webhook = enqueue(PULL, project, PullOptions())
     assert after_a_webhook != first
     after_a_webhook.delete()
     Job.objects.update(created_at=timezone.now() - timedelta(minutes=1))
-    assert enqueue(Job.Kind.PULL, project, user=admin) != first
+    assert enqueue(PULL, project, PullOptions(), user=admin) != first

@@ -38,7 +38,7 @@ def crash_database(site):
 
 
 def test_workers_web_server_broker_and_database_can_all_die(site, tmp_path):
-    operation(tmp_path / "cases" / "filmed", 1)
+    operation(tmp_path / "cases" / "recorded", 1)
     for number in range(CASES - 1):
         write_case(tmp_path / "cases" / f"labels-{number}", [task("a.mp4", [(0, 2, "A"), (2, 4 + number, "B")])])
     site.api("projects", {"name": "P"})
@@ -51,18 +51,18 @@ def test_workers_web_server_broker_and_database_can_all_die(site, tmp_path):
     assert site.api("projects/1/models")["count"] == 1
     if not site.embedded:
         site.restart_broker()
-    filmed = next(case for case in cases if case["name"] == "filmed")
-    survives_its_worker(site, "gpu", site.api(f"cases/{filmed['id']}/prelabel", {})["id"])
-    url = f"cases/{filmed['id']}/revisions"
+    recorded = next(case for case in cases if case["name"] == "recorded")
+    survives_its_worker(site, "gpu", site.api(f"cases/{recorded['id']}/prelabel", {})["id"])
+    url = f"cases/{recorded['id']}/revisions"
     assert [revision["timeline"]["kind"] for revision in site.api(url)] == ["prelabel", "imported"]
 
     acknowledged, stop = {}, Event()
-    segment = site.api(f"revisions/{filmed['current_revision']}")["segments"][0]
+    segment = site.api(f"revisions/{recorded['current_revision']}")["segments"][0]
 
     def keep_saving():
         for end_us in count(1):
             with suppress(httpx.HTTPError):
-                base = site.api(f"cases/{filmed['id']}")["current_revision"]
+                base = site.api(f"cases/{recorded['id']}")["current_revision"]
                 acknowledged[site.api(url, {"base": base, "segments": [segment | {"end_us": end_us}]})["id"]] = end_us
             if stop.is_set():
                 return
@@ -84,7 +84,7 @@ def test_workers_web_server_broker_and_database_can_all_die(site, tmp_path):
         stop.set()
         saver.join()
     assert {pk: site.api(f"revisions/{pk}")["segments"][0]["end_us"] for pk in acknowledged} == acknowledged
-    assert site.ended(site.api(f"cases/{filmed['id']}/prelabel", {})["id"])["state"] == "succeeded"
+    assert site.ended(site.api(f"cases/{recorded['id']}/prelabel", {})["id"])["state"] == "succeeded"
 
 
 @pytest.fixture

@@ -73,7 +73,7 @@ def test_the_first_model_prelabels_the_cases_that_were_waiting(scopeline, cases,
 def test_the_first_part_is_sketched_while_the_next_is_read(scopeline, cases, tmp_path):
     scopeline("train")
     scopeline("ingest", operation(tmp_path / "new", 39, labelled=False))  # no other test has cached its features
-    job, seen = Job.objects.get(kind=Job.Kind.PRELABEL), []
+    job, seen = Job.objects.get(kind="prelabel"), []
 
     def look(fraction, message):
         if "b.mp4" in message:
@@ -96,7 +96,7 @@ def test_thumbnails_come_from_the_prelabel_or_else_after_it(scopeline, cases, tm
         cancel(case.jobs.get(), make_member(case.project, "admin"))
     run_queued_jobs()
     assert all(Playback(part.video).has_thumbnails for part in case.parts.all())
-    assert case.jobs.filter(kind=Job.Kind.PLAYBACK).exists() == is_cancelled
+    assert case.jobs.filter(kind="playback").exists() == is_cancelled
 
 
 def test_a_gpu_without_room_to_fine_tune_still_gives_a_model(scopeline, cases, tmp_path, monkeypatch):

@@ -1,0 +1,29 @@
+"""The job that makes a data set for download."""
+
+from msgspec import Struct
+
+from indexer.jobs.kinds import JobKind, Options
+from indexer.jobs.repeats import if_just_asked
+
+
+class DatasetOptions(Options, frozen=True):
+    format: str
+    frame_rate: float | None  # in place of each video's own
+
+
+class DatasetResult(Struct, omit_defaults=True):
+    summary: str
+    fingerprint: str | None = None  # of what microclips were cut from
+
+
+DATASET = JobKind(
+    name="dataset",
+    title="Export a data set",
+    queue="cpu",
+    options=DatasetOptions,
+    result=DatasetResult,
+    handler="indexer.exports.archives.run",
+    answers_repeat=if_just_asked,
+    admins_only=True,
+    template="exports/dataset_job.html",
+)

@@ -1,0 +1,59 @@
+"""The jobs that run a model over video."""
+
+from msgspec import Struct
+
+from indexer.jobs.kinds import JobKind, Options
+from indexer.jobs.repeats import always, never
+
+
+class PrelabelResult(Struct):
+    case: str
+    id: int  # of the case
+    model: int  # its number
+    segments: int
+    confidence: float
+    unfamiliar: bool
+    current: bool  # false if the case keeps a person's timeline
+
+
+class EncodeOptions(Options, frozen=True):
+    part: int
+    model: int
+
+
+class EncodeResult(Struct):
+    samples: int
+
+
+class ReadResult(Struct):
+    parts: int
+
+
+PRELABEL = JobKind(
+    name="prelabel",
+    title="Pre-label",
+    queue="gpu",
+    options=Options,
+    result=PrelabelResult,
+    handler="indexer.prelabelling.predicting.prelabel",
+    answers_repeat=never,
+    clean_up=("indexer.prelabelling.parallel_encoding.withdraw", "indexer.media.playback.after_prelabel"),
+)
+ENCODE = JobKind(
+    name="encode",
+    title="Encode a part",
+    queue="gpu",
+    options=EncodeOptions,
+    result=EncodeResult,
+    handler="indexer.prelabelling.predicting.encode",
+    answers_repeat=always,
+)
+READ = JobKind(
+    name="read",
+    title="Read video for More like this",
+    queue="training",  # it can take hours, which would hold up pre-labels
+    options=Options,
+    result=ReadResult,
+    handler="indexer.prelabelling.predicting.read",
+    answers_repeat=never,
+)
