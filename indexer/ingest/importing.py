@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from msgspec.structs import asdict
-
 from annotations.errors import Refusal
 from annotations.models import Project, User
 from annotations.taxonomy.lookup import Taxonomy
@@ -43,7 +41,8 @@ def run(job: Job, options: ImportOptions, progress: Progress) -> ImportResult:
     reports, unused = followed_up(job, batch.store(), prelabel=options.prelabel is not False), batch.unused.lines()
     if all(report.outcome == "skipped" for report in reports):
         raise Refusal("\n".join([reports[0].summary[0], *(f"Not used: {line}" for line in unused)]))
-    result = ImportResult(**asdict(stored_cases(job, reports)), unused=unused)
+    stored = stored_cases(job, reports)
+    result = ImportResult(stored.cases, stored.labels, stored.levels, unused)
     raise_if_any_failed(result)
     uploads.discard(job.project.uploads.filter(pk__in=options.uploads))
     return result

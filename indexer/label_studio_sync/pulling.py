@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 
-from msgspec.structs import asdict
-
 from annotations.errors import Refusal
 from annotations.formats.label_studio.config import parse_config
 from annotations.formats.label_studio.file_names import match_key
@@ -40,7 +38,7 @@ def run(job: Job, options: PullOptions, progress: Progress) -> PullResult:
         with open_server(connection) as server:
             pull = Pull(job, connection, server)
             stored = stored_cases(job, followed_up(job, pull.store(progress)))
-    result = PullResult(**asdict(stored), **pull.counts)
+    result = PullResult(stored.cases, stored.labels, stored.levels, **pull.counts)
     raise_if_any_failed(result)
     if options.train:
         retraining.retrain(job.project)

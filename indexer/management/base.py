@@ -10,7 +10,6 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal
 from annotations.models import Case, Project
@@ -19,7 +18,7 @@ from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.jobs.kinds import JobKind, OptionsT
 from indexer.jobs.queue import enqueue
 from indexer.models import Job, LogEntry
-from indexer.operations import housekeeping
+from indexer.operations import housekeeping, schema
 from indexer.storage import locks
 from indexer.storage.failures import explain
 
@@ -48,11 +47,10 @@ class Command(BaseCommand):
         with ExitStack() as stack:
             try:
                 stack.enter_context(locks.held("migrate"))
-                executor = MigrationExecutor(connection)
+                if schema.is_up_to_date():
+                    return
             except OperationalError as error:
                 raise Refusal(f"The database cannot be opened: {error}") from error
-            if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                return
             if connection.vendor != "sqlite" and not self.migrates_shared_database:
                 raise Refusal("The database is not up to date. Run `scopeline migrate`.")
             call_command("migrate", verbosity=0)

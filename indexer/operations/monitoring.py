@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db.models import Count, Min
 from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
@@ -14,7 +15,7 @@ from annotations.models import Case
 from indexer.jobs import workers
 from indexer.jobs.kinds import QUEUES
 from indexer.models import Job
-from indexer.operations.doctor import examine
+from indexer.operations import schema
 
 # With less room than this, the next save may fail.
 FULL_BELOW_BYTES = 16 * 2**20
@@ -22,7 +23,10 @@ FULL_BELOW_BYTES = 16 * 2**20
 
 def is_ready() -> bool:
     """Without a broker or workers people can still edit, so only the database and the disk decide."""
-    return shutil.disk_usage(settings.HOME.root).free >= FULL_BELOW_BYTES and examine("Database").ok
+    try:
+        return shutil.disk_usage(settings.HOME.root).free >= FULL_BELOW_BYTES and schema.is_up_to_date()
+    except DatabaseError:
+        return False
 
 
 class SiteCollector(Collector):

@@ -13,7 +13,8 @@ from PIL import Image
 
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import generated_frames, picture_training
-from indexer.forecasting.compact_training import train_forecasters
+from indexer.forecasting.compact_training import fit_cohort, register_alone
+from indexer.forecasting.schedules import schedule_of
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.forecasting.whole_case import cache_folder
 from indexer.jobs.kinds import queue_of
@@ -48,7 +49,7 @@ def recorded(scopeline, tmp_path, monkeypatch):
     for tag, name in enumerate("abc"):
         scopeline("ingest", write_case(tmp_path / name, [task("v.mp4", spans(LABELS))], {"v.mp4": (14, tag)}))
     job = project.jobs.create(kind="train", state="succeeded", options={"horizons": "1,3/2"})
-    train_forecasters(job, FeatureSpec(), [], silent)
+    register_alone(fit_cohort(job, FeatureSpec(), project.cases.none(), schedule_of("1,3/2"), 0, silent))
     return project
 
 

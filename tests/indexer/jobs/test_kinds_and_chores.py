@@ -1,5 +1,7 @@
 """A kind of job, or a chore, is one module and one line in a table. This module is one of each."""
 
+import json
+
 import pytest
 from django.conf import settings as site_settings
 from django.core.management import call_command
@@ -8,7 +10,7 @@ from msgspec import Struct
 
 from annotations.models import Project
 from indexer.jobs import chores
-from indexer.jobs.kinds import QUEUES, JobKind, Options, all_kinds
+from indexer.jobs.kinds import QUEUES, JobKind, Options, all_kinds, as_json, kind_of, queue_of
 from indexer.jobs.queue import enqueue
 from indexer.jobs.repeats import always
 from indexer.models import Job
@@ -71,6 +73,30 @@ def test_every_kind_names_functions_that_exist_and_has_a_page_in_any_state():
         )
         for state in ("queued", "cancelled"):
             assert kind.title in member.get(project.jobs.create(kind=kind.name, state=state).get_absolute_url()).text
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("ingest", {"paths": ["/cases"], "prelabel": False}),
+        ("preview", {"uploads": [1], "paths": [], "choices": {"overlaps": "later", "frame_rate": 25}}),
+        ("pull", {"train": True}),
+        ("dataset", {"format": "frames", "frame_rate": None}),
+        ("playback", {"only_thumbnails": True}),
+        ("train", {"exclude": ["a"], "activate": True, "fine_tune": False, "preset": "paper", "horizons": "1,5"}),
+        ("evaluate", {"encoder": "resnet18", "seed": 3}),
+        ("cut", {"download": 1}),
+        ("encode", {"part": 1, "model": 2}),
+        ("import_model", {"file": "scratch/a.zip", "name": "a.zip", "uploaded": True}),
+        ("forecast", {"second": 3, "revision": 1, "forecaster": 1, "previews": True, "trains": True}),
+        ("evaluate_forecasts", {"horizons": "1,5", "preset": "paper"}),
+        ("train_generator", {"base": "a/b", "updates": 5, "moments": 2, "perceptual": True}),
+    ],
+)
+def test_the_options_that_the_first_release_stored_keep_their_meaning(kind, options):
+    job = Job(kind=kind, options=options)
+    assert json.loads(json.dumps(as_json(kind_of(job).options_of(job)))).items() >= options.items()
+    assert queue_of(job) in QUEUES
 
 
 @pytest.mark.parametrize("group", site_settings.CHORES)

@@ -1,0 +1,9 @@
+"""Whether the database has had every migration."""
+
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+
+def is_up_to_date() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
