@@ -13,14 +13,14 @@ from annotations.api.base import ScopedView
 from annotations.api.cases import attachment
 from annotations.formats.spreadsheets import inert
 from indexer.insights.dashboard import CHARTS, Dashboard
+from indexer.insights.options import DashboardOptions, StatisticsOptions
 from indexer.insights.report import Report, highlights
-from indexer.library.filters import DashboardOptions, StatisticsOptions
 from indexer.library.serializers import CardSerializer
 from indexer.sharing import downloads
 from indexer.sharing.api import (
     CutOptions,
     DownloadSerializer,
-    _accepted,
+    download_started,
 )
 
 
@@ -79,4 +79,4 @@ class CutHighlights(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Starts a download of the key moments of a case's report."""
         case = self.case()
-        return _accepted(downloads.request(case.project, self.user, highlights(case), **self.valid(CutOptions)))
+        return download_started(downloads.request(case.project, self.user, highlights(case), **self.valid(CutOptions)))

@@ -137,7 +137,7 @@ class ClipCutOptions(CutOptions, StretchOptions):
     pass
 
 
-def _accepted(download: Download) -> Response:
+def download_started(download: Download) -> Response:
     return Response(DownloadSerializer(DownloadPlan(download)).data, status.HTTP_202_ACCEPTED)
 
 
@@ -147,7 +147,7 @@ class CutClip(ScopedView):
         """Starts a download of one stretch of a case."""
         case, data = self.case(), self.valid(ClipCutOptions)
         clip = clips.new_clip(case, data.pop("start"), data.pop("end"))
-        return _accepted(downloads.request(case.project, self.user, [clip], **data))
+        return download_started(downloads.request(case.project, self.user, [clip], **data))
 
 
 class CutCollection(ScopedView):
@@ -158,7 +158,7 @@ class CutCollection(ScopedView):
         """Starts a download of a collection, with a chapter for each clip."""
         collection = self.get_object()
         chosen = list(collection.clips.all())
-        return _accepted(downloads.request(collection.project, self.user, chosen, **self.valid(CutOptions)))
+        return download_started(downloads.request(collection.project, self.user, chosen, **self.valid(CutOptions)))
 
 
 class OwnDownload(MediaView):
@@ -181,7 +181,7 @@ class CutAgain(OwnDownload):
     def post(self, request: Request, pk: int) -> Response:
         """Starts a new download of the same clips."""
         old = self.get_object()
-        return _accepted(downloads.request(old.project, self.user, list(old.clips.all()), captions=old.captions))
+        return download_started(downloads.request(old.project, self.user, list(old.clips.all()), captions=old.captions))
 
 
 class DownloadInspection(OwnDownload):
