@@ -12,6 +12,7 @@ from indexer.ingest.parts import may_change
 from indexer.jobs.pages import with_permissions
 from indexer.media.sources import damage_note, fault
 from indexer.models import Job, Video
+from indexer.storage import files
 from inference.video.probing import VideoInfo
 
 
@@ -20,7 +21,7 @@ def add_case(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "suffixes": " ".join([*VIDEO_SUFFIXES, *(SUFFIXES if project.grants(request.user, Role.ADMIN) else ())]),
         "server_folders": folders.suggestions(project),
-        "waiting": project.uploads.filter(user=request.user),
+        "waiting": [(each, files.receiver(each).offset) for each in project.uploads.filter(user=request.user)],
     }
     return project_page(request, project, "ingest/add_case.html", **context)
 

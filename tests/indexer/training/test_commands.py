@@ -14,7 +14,7 @@ from indexer.jobs.queue import cancel
 from indexer.media.playback import Playback
 from indexer.models import Job
 from indexer.training import classifier_training
-from inference.training import recipe
+from inference.classifiers.stalnet import preset
 from tests.factories import edit, make_member, run_queued_jobs, task, write_case
 
 
@@ -102,7 +102,7 @@ def test_thumbnails_come_from_the_prelabel_or_else_after_it(scopeline, cases, tm
 def test_a_gpu_without_room_to_fine_tune_still_gives_a_model(scopeline, cases, tmp_path, monkeypatch):
     scopeline("ingest", operation(tmp_path / "op3", 3))
     monkeypatch.setattr(classifier_training, "best_device", lambda: torch.device("cuda"))
-    monkeypatch.setattr(recipe, "train_tuned", tuning := Mock(side_effect=torch.OutOfMemoryError))
+    monkeypatch.setattr(preset, "train_tuned", tuning := Mock(side_effect=torch.OutOfMemoryError))
     version = scopeline("train", "--json")
     assert (tuning.call_count, version["active"], version["fine_tuned"]) == (1, True, False)
 
