@@ -1,14 +1,10 @@
-"""A real Label Studio on loopback, in a virtual environment of its own because it pins other versions than ours."""
+"""A real Label Studio on loopback, for the benchmarks and the tests."""
 
 import json
-import os
-import secrets
-import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,9 +15,11 @@ from xml.sax.saxutils import quoteattr
 
 from playwright.sync_api import Page
 
-VERSION = "1.23.2"
-ACCOUNT = "benchmark@example.org"
-SECONDS_TO_START = 600
+from benchmarks.postgres import free_port
+
+SCRIPT = Path(__file__).parents[1] / "scripts" / "label-studio"
+ACCOUNT = "tester@example.org"
+SECONDS_TO_START = 900  # the script installs it the first time
 
 
 @dataclass(frozen=True)
@@ -85,51 +83,28 @@ class LabelStudio:
 @contextmanager
 def serve(videos: Path) -> Iterator[LabelStudio]:
     """Runs it with an empty database, serving the files in `videos`."""
-    program, secret = _install(), secrets.token_hex(20)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
-    command += ["--username", ACCOUNT, "--password", secret, "--user-token", secret, "--enable-legacy-api-token"]
-    with TemporaryDirectory(prefix="label-studio-") as home, Path(home, "log").open("w") as log:
-        # Nothing is inherited: it reads unprefixed variables such as HOST, DEBUG and SECRET_KEY.
-        environment = {
-            "PATH": os.defpath,
-            "HOME": home,
-            "LABEL_STUDIO_BASE_DATA_DIR": home,
-            "LOCAL_FILES_SERVING_ENABLED": "true",
-            "LOCAL_FILES_DOCUMENT_ROOT": str(videos.parent),
-            "COLLECT_ANALYTICS": "false",
-            "LATEST_VERSION_CHECK": "false",
-            "FEATURE_FLAGS_OFFLINE": "true",
-            "SENTRY_DSN": "",
-            "FRONTEND_SENTRY_DSN": "",
-        }
-        with subprocess.Popen(command, env=environment, cwd=home, stdout=log, stderr=log) as server:
-            try:
-                if not _comes_up(server, port):
-                    raise RuntimeError(f"Label Studio did not start:\n{Path(log.name).read_text()[-2000:]}")
-                yield LabelStudio(f"http://127.0.0.1:{port}", secret, videos)
-            finally:
-                server.terminate()
+    with TemporaryDirectory(prefix="label-studio-") as folder, running(Path(folder), videos.parent) as (url, secret):
+        yield LabelStudio(url, secret, videos)
 
 
-def _install() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    environment = cache / "scopeline-benchmarks" / f"label-studio-{VERSION}"
-    program = environment / "bin/label-studio"
-    if not program.exists():
-        print(f"Installing Label Studio {VERSION} (1 GB) in {environment}")
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        pip = [str(environment / "bin/pip"), "install", "--quiet", f"label-studio=={VERSION}"]
-        subprocess.run(pip, check=True, stdout=sys.stderr)
-    return program
+@contextmanager
+def running(folder: Path, local_files: Path) -> Iterator[tuple[str, str]]:
+    """Keeps its data in `folder`, and may serve `local_files`. Yields its address, and its password and token."""
+    port, log_file = free_port(), folder / "log"
+    command = [str(part) for part in (SCRIPT, folder, port, local_files)]
+    with log_file.open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
+        try:
+            if not _comes_up(server, url := f"http://127.0.0.1:{port}"):
+                raise RuntimeError(f"Label Studio did not start:\n{log_file.read_text()[-2000:]}")
+            yield url, (folder / "secret").read_text()
+        finally:
+            server.terminate()
 
 
-def _comes_up(server: subprocess.Popen[bytes], port: int) -> bool:
+def _comes_up(server: subprocess.Popen[bytes], url: str) -> bool:
     deadline = time.monotonic() + SECONDS_TO_START
     while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return True
+        with suppress(OSError), urlopen(f"{url}/health", timeout=60):
+            return True
         time.sleep(0.5)
     return False

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -53,7 +54,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     for project in Project.objects.filter(synthetic=True):
         project.memberships.create(user=user, role=Role.SURGEON)  # so that one person can try the whole review
     access_changed.send(User, user=user, what="Became the site's first admin")
-    login(request, user)
+    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[0])
     return redirect("home")
 
 

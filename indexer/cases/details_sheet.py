@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import islice
@@ -14,7 +14,7 @@ from django.db import transaction
 from python_calamine import CalamineError, CalamineWorkbook
 
 from annotations.errors import Refusal
-from annotations.formats.spreadsheets import decoded
+from annotations.formats.spreadsheets import decoded, find_header
 from annotations.models import Case, Project
 from indexer.cases import details
 from indexer.cases.dates import read_dates
@@ -44,7 +44,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class DetailsSheet:
     rows: list[Row]
     ignored_columns: list[str]
 
@@ -104,12 +104,12 @@ def import_sheet(project: Project, name: str, content: bytes, date_order: str = 
     return SheetReport([case.name for case in changes], len(matched) - len(changes), unmatched, sheet.ignored_columns)
 
 
-def read_sheet(name: str, content: bytes, date_order: str = "") -> Sheet:
+def read_sheet(name: str, content: bytes, date_order: str = "") -> DetailsSheet:
     if len(content) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
     is_workbook = PurePath(name).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
     try:
-        tables = list(_sheets(content) if is_workbook else islice(_separated(content), 1))
+        tables = list(_sheets(content) if is_workbook else _separated(content))
     except (CalamineError, BadZipFile, csv.Error) as error:
         raise Refusal(
             f"{name} cannot be read as a spreadsheet. It may be damaged, or have an unclosed quote."
@@ -119,7 +119,7 @@ def read_sheet(name: str, content: bytes, date_order: str = "") -> Sheet:
         raise Refusal(f"{name} has no header row with a Case column and one or more of Surgeon, Date and Tags.")
     if len(found) > 1:
         raise Refusal(f"{len(found)} sheets of {name} hold case details. Save and import each by itself.")
-    return Sheet(_rows(*found[0], date_order), _ignored_columns(*found[0]))
+    return DetailsSheet(_rows(*found[0], date_order), _ignored_columns(*found[0]))
 
 
 def _sheets(content: bytes) -> Iterator[Table]:
@@ -144,19 +144,21 @@ def _cell_text(cell: object) -> str:
 def _separated(content: bytes) -> Iterator[Table]:
     """The text, split by whichever separator gives it a header."""
     text = decoded(content)
-
-    def rows(separator: str, *, strict: bool) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
-
-    for separator in ",;\t|":
-        if _header(rows(separator, strict=False)) is not None:
-            # Otherwise a quote that is never closed would swallow the rows after it.
-            yield list(islice(rows(separator, strict=True), MAX_ROWS + 1))
+    if header := find_header(text, _is_header, HEADER_WITHIN):
+        # Strict, or a quote that is never closed would swallow the rows after it.
+        rows = csv.reader(
+            io.StringIO(text, newline=None), delimiter=header.separator, skipinitialspace=True, strict=True
+        )
+        yield list(islice(rows, MAX_ROWS + 1))
 
 
-def _header(rows: Iterable[list[str]]) -> int | None:
-    found = enumerate(map(_columns, islice(rows, HEADER_WITHIN)))
-    return next((index for index, columns in found if "case" in columns and len(columns) > 1), None)
+def _header(table: Table) -> int | None:
+    return next((index for index, cells in enumerate(table[:HEADER_WITHIN]) if _is_header(cells)), None)
+
+
+def _is_header(cells: list[str]) -> bool:
+    columns = _columns(cells)
+    return "case" in columns and len(columns) > 1
 
 
 def _columns(cells: list[str]) -> dict[str, int]:

@@ -28,11 +28,11 @@ def cases(request: SignedInRequest, pk: int) -> HttpResponse:
         unfamiliar=Exists(Prelabel.objects.filter(revision=OuterRef("current_revision"), unfamiliar=True)),
     )
     page = paginate(request, found.select_related("assignee").prefetch_related("parts", "editing_times"))
-    shelf = table_of(page, labels)
+    table = table_of(page, labels)
     context = {
         "page": page,
         "rows": [
-            (case, ribbon(shelf, shelf.row(case.pk), 0), sum(time.seconds for time in case.editing_times.all()))
+            (case, ribbon(table, table.row(case.pk), 0), sum(time.seconds for time in case.editing_times.all()))
             for case in page
         ],
         "legend": labels.legend(0),

@@ -16,10 +16,11 @@ from zipfile import ZipFile, ZipInfo
 from annotations import timelines
 from annotations.errors import Refusal
 from annotations.formats.spreadsheets import inert, seconds
-from annotations.models import Case, Label, Project
+from annotations.models import Case, Label
 from annotations.projects import find_case
 from annotations.segments import SECOND, Span, clock
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.exports.data_set import DataSet
 from indexer.media import cutting
 from indexer.privacy.visibility import Visibility
 from indexer.storage import drafts
@@ -31,36 +32,51 @@ SHORTEST_US = SECOND // 2
 
 @dataclass(frozen=True)
 class Microclip:
-    screening: Visibility
+    visibility: Visibility
     span: Span
     label: Label
 
     @property
     def case(self) -> str:
-        return f"case-{self.screening.case.pk:04}"
+        return f"case-{self.visibility.case.pk:04}"
 
     @property
     def start_us(self) -> int:
-        return self.screening.layout.start(self.span)
+        return self.visibility.layout.start(self.span)
 
     @property
     def name(self) -> str:
         return f"{self.case}/{self.start_us // 1000:08}.mp4"
 
 
-class MicroclipSet:
-    def __init__(self, project: Project, case_names: list[str]) -> None:
-        self._taxonomy, self._labelled_us = Taxonomy(project), 0
-        named = [find_case(project, name) for name in dict.fromkeys(case_names)]
+@dataclass
+class MicroclipSet(DataSet):
+    title = "Training set of microclips"
+    description = (
+        "Clips of up to 30 seconds from imported and approved timelines, with a table of their labels. They carry no "
+        "sound, metadata or names, and nothing that is out of body or has not been checked for it. Text that a "
+        "recorder burned into the picture stays."
+    )
+    button = "Export microclips"
+
+    def __post_init__(self) -> None:
+        if self.timeline != "current":
+            raise Refusal("Microclips are cut from imported and approved timelines only.")
+        self._taxonomy, self._labelled_us = Taxonomy(self.project), 0
+        named = [find_case(self.project, name) for name in dict.fromkeys(self.case_names)]
         if untrusted := next((case for case in named if not case.trusted_revision_id), None):
             raise Refusal(f"{untrusted} has no imported or approved timeline.")
-        self.clips = [clip for case in named or project.cases.all() for clip in self._clips_of(case)]
+        self.clips = [clip for case in named or self.project.cases.all() for clip in self._clips_of(case)]
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that decides which frames the set holds, or their labels."""
-        facts = [(clip.screening.video_hash(clip.span.part), clip.span, str(clip.label)) for clip in self.clips]
+        facts = [(clip.visibility.video_hash(clip.span.part), clip.span, str(clip.label)) for clip in self.clips]
         return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    @property
+    def disclosure(self) -> str:
+        return ", ".join(dict.fromkeys(f"{clip.visibility.case} as {clip.case}" for clip in self.clips))
 
     @property
     def summary(self) -> str:
@@ -82,23 +98,23 @@ class MicroclipSet:
             archive.writestr(ZipInfo("labels.csv"), self._table())
             for index, clip in enumerate(self.clips):
                 share = within(progress, index / len(self.clips), (index + 1) / len(self.clips))
-                playback, file = clip.screening.playbacks[clip.span.part], folder / "clip.mp4"
+                playback, file = clip.visibility.playbacks[clip.span.part], folder / "clip.mp4"
                 playback.make_playable(within(share, 0, 0))
-                cutting.cut(clip.screening.shots([clip.span]), file, progress=share)
+                cutting.cut(clip.visibility.shots([clip.span]), file, progress=share)
                 archive.writestr(ZipInfo(clip.name), file.read_bytes())
 
     def _clips_of(self, case: Case) -> Iterator[Microclip]:
         if not case.trusted_revision:
             return
-        screening = Visibility(case, self._taxonomy)
-        segments = timelines.read(case.trusted_revision, screening.layout, self._taxonomy).segments
-        for segment in (segment for segment in segments if segment.part in screening.playbacks):
+        visibility = Visibility(case, self._taxonomy)
+        segments = timelines.read(case.trusted_revision, visibility.layout, self._taxonomy).segments
+        for segment in (segment for segment in segments if segment.part in visibility.playbacks):
             self._labelled_us += segment.duration_us
-            for span in (span for span in screening.cleared([segment]) if span.duration_us >= SHORTEST_US):
+            for span in (span for span in visibility.cleared([segment]) if span.duration_us >= SHORTEST_US):
                 count = math.ceil(span.duration_us / LONGEST_US)
                 edges = [span.start_us + span.duration_us * step // count for step in range(count + 1)]
                 for start, end in pairwise(edges):
-                    yield Microclip(screening, Span(span.part, start, end), self._taxonomy.labels[segment.label])
+                    yield Microclip(visibility, Span(span.part, start, end), self._taxonomy.labels[segment.label])
 
     def _table(self) -> str:
         text, levels = io.StringIO(), [level.lower() for level in self._taxonomy.levels]

@@ -17,6 +17,7 @@ from annotations.errors import Refusal
 from annotations.names import is_one_line
 from indexer.ingest import uploads
 from indexer.models import Upload
+from indexer.storage import files
 
 VERSION = "1.0.0"
 CONTENT_TYPE = "application/offset+octet-stream"
@@ -28,11 +29,14 @@ def _header(name: str, kind: type, description: str = "") -> OpenApiParameter:
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
-    offset = serializers.IntegerField(help_text="How many bytes have arrived.")
+    offset = serializers.SerializerMethodField(help_text="How many bytes have arrived.")
 
     class Meta:
         model = Upload
         fields = ["id", "name", "length", "modified", "offset"]
+
+    def get_offset(self, upload: Upload) -> int:
+        return files.receiver(upload).offset
 
 
 class OtherVersion(exceptions.APIException):
@@ -104,7 +108,8 @@ class UploadDetail(TusView):
     def head(self, request: Request, pk: int) -> Response:
         """How much has arrived, in `Upload-Offset`."""
         upload = self.get_object()
-        return Response(headers={"Upload-Offset": str(upload.offset), "Upload-Length": str(upload.length)})
+        offset = files.receiver(upload).offset
+        return Response(headers={"Upload-Offset": str(offset), "Upload-Length": str(upload.length)})
 
     @extend_schema(
         request={CONTENT_TYPE: OpenApiTypes.BINARY}, parameters=[_header("Upload-Offset", int)], responses={204: None}

@@ -1,9 +1,7 @@
 """Files that arrive through the browser or the API, a piece at a time."""
 
-import fcntl
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path, PurePath, PurePosixPath
 from tempfile import mkdtemp
@@ -16,14 +14,12 @@ from annotations.errors import Conflict, Refusal, TooLarge
 from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
 from annotations.models import Project, Role, User
 from annotations.names import is_one_line
-from indexer.ingest import pieces
 from indexer.ingest.discovery import kind_of, why_stray
-from indexer.models import Job, StoredFile, Upload, video_files
+from indexer.models import Job, Upload, video_files
 from indexer.storage import files
 from inference.progress import Progress
 
 MAX_UPLOAD_BYTES = 200 * 2**30
-SPARE_BYTES = 2**30  # the database needs room too
 KEPT_FOR = timedelta(days=7)
 ADMINS_ONLY = "Imported labels train the model without review, so only admins may add an export."
 
@@ -40,10 +36,7 @@ def begin(project: Project, user: User, name: str, length: int, modified: str) -
     if length > (limit := MAX_UPLOAD_BYTES if kind in ("video", "zip") else MAX_EXPORT_BYTES):
         raise TooLarge(f"{name} is larger than the {limit // 2**20:,} MB allowed.")
     upload = Upload(project=project, user=user, name=str(path), length=length, modified=modified[:30])
-    if not settings.BUCKET:
-        require_space(length, name)
-        upload.path.parent.mkdir()
-        upload.path.touch(mode=0o600)
+    files.receiver(upload).begin()
     upload.save()
     return upload
 
@@ -57,11 +50,11 @@ def why_withheld(name: PurePath) -> str:
 
 def append(upload: Upload, offset: int, arriving: Iterable[bytes]) -> int:
     """Returns the new offset. What has arrived stays, however the request ends."""
-    if offset != upload.offset or not (settings.BUCKET or upload.path.exists()):
-        raise Conflict(f"{upload} has {upload.offset} bytes, not {offset}.")
+    receiver = files.receiver(upload)
+    if not receiver.expects(offset):
+        raise Conflict(f"{upload} has {receiver.offset} bytes, not {offset}.")
     upload.save(update_fields=["touched_at"])
-    store = pieces.append if settings.BUCKET else _append_to_file
-    return store(upload, offset, _no_more_than_announced(upload, offset, arriving))
+    return receiver.append(offset, _no_more_than_announced(upload, offset, arriving))
 
 
 def _no_more_than_announced(upload: Upload, offset: int, arriving: Iterable[bytes]) -> Iterator[bytes]:
@@ -71,18 +64,8 @@ def _no_more_than_announced(upload: Upload, offset: int, arriving: Iterable[byte
         yield piece
 
 
-def _append_to_file(upload: Upload, offset: int, arriving: Iterable[bytes]) -> int:
-    with upload.path.open("ab") as file:
-        for piece in arriving:
-            # Locked for a piece, not for the request, which a dropped connection can leave hanging for hours.
-            fcntl.flock(file, fcntl.LOCK_EX)
-            if offset != upload.offset:
-                raise Conflict(f"Another request has taken over {upload}.")
-            require_space(len(piece), upload.name)
-            offset += file.write(piece)
-            file.flush()
-            fcntl.flock(file, fcntl.LOCK_UN)
-    return offset
+def is_complete(upload: Upload) -> bool:
+    return files.receiver(upload).offset >= upload.length
 
 
 def complete(project: Project, ids: list[int], user: User | None = None) -> list[Upload]:
@@ -91,7 +74,7 @@ def complete(project: Project, ids: list[int], user: User | None = None) -> list
     uploads = list(found if not user or project.grants(user, Role.ADMIN) else found.filter(user=user))
     if len(uploads) < len(set(ids)):
         raise Refusal("Some of these uploads are gone: they were imported, discarded or too old. Add the files again.")
-    if unfinished := next((upload for upload in uploads if upload.offset < upload.length), None):
+    if unfinished := next((upload for upload in uploads if not is_complete(upload)), None):
         raise Refusal(f"{unfinished} has not finished uploading.")
     return uploads
 
@@ -99,15 +82,12 @@ def complete(project: Project, ids: list[int], user: User | None = None) -> list
 def received(upload: Upload, workspace: Path, progress: Progress) -> Path:
     """A complete upload, on this machine."""
     Upload.objects.filter(pk=upload.pk).update(touched_at=timezone.now())  # so that it cannot expire while it is read
-    if not settings.BUCKET:
-        return upload.path
-    require_space(upload.length, upload.name)
-    return pieces.joined(upload, workspace, progress)
+    return files.receiver(upload).whole(workspace, progress)
 
 
 def discard(uploads: Iterable[Upload]) -> None:
     for upload in uploads:
-        with pieces.unchanging(upload) if settings.BUCKET else nullcontext():
+        with files.receiver(upload).discarding():
             _delete_unregistered(upload.path.parent)
             upload.delete()
 
@@ -116,22 +96,14 @@ def discard_expired() -> None:
     discard(Upload.objects.filter(touched_at__lt=timezone.now() - KEPT_FOR))
 
 
-def require_space(size: int, name: str) -> None:
-    if size + SPARE_BYTES > shutil.disk_usage(settings.HOME.uploads).free:
-        raise Refusal(f"The server's disk has no room for {name}.")
-
-
 def workspace(job: Job) -> Path:
     """A folder for what a job unpacks or downloads. Videos that it registers stay there."""
     return Path(mkdtemp(prefix=_workspace_prefix(job), dir=settings.HOME.uploads))
 
 
 def clear_workspace(job: Job) -> None:
-    prefix = settings.HOME.uploads / _workspace_prefix(job)
-    # An earlier attempt may have run on another machine.
-    names = StoredFile.objects.filter(name__startswith=settings.HOME.name_of(prefix)).values_list("name", flat=True)
-    elsewhere = {Path(settings.HOME.root, *Path(str(name)).parts[:2]) for name in names}
-    for folder in elsewhere.union(prefix.parent.glob(f"{prefix.name}*")):
+    """An earlier attempt may have made one too, even on another machine."""
+    for folder in files.starting_with(settings.HOME.uploads / _workspace_prefix(job)):
         _delete_unregistered(folder)
 
 

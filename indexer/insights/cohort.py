@@ -20,8 +20,8 @@ class Cohort:
         self.cases = cases.apply(library.project).order_by()
         self.links = SearchLinks.among(library.project, cases, checked=None if unreviewed else "case")
         numbers = library.numbers(pk for pk in self.cases.values_list("pk", flat=True) if pk != without)
-        labelled = numbers[library.gather(lambda shelf: shelf.labelled)[numbers]]
-        self.numbers = labelled if unreviewed else labelled[library.gather(lambda shelf: shelf.reviewed)[labelled]]
+        labelled = numbers[library.gather(lambda table: table.labelled)[numbers]]
+        self.numbers = labelled if unreviewed else labelled[library.gather(lambda table: table.reviewed)[labelled]]
         self.left_out = len(labelled) - len(self.numbers)
 
     def __len__(self) -> int:
@@ -33,7 +33,7 @@ class Cohort:
     @cached_property
     def seconds(self) -> Floats:
         """[cases, labels]"""
-        return self.values(lambda shelf: shelf.seconds)
+        return self.values(lambda table: table.seconds)
 
     def link(self, level: int, name: str, **more: object) -> str:
         return self.links(**{LEVEL_KEYS[level]: name}, **more)

@@ -59,7 +59,7 @@ class Dashboard:
         ids = self.library.ids[self.cohort.numbers].tolist()
         latest = nlargest(MOST_CASES, ids, key=lambda pk: (self._details[pk][2] or date.min, pk))
         places = dict(zip(latest, map(self.library.locate, self.library.numbers(latest).tolist()), strict=True))
-        lengths = {pk: int(shelf.duration_us[row]) for pk, (shelf, row) in places.items()}
+        lengths = {pk: int(timelines.duration_us[row]) for pk, (timelines, row) in places.items()}
         longest = max(lengths.values(), default=1)
         drawn = [
             (self._details[pk][0], self.cohort.links(case=pk), ribbon(*place, self.level, longest), lengths[pk])
@@ -67,8 +67,8 @@ class Dashboard:
         ]
         rows = (
             (self._details[pk][0], self.names[name], start / SECOND, end / SECOND)
-            for pk, (shelf, row) in places.items()
-            for start, end, label, _ in shelf.runs(self.level).of_row(row).as_tuples()
+            for pk, (timelines, row) in places.items()
+            for start, end, label, _ in timelines.runs(self.level).of_row(row).as_tuples()
             if (name := self.labels.name[self.level][label]) != ABSENT
         )
         note = f"The latest {MOST_CASES} of {len(ids):,}." if len(ids) > MOST_CASES else ""
@@ -95,8 +95,8 @@ class Dashboard:
     @cached_property
     def transitions(self) -> Chart:
         codes = []
-        for shelf, chosen in self.library.split(self.cohort.numbers):
-            rows, moves = shelf.moves(self.level)
+        for timelines, chosen in self.library.split(self.cohort.numbers):
+            rows, moves = timelines.moves(self.level)
             codes.append(moves[chosen[rows]])
         counts = np.bincount(np.concatenate(codes))
         names, size = self.names, len(self.names)
@@ -177,7 +177,7 @@ class Dashboard:
         """Of finished cases only: one that is half corrected would look quick."""
         finished = self.cohort.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])
         times = EditingTime.objects.filter(case__in=finished).values_list("case").annotate(total=Sum("seconds"))
-        hours = self.library.gather(lambda shelf: shelf.duration_us) / SECOND / 3600
+        hours = self.library.gather(lambda timelines: timelines.duration_us) / SECOND / 3600
         lengths = dict(zip(self.library.ids.tolist(), hours.tolist(), strict=True))
         table = [
             (pk, seconds, seconds / 60 / lengths[pk]) for pk, seconds in times.order_by("-case_id") if lengths.get(pk)

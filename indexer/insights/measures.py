@@ -33,7 +33,7 @@ class Measure:
 
 def measures(labels: LabelTable) -> dict[str, Measure]:
     """Those that the taxonomy can tell: with no label flagged as an adverse event, a count of 0 would be a guess."""
-    found = [Measure("length", "Length", SECONDS, lambda shelf: shelf.duration_us / SECOND)]
+    found = [Measure("length", "Length", SECONDS, lambda table: table.duration_us / SECOND)]
     if labels.flags["adverse_event"].any():
         search = {"flag": "adverse_event"}
         found += [
@@ -54,32 +54,32 @@ def measures(labels: LabelTable) -> dict[str, Measure]:
     return {each.key: each for each in found}
 
 
-def _adverse_events(shelf: TimelineTable) -> Floats:
-    return shelf.per_case(shelf.adverse_events)
+def _adverse_events(table: TimelineTable) -> Floats:
+    return table.per_case(table.adverse_events)
 
 
-def _time_to_control(shelf: TimelineTable) -> Floats:
-    return _ratio(shelf.per_case(shelf.adverse_events, shelf.adverse_events.duration) / SECOND, _adverse_events(shelf))
+def _time_to_control(table: TimelineTable) -> Floats:
+    return _ratio(table.per_case(table.adverse_events, table.adverse_events.duration) / SECOND, _adverse_events(table))
 
 
-def _idle_time(shelf: TimelineTable) -> Floats:
-    seconds: Floats = shelf.seconds[:, shelf.labels.flags["idle"]].sum(axis=1)
+def _idle_time(table: TimelineTable) -> Floats:
+    seconds: Floats = table.seconds[:, table.labels.flags["idle"]].sum(axis=1)
     return seconds
 
 
-def _idle_share(shelf: TimelineTable) -> Floats:
-    return _ratio(_idle_time(shelf), shelf.seconds.sum(axis=1))
+def _idle_share(table: TimelineTable) -> Floats:
+    return _ratio(_idle_time(table), table.seconds.sum(axis=1))
 
 
-def _switches(shelf: TimelineTable, level: int) -> Floats:
-    return shelf.switches[level]
+def _switches(table: TimelineTable, level: int) -> Floats:
+    return table.switches[level]
 
 
-def _returns(shelf: TimelineTable, level: int) -> Floats:
+def _returns(table: TimelineTable, level: int) -> Floats:
     """Every switch but those that enter a node for the first time."""
-    node = shelf.labels.node[level]
-    visited = np.count_nonzero(shelf.seconds @ (node[:, None] == np.unique(node)), axis=1)
-    returns: Floats = shelf.switches[level] - np.maximum(visited - 1, 0)
+    node = table.labels.node[level]
+    visited = np.count_nonzero(table.seconds @ (node[:, None] == np.unique(node)), axis=1)
+    returns: Floats = table.switches[level] - np.maximum(visited - 1, 0)
     return returns
 
 

@@ -4,11 +4,13 @@ from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from annotations.projects import find_case
 from indexer.insights.dashboard import CHARTS, Dashboard
+from indexer.insights.options import DashboardOptions, SideBySideOptions, StatisticsOptions
 from indexer.insights.report import Report
 from indexer.insights.side_by_side import SideBySide, comparable
 from indexer.library.filter_forms import case_choices, refused
-from indexer.library.filters import DashboardOptions, SideBySideOptions, StatisticsOptions, read
-from indexer.search.pages import SUGGESTED_CASES
+from indexer.library.filters import read
+
+SUGGESTED_CASES = 200
 
 
 def report(request: SignedInRequest, pk: int) -> HttpResponse:

@@ -35,38 +35,38 @@ class Report:
     def __init__(self, case: Case, cases: CaseFilter, unreviewed: bool) -> None:
         library = Library(case.project)
         self.case, self.others = case, Cohort(library, cases, unreviewed, without=case.pk)
-        self._shelf, self._row = shelf, row = library.locate(int(library.numbers([case.pk])[0]))
+        self._table, self._row = table, row = library.locate(int(library.numbers([case.pk])[0]))
         self._links = SearchLinks.among(case.project, CaseFilter(case=case.pk))
-        self.duration_us, self.labelled = int(shelf.duration_us[row]), bool(shelf.labelled[row])
-        self.reviewed = bool(shelf.reviewed[row])
+        self.duration_us, self.labelled = int(table.duration_us[row]), bool(table.labelled[row])
+        self.reviewed = bool(table.reviewed[row])
         self.ticks_us = [self.duration_us * quarter // 4 for quarter in range(5)]
-        self.moments = key_moments(case, shelf)
+        self.moments = key_moments(case, table)
         self.levels = [self._level(level, name) for level, name in enumerate(library.labels.levels)]
         self.measures = measures(library.labels)
         self.fluency = [
             Spread(each.title, each.unit, self.others.values(each.of), self._links(**each.search), own)
             for each in self.measures.values()
-            if not np.isnan(own := float(each.of(shelf)[row]))
+            if not np.isnan(own := float(each.of(table)[row]))
         ]
 
     def _level(self, level: int, title: str) -> Level:
-        labels, colours = self._shelf.labels, self._shelf.labels.legend(level)
-        own, others = labels.by_name(self._shelf.seconds[self._row], level), labels.by_name(self.others.seconds, level)
+        labels, colours = self._table.labels, self._table.labels.legend(level)
+        own, others = labels.by_name(self._table.seconds[self._row], level), labels.by_name(self.others.seconds, level)
         times = [
             Spread(name, SECONDS, values[values > 0], self._links(**{LEVEL_KEYS[level]: name}), seconds, colours[name])
             for name, seconds, values in zip(labels.names[level], own.tolist(), others.T, strict=True)
             if seconds
         ]
-        return Level(title, ribbon(self._shelf, self._row, level), Spread.on_one_scale(times))
+        return Level(title, ribbon(self._table, self._row, level), Spread.on_one_scale(times))
 
 
 def highlights(case: Case) -> list[Clip]:
     """The key moments that have video, as clips that are not saved yet. No picture is in two of them."""
     layout, reached_us, found = case.layout(), 0, []
-    filmed = set(case.parts.exclude(video=None).values_list("pk", flat=True))
+    with_video = set(case.parts.exclude(video=None).values_list("pk", flat=True))
     for card in key_moments(case, table_of([case], LabelTable(Taxonomy(case.project)))):
         spans = layout.between(max(card.start_us, reached_us), card.end_us)
-        if spans and all(span.part in filmed for span in spans):
+        if spans and all(span.part in with_video for span in spans):
             found.append(new_clip(case, layout.start(spans[0]), card.end_us, card.title))
             reached_us = card.end_us
     if not found:
@@ -74,12 +74,12 @@ def highlights(case: Case) -> list[Clip]:
     return found
 
 
-def key_moments(case: Case, shelf: TimelineTable) -> list[Card]:
+def key_moments(case: Case, table: TimelineTable) -> list[Card]:
     """How each phase begins, the adverse events that took longest to control, and the longest pause."""
-    row, labels = shelf.row(case.pk), shelf.labels
-    phases = shelf.runs(0).of_row(row)
+    row, labels = table.row(case.pk), table.labels
+    phases = table.runs(0).of_row(row)
     firsts = np.sort(np.unique(labels.node[0][phases.label], return_index=True)[1])[:MOST_PHASES]
-    events, pauses = shelf.adverse_events.of_row(row), shelf.flagged("idle").of_row(row)
+    events, pauses = table.adverse_events.of_row(row), table.flagged("idle").of_row(row)
 
     def cards(runs: Runs, level: int, title: str) -> list[Card]:
         return [

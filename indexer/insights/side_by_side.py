@@ -53,22 +53,22 @@ class SideBySide:
                 raise Refusal(f"{case} has no labels yet, so it cannot be compared.")
         self.cases, self.labels = (one, other), LabelTable(Taxonomy(one.project))
         self.level = level = self.labels.level(level_key)
-        shelf = table_of(self.cases, self.labels)
-        scale_us = max(1, *shelf.duration_us.tolist())
-        self.ribbons = [ribbon(shelf, shelf.row(case.pk), level, scale_us) for case in self.cases]
-        seconds = self.labels.by_name(shelf.seconds[[shelf.row(case.pk) for case in self.cases]], level)
+        table = table_of(self.cases, self.labels)
+        scale_us = max(1, *table.duration_us.tolist())
+        self.ribbons = [ribbon(table, table.row(case.pk), level, scale_us) for case in self.cases]
+        seconds = self.labels.by_name(table.seconds[[table.row(case.pk) for case in self.cases]], level)
         steps = [
             AlignedRow(name, colour, scale_us, [round(each * SECOND) for each in both])
             for (name, colour), both in zip(self.labels.legend(level).items(), seconds.T.tolist(), strict=True)
         ]
         for side, case in enumerate(self.cases):
-            for start, end, label, _ in shelf.runs(level).of_row(shelf.row(case.pk)).as_tuples():
+            for start, end, label, _ in table.runs(level).of_row(table.row(case.pk)).as_tuples():
                 if (name := self.labels.name[level][label]) != ABSENT:
                     steps[name].cards[side].append(Card(case.pk, case.name, start, end, steps[name].name))
 
         def first_reached(step: AlignedRow) -> float:
             """How far through its operation the step comes, in the case where that is sooner."""
             firsts = [side[0] for side in step.cards if side]
-            return min(float(card.start_us / shelf.duration_us[shelf.row(card.case_id)]) for card in firsts)
+            return min(float(card.start_us / table.duration_us[table.row(card.case_id)]) for card in firsts)
 
         self.steps = sorted((step for step in steps if any(step.cards)), key=first_reached)

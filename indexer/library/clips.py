@@ -73,14 +73,14 @@ def stretch_card(case: Case, start: int, end: int) -> Card:
 
 def cards(project: Project, clips: QuerySet[Clip]) -> dict[Clip, Card]:
     clips = clips.select_related("part__case").prefetch_related("part__case__parts")
-    shelf = table_of((clip.case for clip in clips), LabelTable(Taxonomy(project)))
-    return {clip: _card(clip, shelf) for clip in clips}
+    table = table_of((clip.case for clip in clips), LabelTable(Taxonomy(project)))
+    return {clip: _card(clip, table) for clip in clips}
 
 
-def _card(clip: Clip, shelf: TimelineTable) -> Card:
+def _card(clip: Clip, table: TimelineTable) -> Card:
     """A clip without a title takes that of its main label."""
     case, layout = clip.case, clip.case.layout()
     start_us = layout.offsets[clip.part_id] + clip.start_us
     end_us = min(start_us + clip.duration_us, layout.duration_us)
-    label, checked = shelf.describe(shelf.row(case.pk), start_us, end_us)
+    label, checked = table.describe(table.row(case.pk), start_us, end_us)
     return Card(case.pk, case.name, start_us, end_us, clip.title or label, checked)

@@ -1,7 +1,7 @@
 """What an address asks of the library. Pages and the API read it with the same serializers."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -14,8 +14,6 @@ from rest_framework import serializers
 from annotations.errors import Refusal
 from annotations.models import Case, Project, Status, Tag
 from annotations.segments import SECOND
-from annotations.taxonomy.built_in import FLAGGED_NAMES
-from indexer.library.label_table import LEVEL_KEYS
 
 MAX_SECONDS = 10**7
 SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
@@ -55,19 +53,6 @@ class CaseFilter:
         return project.cases.filter(*(Q((name, value)) for name, value in lookups.items() if value is not None))
 
 
-@dataclass(frozen=True)
-class Query:
-    cases: CaseFilter = CaseFilter()
-    names: dict[int, str] = field(default_factory=dict)  # by level
-    then: dict[int, str] = field(default_factory=dict)
-    within: int | None = None
-    shortest: int | None = None
-    longest: int | None = None
-    flag: str | None = None
-    comment: str | None = None
-    checked: str | None = None
-
-
 class Seconds(serializers.FloatField):
     """Seconds in an address, and microseconds from there on."""
 
@@ -89,46 +74,6 @@ class CaseFilterOptions(serializers.Serializer[Any]):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         own = {name: attrs.pop(name) for name in CaseFilterOptions._declared_fields if name in attrs}
         return {"cases": CaseFilter(**own), **attrs}
-
-
-class SearchOptions(CaseFilterOptions):
-    within = Seconds(required=False, help_text="How soon the `then_` label must begin. Without it, it must be next.")
-    shortest = Seconds(required=False)
-    longest = Seconds(required=False)
-    flag = serializers.ChoiceField(list(FLAGGED_NAMES), required=False)
-    comment = serializers.CharField(required=False, max_length=200, help_text="Text in a comment on the stretch.")
-    checked = serializers.ChoiceField(
-        ["yes", "no", "case"], required=False, help_text="By a person. `case`: only in reviewed cases."
-    )
-
-    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
-        keys = [*LEVEL_KEYS, *(f"then_{key}" for key in LEVEL_KEYS)]
-        return {key: serializers.CharField(required=False, max_length=300) for key in keys} | super().get_fields()
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        names, then = (
-            {level: attrs.pop(prefix + key) for level, key in enumerate(LEVEL_KEYS) if prefix + key in attrs}
-            for prefix in ("", "then_")
-        )
-        if "within" in attrs and not then:
-            raise Refusal("“Within” needs a label that follows. Choose one, or leave it empty.")
-        return {"names": names, "then": then, **super().validate(attrs)}
-
-
-class StatisticsOptions(CaseFilterOptions):
-    unreviewed = serializers.BooleanField(default=False, help_text="Also count cases with labels that nobody checked.")
-
-
-class LevelOptions(serializers.Serializer[Any]):
-    level = serializers.ChoiceField(LEVEL_KEYS, default=LEVEL_KEYS[0])
-
-
-class DashboardOptions(StatisticsOptions, LevelOptions):
-    measure = serializers.CharField(default="length", help_text="What the trends show.")
-
-
-class SideBySideOptions(LevelOptions):
-    other = serializers.CharField(required=False, max_length=200)
 
 
 class StretchOptions(serializers.Serializer[Any]):

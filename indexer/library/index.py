@@ -1,4 +1,4 @@
-"""All of a project's shelves. They stay in memory between requests, and each request reloads those that changed."""
+"""A project's timeline tables. They stay in memory between requests, and each request reloads those that changed."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -15,21 +15,21 @@ from indexer.library.label_table import Ints, LabelTable, Mask
 from indexer.library.timeline_table import TimelineTable
 
 # Large enough for NumPy to pay, and small enough that an edit reloads little.
-SHELF_SIZE = 128
+CASES_PER_TABLE = 128
 
-# By project and shelf number: what the shelf was made from, and the shelf.
+# By project and table number: what the table was made from, and the table.
 _loaded: dict[int, dict[int, tuple[object, TimelineTable]]] = {}
 
 
 class Library:
-    """Its cases are numbered in the order of their ids, across the shelves."""
+    """Its cases are numbered in the order of their ids, across the tables."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.labels = project, LabelTable(Taxonomy(project))
         cases = project.cases.order_by("pk").values_list("pk", "status", "trusted_revision", "packed__stamp")
         parts = _parts(Part.objects.filter(case__project=project))
         before, now = _loaded.get(project.pk, {}), {}
-        for number, group in groupby(cases, lambda case: case[0] // SHELF_SIZE):
+        for number, group in groupby(cases, lambda case: case[0] // CASES_PER_TABLE):
             rows = list(group)
             ids = np.array([case[0] for case in rows])
             own = parts[slice(*np.searchsorted(parts[:, 0], [ids[0], ids[-1] + 1]))]
@@ -37,15 +37,15 @@ class Library:
             unchanged = number in before and before[number][0] == source
             now[number] = before[number] if unchanged else (source, TimelineTable(ids, own, self.labels))
         _loaded[project.pk] = now
-        self.shelves = [shelf for _, shelf in now.values()] or [table_of([], self.labels)]
+        self.tables = [table for _, table in now.values()] or [table_of([], self.labels)]
 
     def gather(self, column: Callable[[TimelineTable], NDArray[Any]]) -> NDArray[Any]:
-        """Something that each shelf knows of each of its cases, for all the cases."""
-        return np.concatenate([column(shelf) for shelf in self.shelves])
+        """Something that each table knows of each of its cases, for all the cases."""
+        return np.concatenate([column(table) for table in self.tables])
 
     @cached_property
     def ids(self) -> Ints:
-        return self.gather(lambda shelf: shelf.ids)
+        return self.gather(lambda table: table.ids)
 
     def numbers(self, case_ids: Iterable[int]) -> Ints:
         """Of those that it holds, in the order given."""
@@ -53,19 +53,19 @@ class Library:
         return np.searchsorted(self.ids, ids[np.isin(ids, self.ids)])
 
     def locate(self, number: int) -> tuple[TimelineTable, int]:
-        """A case's shelf, and its row there."""
+        """A case's table, and its row there."""
         index = int(np.searchsorted(self._ends, number, side="right"))
-        return self.shelves[index], number - int(self._ends[index]) + len(self.shelves[index].ids)
+        return self.tables[index], number - int(self._ends[index]) + len(self.tables[index].ids)
 
     def split(self, numbers: Ints) -> list[tuple[TimelineTable, Mask]]:
-        """Each shelf, with which of its rows are among these cases."""
+        """Each table, with which of its rows are among these cases."""
         chosen = np.zeros(len(self.ids), dtype=bool)
         chosen[numbers] = True
-        return list(zip(self.shelves, np.split(chosen, self._ends[:-1]), strict=True))
+        return list(zip(self.tables, np.split(chosen, self._ends[:-1]), strict=True))
 
     @cached_property
     def _ends(self) -> Ints:
-        return np.cumsum([len(shelf.ids) for shelf in self.shelves])
+        return np.cumsum([len(table.ids) for table in self.tables])
 
 
 def table_of(cases: Iterable[Case], labels: LabelTable) -> TimelineTable:
@@ -76,5 +76,5 @@ def table_of(cases: Iterable[Case], labels: LabelTable) -> TimelineTable:
 
 def _parts(parts: QuerySet[Part]) -> Ints:
     rows = parts.order_by().values_list("case", "pk", "duration_us", "position")
-    table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4)
-    return table[np.lexsort((table[:, 1], table[:, 3], table[:, 0])), :3]
+    found = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4)
+    return found[np.lexsort((found[:, 1], found[:, 3], found[:, 0])), :3]

@@ -22,11 +22,11 @@ class Stripe:
     path: str
 
 
-def ribbon(shelf: TimelineTable, row: int, level: int, scale_us: int | None = None) -> list[Stripe]:
-    runs, names, colours = shelf.runs(level).of_row(row), shelf.labels.names[level], shelf.labels.colours[level]
-    numbered = zip(shelf.labels.name[level][runs.label].tolist(), runs.start.tolist(), runs.end.tolist(), strict=True)
+def ribbon(table: TimelineTable, row: int, level: int, scale_us: int | None = None) -> list[Stripe]:
+    runs, names, colours = table.runs(level).of_row(row), table.labels.names[level], table.labels.colours[level]
+    numbered = zip(table.labels.name[level][runs.label].tolist(), runs.start.tolist(), runs.end.tolist(), strict=True)
     stretches = ((names[name], colours[name], start, end) for name, start, end in numbered if name != ABSENT)
-    return stripes(stretches, scale_us or int(shelf.duration_us[row]))
+    return stripes(stretches, scale_us or int(table.duration_us[row]))
 
 
 def stripes(stretches: Iterable[tuple[str, str, int, int]], scale_us: int) -> list[Stripe]:

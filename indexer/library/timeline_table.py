@@ -1,6 +1,6 @@
 """The current timelines of a group of cases, as arrays.
 
-Each case is a row of its shelf, and its times are shifted by `row * STRIDE`. So the whole shelf is one sorted
+Each case is a row of its table, and its times are shifted by `row * STRIDE`. So the whole table is one sorted
 timeline, on which nothing in one case is ever near anything in another.
 """
 
@@ -89,7 +89,7 @@ class TimelineTable:
         self._moves: dict[int, tuple[Ints, Ints]] = {}
 
     def place(self, part_ids: Ints, times_us: Ints) -> tuple[Ints, Mask]:
-        """Part times as shelf times, and which of them lie inside a part of this shelf."""
+        """Part times as table times, and which of them lie inside a part of this table."""
         if not len(self._part_ids):
             return times_us, np.zeros(len(times_us), dtype=bool)
         at = self._find(part_ids)

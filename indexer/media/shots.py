@@ -11,14 +11,13 @@ from pathlib import Path
 import av
 import numpy as np
 from av.filter import Graph
-from django.conf import settings
 from PIL import Image
 
 from annotations.segments import Span
 from indexer.storage import files
 from inference.errors import VideoError
 from inference.video.frames import ROUNDING_US, FrameReader, Size, fitted, quarter_turns
-from inference.video.probing import open_video, picture_stream
+from inference.video.probing import picture_stream
 
 # The filters for each number of quarter turns.
 _TURNS = [[], [("transpose", "cclock")], [("hflip", ""), ("vflip", "")], [("transpose", "clock")]]
@@ -78,17 +77,15 @@ def _frames(reader: FrameReader, span: Span) -> Iterator[TimedFrame]:
 
 @contextmanager
 def _opened(shot: Shot) -> Iterator[FrameReader]:
-    """From a bucket, only the index and the wanted frames are read. FFmpeg is given bytes, and never an address."""
-    if not settings.BUCKET:
-        with open_video(shot.file) as (container, stream):
-            yield FrameReader(container, stream)
-        return
+    """Only the index and the wanted frames are read. FFmpeg is given bytes, and never an address."""
     try:
         with (
             files.stream(shot.file) as content,
             av.open(content, "r", "mp4", container_options=_NO_PROTOCOLS, metadata_errors="ignore") as container,
         ):
             yield FrameReader(container, picture_stream(container, shot.file))
+    except FileNotFoundError as error:
+        raise VideoError(f"{shot.file.name} does not exist.") from error
     except av.FFmpegError as error:
         raise VideoError(f"{shot.file.name} is not a video that can be read ({error.strerror}).") from error
 

@@ -29,7 +29,7 @@ _BLOCK_BYTES = 2**20
 
 
 def examine(file: Path) -> Video:
-    """An unsaved row for a file. One that is unchanged since it was last examined, as for a preview, is not read."""
+    """An unsaved row for a file. One that is unchanged since it was last examined, as for a dry run, is not read."""
     file, uploads = file.resolve(), settings.HOME.uploads
     if file.is_relative_to(uploads.resolve()):  # which may be a link to another disk
         file = uploads / file.relative_to(uploads.resolve())
@@ -75,8 +75,8 @@ def damage_note(info: VideoInfo) -> str:
 
 
 def share(video: Video, case: QuerySet[Case], workspace: Path) -> None:
-    """With a bucket, puts an examined file there and points its row at that copy, which every machine can read."""
-    if not settings.BUCKET:
+    """Unless every machine can read an examined file already, stores a copy and points its row at that."""
+    if files.exists(video.path):
         return
     twins = Video.objects.filter(part__case__in=case, sha256=video.sha256)
     if twin := next((twin for twin in twins if files.exists(twin.path)), None):
@@ -104,7 +104,7 @@ def fault(video: VideoFile) -> str:
     """Why the file is not the one that was ingested, or nothing. Cheap enough to ask at every request."""
     if not files.exists(video.path):
         return f"{video.path} is missing. Put it back, or ingest its case again from where it is now."
-    if settings.BUCKET or _is_same_file(video):  # a bucket's objects never change
+    if not files.may_have_changed(video.path, video.size, video.modified_ns) or _is_same_file(video):
         return ""
     return (
         f"{video.path} has changed since it was ingested. Put the original back, ingest its case again if the file "

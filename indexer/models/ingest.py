@@ -5,7 +5,6 @@ from django.conf import settings
 from django.db import models
 
 from annotations.models import Project, ScopedQuerySet, User
-from indexer.models.storage import StoredFile
 
 
 class Upload(models.Model):
@@ -31,20 +30,6 @@ class Upload(models.Model):
     @property
     def path(self) -> Path:
         return Path(settings.HOME.uploads, self.uuid.hex, PurePosixPath(self.name).name)
-
-    @property
-    def pieces_folder(self) -> Path:
-        """With a bucket, it holds what has arrived."""
-        return self.path.parent / "pieces"
-
-    @property
-    def offset(self) -> int:
-        """The file is the record of what has arrived, so the two cannot disagree after a crash."""
-        if settings.BUCKET:
-            return int(
-                StoredFile.objects.at(self.pieces_folder).aggregate(bytes=models.Sum("size", default=0))["bytes"]
-            )
-        return self.path.stat().st_size if self.path.exists() else 0
 
 
 class AllowedFolder(models.Model):

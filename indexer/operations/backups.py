@@ -61,7 +61,7 @@ def restore(folder: Path, *, skip_damaged: bool = False) -> list[Path]:
     if damaged and not skip_damaged:
         raise Refusal(_describe_damage(damaged))
     executor.migrate(manifest.migrations)
-    if settings.BUCKET and files.strays():
+    if files.strays():
         raise Refusal("The bucket holds objects that deleting a case would never remove. Restore into an empty bucket.")
     tables = dict(_tables(executor, manifest.migrations))
     _restore_files(folder / FILES, set(damaged))

@@ -35,15 +35,15 @@ class Piece:
 
 
 def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
-    screening, pieces = Visibility(case), []
-    for span in spans_between(screening.layout, start_us, end_us):
-        playback = screening.playbacks.get(span.part)
+    visibility, pieces = Visibility(case), []
+    for span in spans_between(visibility.layout, start_us, end_us):
+        playback = visibility.playbacks.get(span.part)
         if not (playback and playback.playable):
             pieces.append(Piece(span.start_us, span.end_us, reason=NO_VIDEO))
             continue
         # The last hidden frame stays on screen until the next one comes.
         frame_us = round(SECOND / playback.info.frame_rate)
-        shown = subtract([span], [Span(each.part, each.start_us, each.end_us + frame_us) for each in screening.hidden])
+        shown = subtract([span], [Span(each.part, each.start_us, each.end_us + frame_us) for each in visibility.hidden])
         own = [Piece(each.start_us, each.end_us, reverse("part-video", args=[span.part])) for each in shown]
         own += [Piece(each.start_us, each.end_us, reason=HIDDEN) for each in subtract([span], shown)]
         pieces += sorted(own, key=lambda piece: piece.start_us)
@@ -52,14 +52,14 @@ def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
 
 def still(case: Case, time_us: int) -> bytes | str:
     """A JPEG of the frame at a moment, or the reason why there is none."""
-    screening = Visibility(case)
-    moment = screening.layout.between(time_us, time_us + 1)
-    if moment and not screening.visible(moment):
+    visibility = Visibility(case)
+    moment = visibility.layout.between(time_us, time_us + 1)
+    if moment and not visibility.visible(moment):
         return HIDDEN
-    playback = screening.playbacks.get(moment[0].part) if moment else None
+    playback = visibility.playbacks.get(moment[0].part) if moment else None
     if not (playback and playback.playable):
         return NO_VIDEO
-    [shot] = screening.shots(moment)
+    [shot] = visibility.shots(moment)
     # A frame can last from a hidden stretch into this moment, so a change to the flags must miss the cache.
     hidden_until = max((span.end_us for span in shot.hidden if span.end_us <= shot.span.start_us), default=0)
     name = f"{shot.span.start_us}-{hidden_until}-{files.listing(shot.file)[shot.file]}.jpg"

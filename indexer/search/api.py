@@ -7,11 +7,12 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from annotations.models import Case
-from indexer.library.filters import Query, SearchOptions, StretchOptions
+from indexer.library.filters import StretchOptions
 from indexer.library.index import Library
 from indexer.library.serializers import CardSerializer
 from indexer.search import similarity
 from indexer.search.matching import Results
+from indexer.search.options import Query, SearchOptions
 
 
 @extend_schema(parameters=[SearchOptions])

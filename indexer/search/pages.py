@@ -7,14 +7,14 @@ from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.library import clips
 from indexer.library.filter_forms import case_choices, refused
-from indexer.library.filters import Query, SearchOptions, StretchOptions, read
+from indexer.library.filters import StretchOptions, read
 from indexer.library.index import Library
 from indexer.library.label_table import LEVEL_KEYS
 from indexer.search import similarity
 from indexer.search.matching import Results
+from indexer.search.options import Query, SearchOptions
 
 CARDS_PER_PAGE = 24
-SUGGESTED_CASES = 200
 
 
 def search(request: SignedInRequest, pk: int) -> HttpResponse:

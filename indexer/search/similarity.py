@@ -17,6 +17,7 @@ from indexer.library.index import table_of
 from indexer.library.label_table import Ints, LabelTable
 from indexer.library.timeline_table import STRIDE, TimelineTable
 from indexer.models import Job, Video
+from indexer.prelabelling.jobs import READ
 from indexer.prelabelling.versions import present_spec
 from indexer.privacy.visibility import MARGIN_US
 from indexer.storage import files
@@ -69,17 +70,17 @@ def more_like(case: Case, start_us: int, end_us: int) -> Similar:
     # With some to spare, for those whose best moments are out of body.
     best = sorted(scores, key=lambda pk: -scores[pk].max())[: 2 * RESULTS]
     cases = case.project.cases.in_bulk(best)
-    shelf = table_of(cases.values(), LabelTable(Taxonomy(case.project)))
-    found = [each for pk in cases for each in _best_moments(cases[pk], library[pk], scores[pk], shelf)]
+    table = table_of(cases.values(), LabelTable(Taxonomy(case.project)))
+    found = [each for pk in cases for each in _best_moments(cases[pk], library[pk], scores[pk], table)]
     found.sort(key=lambda each: -each[0])
     return Similar([card for _, card in found[:RESULTS]], len(scores), len(videos) - len(library))
 
 
-def _best_moments(case: Case, moments: Moments, scores: Vectors, shelf: TimelineTable) -> list[tuple[float, Card]]:
-    row = shelf.row(case.pk)
-    starts, inside = shelf.place(moments.parts, moments.starts)
-    starts, segments = starts % STRIDE, shelf.segments.of_row(row)
-    hidden = segments[shelf.labels.flags["out_of_body"][segments.label]]
+def _best_moments(case: Case, moments: Moments, scores: Vectors, table: TimelineTable) -> list[tuple[float, Card]]:
+    row = table.row(case.pk)
+    starts, inside = table.place(moments.parts, moments.starts)
+    starts, segments = starts % STRIDE, table.segments.of_row(row)
+    hidden = segments[table.labels.flags["out_of_body"][segments.label]]
     begun = np.searchsorted(hidden.start - MARGIN_US, starts + WINDOW_US)
     scores = np.where(inside & (begun == np.searchsorted(hidden.end + MARGIN_US, starts, "right")), scores, -np.inf)
     found = []
@@ -88,14 +89,14 @@ def _best_moments(case: Case, moments: Moments, scores: Vectors, shelf: Timeline
             break
         scores[max(0, window - APART) : window + APART + 1] = -np.inf
         start = int(starts[window])
-        end = min(start + WINDOW_US, int(shelf.duration_us[row]))
-        title, checked = shelf.describe(row, start, end)
+        end = min(start + WINDOW_US, int(table.duration_us[row]))
+        title, checked = table.describe(row, start, end)
         found.append((score, Card(case.pk, case.name, start, end, title, checked, f"Similarity {score:.2f}")))
     return found
 
 
 def _why_unread(case: Case) -> str:
-    if case.project.jobs.filter(kind=Job.Kind.READ, state__in=Job.UNFINISHED).exists():
+    if case.project.jobs.filter(kind=READ.name, state__in=Job.UNFINISHED).exists():
         return f"The active model has yet to read this part of {case}. The Jobs tab shows how far it has got."
     return (
         f"No model has read this part of {case} yet, or it has no video. A case is read when it is pre-labelled "

@@ -1,107 +1,150 @@
-"""Every request that Scopeline makes of S3. boto3 is imported only once there is one to make."""
+"""Storage for a site on several machines: an S3 bucket holds the files, and each machine's home is a cache of it.
 
-import io
+The table `StoredFile` says what the bucket holds, so finding out whether a file exists makes no request to it.
+"""
+
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
-from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
+from django.http import FileResponse, HttpRequest
+from django.utils import timezone
 
-from annotations.errors import Unavailable
-from indexer.models import StoredFile
+from indexer.models import StoredFile, Upload
+from indexer.storage import cache, drafts, locks, responses, s3
+from indexer.storage.base import Receiver, Storage
+from indexer.storage.failures import OVERDUE, CheckFailed
+from indexer.storage.receivers import SeparatePieces
 
-BYTES_PER_READ = 2**20
-PROBE = UUID(int=0)
-
-
-def upload(key: UUID, content: IO[bytes]) -> None:
-    with _storage() as storage:
-        storage.save(key.hex, content)
-
-
-def download(stored: StoredFile, target: Path) -> None:
-    """The copy has the original's time, by which it is recognised, and which some cache keys include."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with _storage() as storage:  # boto3 writes under another name, and then renames
-        storage.bucket.meta.client.download_file(storage.bucket_name, stored.key.hex, str(target))
-    os.utime(target, ns=(stored.modified_ns, stored.modified_ns))
+# What a machine was sending when it died is removed after this long.
+LONGEST_UPLOAD = timedelta(days=2)
 
 
-def stream(stored: StoredFile) -> io.BufferedReader:
-    """Seekable, and transfers only what is read. The files of django-storages download everything first."""
-    return io.BufferedReader(_Ranges(stored), BYTES_PER_READ)
+class BucketStorage(Storage):
+    def publish(self, path: Path) -> None:
+        for file in self.on_disk(path):
+            _upload(file, file)
+
+    def copy_in(self, source: Path, path: Path) -> None:
+        _upload(source, path)
+
+    def receiver(self, upload: Upload) -> Receiver:
+        return SeparatePieces(self, upload)
+
+    def delete(self, *paths: Path) -> None:
+        """`purge` clears the bucket later, and `tidy` the other machines' caches."""
+        for path in paths:
+            StoredFile.objects.at(path).discard()
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)  # housekeeping may be at it too
+            else:
+                path.unlink(missing_ok=True)
+
+    def fetch(self, path: Path) -> Path:
+        for stored in StoredFile.objects.at(path):
+            cache.bring(stored)
+        return path
+
+    def holding(self) -> AbstractContextManager[object]:
+        return drafts.folder()  # the cache evicts nothing that was used since the oldest of these was made
+
+    def copy_out(self, path: Path, target: Path) -> None:
+        s3.download(_stored(path), target)
+
+    def stream(self, path: Path) -> BufferedReader:
+        return path.open("rb") if cache.has(stored := _stored(path)) else s3.stream(stored)
+
+    def respond(self, request: HttpRequest, path: Path, content_type: str) -> FileResponse:
+        """The browser never learns of the bucket, so no address outlives the permission check."""
+        return responses.with_range(request, self.stream(path), content_type)
+
+    def exists(self, path: Path) -> bool:
+        return StoredFile.objects.at(path).exists()
+
+    def existing(self, paths: Iterable[Path]) -> set[Path]:
+        return {stored.path for stored in StoredFile.objects.filter(name__in=map(settings.HOME.name_of, paths))}
+
+    def listing(self, path: Path) -> dict[Path, int]:
+        return {stored.path: stored.modified_ns for stored in StoredFile.objects.at(path)}
+
+    def starting_with(self, prefix: Path) -> set[Path]:
+        published = StoredFile.objects.filter(name__startswith=settings.HOME.name_of(prefix))
+        return super().starting_with(prefix) | {Path(*each.path.parts[: len(prefix.parts)]) for each in published}
+
+    def may_have_changed(self, path: Path, size: int, modified_ns: int) -> bool:
+        return False  # an object is written once
+
+    def require_writable(self) -> None:
+        s3.require_writable()
+
+    def tidy(self) -> None:
+        cache.tidy()
+
+    def purge(self) -> None:
+        """A row outlives its object, so a failure is tried again."""
+        for stored in StoredFile.objects.due():
+            s3.remove(stored.key)
+            stored.delete()
+
+    def working_copies(self, folders: Iterable[Path]) -> list[Path]:
+        return list(folders)
+
+    def strays(self) -> set[str]:
+        unknown = s3.keys() - {key.hex for key in StoredFile.objects.values_list("key", flat=True)}
+        return unknown and unknown & s3.keys()  # and that were not purged meanwhile
+
+    def checks(self) -> dict[str, Callable[[], str]]:
+        return {"Bucket": self._check_contents}
+
+    def _check_contents(self) -> str:
+        self.require_writable()
+        # Rows are read first, and read again afterwards, because files come and go meanwhile.
+        kept = StoredFile.objects.exclude(name=None)
+        expected = set(kept.values_list("key", flat=True))
+        held = s3.keys()
+        if lost := list(kept.filter(key__in=[key for key in expected if key.hex not in held])):
+            raise CheckFailed(
+                f"It lacks {len(lost)} files, such as {lost[0]}. Check SCOPELINE_S3_BUCKET, or restore a backup."
+            )
+        if strays := self.strays():
+            raise CheckFailed(
+                f"It holds {len(strays)} objects that this database does not know, such as {min(strays)}. Check "
+                "DATABASE_URL and SCOPELINE_S3_BUCKET. If they are left from an earlier database, delete them."
+            )
+        if overdue := StoredFile.objects.filter(discard_at__lt=timezone.now() - OVERDUE).count():
+            raise CheckFailed(
+                f"{overdue} deleted files are still in it. Run `scopeline start` or a worker, and read its log."
+            )
+        return f"{settings.BUCKET['bucket_name']} holds {len(expected)} files"
 
 
-def remove(key: UUID) -> None:
-    with _storage() as storage:
-        storage.delete(key.hex)
+def _upload(source: Path, path: Path) -> None:
+    name = settings.HOME.name_of(path)
+    with source.open("rb") as content:
+        facts, deadline = os.fstat(content.fileno()), timezone.now() + LONGEST_UPLOAD
+        # The row comes first, so that the bucket never holds patient video that no row knows of.
+        stored = StoredFile.objects.create(size=facts.st_size, modified_ns=facts.st_mtime_ns, discard_at=deadline)
+        if source == path:
+            cache.note_use(stored, path)
+        try:
+            s3.upload(stored.key, content)
+        except BaseException:
+            StoredFile.objects.filter(pk=stored.pk).discard()
+            raise
+    with transaction.atomic():
+        locks.until_commit(name)
+        StoredFile.objects.filter(name=name).discard()
+        stored.name, stored.discard_at = name, None
+        stored.save(force_update=True)
 
 
-def keys() -> set[str]:
-    with _storage() as storage:
-        return set(storage.listdir("")[1]) - {PROBE.hex}
-
-
-def require_writable() -> None:
-    upload(PROBE, io.BytesIO())
-    remove(PROBE)
-
-
-class _Ranges(io.RawIOBase):
-    def __init__(self, stored: StoredFile) -> None:
-        self._key, self._size, self._position = stored.key.hex, stored.size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        end = min(self._position + len(buffer), self._size)
-        if end <= self._position:
-            return 0
-        with _storage() as storage:
-            wanted = {"Bucket": storage.bucket_name, "Key": self._key, "Range": f"bytes={self._position}-{end - 1}"}
-            content = storage.bucket.meta.client.get_object(**wanted)["Body"].read()
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
-
-
-@contextmanager
-def _storage() -> Iterator[Any]:
-    from boto3.exceptions import Boto3Error
-    from botocore.exceptions import BotoCoreError, ClientError
-
-    try:
-        yield _connect(**settings.BUCKET)
-    except (Boto3Error, BotoCoreError, ClientError) as error:
-        where = "{bucket_name} at {endpoint_url}".format(**settings.BUCKET)
-        raise Unavailable(f"The bucket {where} cannot be used: {error}") from error
-
-
-@cache
-def _connect(**bucket: str) -> Any:
-    from botocore.config import Config
-    from storages.backends.s3 import S3Storage
-
-    config = Config(
-        connect_timeout=5,
-        retries={"mode": "standard", "total_max_attempts": 3},
-        max_pool_connections=32,
-        defaults_mode="legacy",  # "auto" would ask the EC2 metadata service where this machine is
-        # Many servers other than Amazon's refuse its newer checksums.
-        request_checksum_calculation="when_required",
-        response_checksum_validation="when_required",
-    )
-    # Given both keys, boto3 looks for no others. Nor may a token or a profile that was meant for another program count.
-    return S3Storage(**bucket, client_config=config, security_token=None, session_profile=None)
+def _stored(path: Path) -> StoredFile:
+    if stored := StoredFile.objects.filter(name=settings.HOME.name_of(path)).first():
+        return stored
+    raise FileNotFoundError(f"{path.name} is not in the bucket.")

@@ -5,7 +5,7 @@ a home that holds the only copy of something loses nothing.
 """
 
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from indexer.models import StoredFile
-from indexer.storage import bucket, drafts
+from indexer.storage import drafts, s3
 
 
 class Copy(msgspec.Struct):
@@ -39,18 +39,13 @@ def bring(stored: StoredFile) -> None:
     with settings.HOME.lock(f"fetch-{stored.key.hex[:3]}"):
         if not has(stored):
             with drafts.writing(stored.path) as draft:
-                bucket.download(stored, draft)
+                s3.download(stored, draft)
             note_use(stored, stored.path)  # again, since its entry may have been tidied away meanwhile
 
 
 def note_use(stored: StoredFile, path: Path) -> None:
     with drafts.writing(_ledger() / f"{stored.key}.json") as draft:
         draft.write_bytes(msgspec.json.encode(Copy(settings.HOME.name_of(path), stored.size, stored.modified_ns)))
-
-
-def holding() -> AbstractContextManager[object]:
-    """Nothing that is used from now on is evicted until the block ends. A job may open a file hours after its fetch."""
-    return drafts.folder() if settings.BUCKET else nullcontext()
 
 
 def tidy() -> None:

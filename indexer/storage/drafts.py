@@ -9,6 +9,8 @@ from tempfile import mkdtemp
 
 from django.conf import settings
 
+from inference.atomic import written_atomically
+
 PREFIX = "draft-"
 LOCK = ".lock"
 ELSEWHERE = ".elsewhere"  # a link to a draft that lies outside the home
@@ -27,15 +29,13 @@ def folder() -> Iterator[Path]:
 @contextmanager
 def writing(target: Path) -> Iterator[Path]:
     """A temporary name for a file or folder, which appears whole if the block succeeds."""
-    with folder() as scratch:
-        yield (draft := scratch / f"draft{target.suffix}")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
+    with folder() as scratch, written_atomically(target, scratch) as draft:
+        yield draft
 
 
 @contextmanager
 def writing_beside(target: Path) -> Iterator[Path]:
-    """The same for a folder on any disk. Its draft lies in plain sight, in case this site never runs again."""
+    """The same for a folder on any disk. Its draft is easy to find, in case this site never runs again."""
     with folder() as scratch:
         draft = target.absolute().with_name(f"{target.name}.incomplete-{scratch.name.removeprefix(PREFIX)}")
         (scratch / ELSEWHERE).symlink_to(draft)

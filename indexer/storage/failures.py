@@ -1,9 +1,13 @@
 """What to tell a person when a file cannot be read or written."""
 
 import errno
+from datetime import timedelta
 from pathlib import PurePath
 
 from annotations.problems import DISK_FULL
+
+# Housekeeping should have finished any deletion within this long.
+OVERDUE = timedelta(hours=1)
 
 _CAUSES = {
     errno.ENOENT: "{} does not exist. It may have been moved or deleted, or its disk may not be connected.",
@@ -11,6 +15,10 @@ _CAUSES = {
     errno.ENOSPC: DISK_FULL.detail,
     errno.EDQUOT: DISK_FULL.detail,
 }
+
+
+class CheckFailed(Exception):
+    """From one of the checks of `scopeline doctor`. Its message says what to do."""
 
 
 def explain(failure: object) -> str:

@@ -22,7 +22,7 @@ export class Editor {
   /** The workspace was fetched again: videos, jobs or guidance may have changed. */
   refreshed = new Signal();
   /** What the timeline will be if the drag under way is released. */
-  preview = new Observable(/** @type {Timeline | null} */ (null));
+  dragged = new Observable(/** @type {Timeline | null} */ (null));
   comparison = new Observable(/** @type {Comparison | null} */ (null));
   /** Takes the comparison's place while someone else's edits collide with ours. */
   conflict = new Observable(/** @type {Comparison | null} */ (null));
@@ -53,7 +53,7 @@ export class Editor {
   }
 
   get shown() {
-    return this.preview.value ?? this.copy.timeline;
+    return this.dragged.value ?? this.copy.timeline;
   }
 
   get lanes() {
@@ -62,12 +62,12 @@ export class Editor {
 
   /** Not in the middle of a drag, and not while a conflict awaits a decision. */
   get isEditable() {
-    return this.preview.value === null && this.conflict.value === null;
+    return this.dragged.value === null && this.conflict.value === null;
   }
 
   /** A drag or a choice of label is under way. Other people's work must wait, or it would land on labels unseen. */
   get isMidGesture() {
-    return this.preview.value !== null || this.#choices.value > 0;
+    return this.dragged.value !== null || this.#choices.value > 0;
   }
 
   /** @param {() => Promise<void>} choose ends with the edit, if there is one */
@@ -77,7 +77,7 @@ export class Editor {
   }
 
   async untilAtRest() {
-    while (this.isMidGesture) await Promise.race([this.preview.next(), this.#choices.next()]);
+    while (this.isMidGesture) await Promise.race([this.dragged.next(), this.#choices.next()]);
   }
 
   get isUnderReview() {

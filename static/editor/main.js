@@ -61,7 +61,7 @@ mountControls(
     editor.copy.changed,
     editor.selection.changed,
     editor.player.changed,
-    editor.preview,
+    editor.dragged,
     editor.conflict,
     editor.snapping,
     editor.refreshed,

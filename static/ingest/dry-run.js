@@ -1,6 +1,6 @@
 /**
- * The preview of an import. A control's `data-choice` names the choice that it sets, and `data-key` the entry in it.
- * Only what the user touches is added to the choices that the preview was made with.
+ * The dry run of an import. A control's `data-choice` names the choice that it sets, and `data-key` the entry in it.
+ * Only what the user touches is added to the choices that the dry run was made with.
  */
 import { api } from "../web/api.js";
 import { say } from "../web/forms.js";
@@ -22,7 +22,7 @@ export function watchPreview() {
   });
 }
 
-/** What is imported is always what was last shown, so a change asks for a new preview. @param {HTMLElement} control */
+/** What is imported is always what was last shown, so a change asks for a new dry run. @param {HTMLElement} control */
 function touch(control) {
   const form = control.closest("form[data-import]");
   if (!form || !control.dataset.choice) return;
@@ -31,14 +31,14 @@ function touch(control) {
   form.querySelector("[data-when-changed]")?.removeAttribute("hidden");
 }
 
-/** @param {HTMLFormElement} form @param {boolean} preview */
-async function send(form, preview) {
+/** @param {HTMLFormElement} form @param {boolean} isDryRun */
+async function send(form, isDryRun) {
   const { uploads, paths, withheld, choices } = JSON.parse(form.querySelector("script")?.textContent ?? "");
   for (const control of form.querySelectorAll("[data-touched]")) {
     apply(/** @type {HTMLInputElement} */ (control), choices, new FormData(form));
   }
   try {
-    location.assign((await api("POST", form.action, { uploads, paths, withheld, choices, preview })).url);
+    location.assign((await api("POST", form.action, { uploads, paths, withheld, choices, preview: isDryRun })).url);
     return true;
   } catch (error) {
     say(form, /** @type {Error} */ (error).message, "error");

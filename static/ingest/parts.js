@@ -16,7 +16,7 @@ export function orderOf(list) {
   return [...list.querySelectorAll("tr")].map((row) => row.dataset.part ?? "");
 }
 
-/** A stored case's order is saved at once. A preview hears of it as a change. @param {HTMLElement} button */
+/** A stored case's order is saved at once. A dry run hears of it as a change. @param {HTMLElement} button */
 async function move(button) {
   const row = /** @type {HTMLElement} */ (button.closest("tr"));
   const list = /** @type {HTMLElement} */ (row.parentElement);

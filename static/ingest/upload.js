@@ -55,7 +55,7 @@ async function add(form) {
 }
 
 /**
- * Other files stay on this computer, and the preview names them. If that is all of them, the server says why at once.
+ * Other files stay on this computer, and the dry run names them. If that is all of them, the server says why at once.
  * @param {File[]} files @param {string[]} suffixes
  */
 function usable(files, suffixes) {

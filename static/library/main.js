@@ -2,13 +2,13 @@
 
 import { mountCards } from "./cards.js";
 import { watchInspection } from "../sharing/inspection.js";
-import { mountProgramme } from "./playlist.js";
+import { mountPlaylist } from "./playlist.js";
 import { watchTrimming } from "../sharing/trimming.js";
 
 mountCards();
 watchInspection();
 watchTrimming();
-document.querySelectorAll("[data-programme]").forEach(mountProgramme);
+document.querySelectorAll("[data-playlist]").forEach(mountPlaylist);
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 
 // An address that people share should hold only the filters that are set.

@@ -1,9 +1,9 @@
-/** Plays a `data-programme`'s steps in turn. With two screens, a step starts on both at once and ends when both have. */
+/** Plays a `data-playlist`'s steps in turn. With two screens, a step starts on both at once and ends when both have. */
 
 import { Screen } from "./screen.js";
 
 /** @param {Element} root */
-export function mountProgramme(root) {
+export function mountPlaylist(root) {
   const screens = [...root.querySelectorAll(".screen")].map((element) => new Screen(element));
   const steps = [...root.querySelectorAll("[data-step]")];
   const toggle = root.querySelector("[data-toggle]");

@@ -1,7 +1,7 @@
 /** Plays stretches of cases in a `.screen`. The server says which pieces may be shown, and nothing else is. */
 
 import { SECOND } from "../editor/model/spans.js";
-import { Reel } from "../editor/player/reel.js";
+import { VideoPart } from "../editor/player/video-part.js";
 import { el } from "../editor/ui/dom.js";
 import { api } from "../web/api.js";
 
@@ -14,8 +14,8 @@ const LONGEST_NOTICE_MS = 1500;
 export class Screen {
   paused = false;
   #notice = el("p", { hidden: true });
-  /** @type {Reel | null} */
-  #reel = null;
+  /** @type {VideoPart | null} */
+  #videoPart = null;
 
   /** @param {Element} element */
   constructor(element) {
@@ -39,32 +39,32 @@ export class Screen {
 
   /** Back to the still picture. */
   clear() {
-    this.#reel?.release();
-    this.#reel = null;
+    this.#videoPart?.release();
+    this.#videoPart = null;
     this.#notice.hidden = true;
   }
 
   /** @param {Piece} piece @param {string} url @param {AbortSignal} signal */
   async #show(piece, url, signal) {
-    const reel = new Reel(url, () => {});
-    this.#notice.before(reel.video);
-    reel.seek(piece.start_us);
+    const videoPart = new VideoPart(url, () => {});
+    this.#notice.before(videoPart.video);
+    videoPart.seek(piece.start_us);
     try {
       // A video begins at its first frame, which may be out of body, so it stays out of sight until it has sought.
-      await until(() => reel.settled || reel.failed, signal);
+      await until(() => videoPart.settled || videoPart.failed, signal);
       this.clear();
-      this.#reel = reel;
-      reel.video.classList.add("on-show");
+      this.#videoPart = videoPart;
+      videoPart.video.classList.add("on-show");
       await until(() => {
-        if (reel.failed) throw new Error("The video could not be played.");
-        if (reel.video.ended || reel.position >= piece.end_us) return true;
-        if (this.paused) reel.video.pause();
-        else reel.play(1);
+        if (videoPart.failed) throw new Error("The video could not be played.");
+        if (videoPart.video.ended || videoPart.position >= piece.end_us) return true;
+        if (this.paused) videoPart.video.pause();
+        else videoPart.play(1);
         return false;
       }, signal);
     } finally {
-      if (reel === this.#reel) reel.video.pause();
-      else reel.release();
+      if (videoPart === this.#videoPart) videoPart.video.pause();
+      else videoPart.release();
     }
   }
 

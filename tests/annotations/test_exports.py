@@ -1,7 +1,9 @@
 import csv
 import json
+from itertools import count
 
 import pytest
+from django.db import connection
 from msgspec.structs import replace
 
 from annotations import review, timelines
@@ -96,3 +98,28 @@ def test_an_import_that_was_sent_back_is_a_prediction(scopeline, tmp_path):
         decide(case, surgeon, case.current_revision)
         (exported,) = json.loads(export(case.project, [], "label-studio"))
         assert (len(exported["annotations"]), len(exported["predictions"])) == (annotations, 1 - annotations)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    "address",
+    ["cases/{0.pk}/export/csv", "projects/{0.project_id}/export/csv", "cases/{0.pk}/export/label-studio-frames"],
+)
+def test_a_case_that_is_deleted_before_any_query_of_its_export_is_whole_or_absent(address):
+    project = make_project(paths=[("A",)])
+    client = api_client(user := make_member(project))
+    for moment in count():
+        edit(case := make_case(project, "op", durations=[60, 60]), user, [(1, 70, "A")])
+        url, queries = f"/api/{address.format(case)}/", count()
+        whole = client.get(url).content
+
+        def delete_first(execute, *query, moment=moment, queries=queries):
+            if next(queries) == moment:
+                Case.objects.all().delete()
+            return execute(*query)
+
+        with connection.execute_wrapper(delete_first):
+            reply = client.get(url)
+        if Case.objects.exists():
+            break
+        assert reply.status_code in (400, 404) or reply.content in (whole, client.get(url).content), moment

@@ -125,7 +125,7 @@ def keep_originals(case: Case, tasks: Iterable[Task], read_as: dict[str, object]
 
 
 def _remember(case: Case, fixes: Fixes, report: LabelReport, doubts: set[str]) -> None:
-    """Of a preview of many cases, only what was said of this one."""
+    """Of a dry run of many cases, only what was said of this one."""
     regions = {key: label for key, label in fixes.regions.items() if key in doubts}
     used = Fixes(overlaps=fixes.overlaps, labels=report.redirected, regions=regions)
     case.import_fixes = msgspec.to_builtins(used.over(msgspec.convert(case.import_fixes, Fixes)))

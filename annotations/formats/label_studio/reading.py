@@ -98,7 +98,9 @@ class Reader:
             task.annotations = [annotation for annotation in task.annotations if annotation.regions]
         return self._tasks
 
-    def _task(self, source: schema.Task, original: Original, read: list[tuple[Annotation, list[Mark]]]) -> Task | None:
+    def _task(
+        self, source: schema.RawTask, original: Original, read: list[tuple[Annotation, list[Mark]]]
+    ) -> Task | None:
         url, annotations = file_names.media_url(source.data), source.annotations or source.completions or []
         self._annotations.take(len(annotations))
         rate_of = cache(partial(self._rate, source))
@@ -119,7 +121,7 @@ class Reader:
         return Task(original, url, path, name, str(source.data.get(CASE_KEY) or ""), [each for each, _ in finished])
 
     def _annotation(
-        self, source: schema.Annotation, task: schema.Task, identity: str, rate_of: Callable[[str], float]
+        self, source: schema.RawAnnotation, task: schema.RawTask, identity: str, rate_of: Callable[[str], float]
     ) -> tuple[Annotation, list[Mark]]:
         who, results, notes = source.completed_by, source.result or [], list[str]()
         marks = read_marks(results, rate_of, notes)
@@ -141,7 +143,7 @@ class Reader:
     def _configs_with(self, control: str) -> list[Config]:
         return [config for config in self._configs if config.position(control) is not None]
 
-    def _rate(self, task: schema.Task, control: str) -> float:
+    def _rate(self, task: schema.RawTask, control: str) -> float:
         in_data = (parse_rate(value) for key, value in task.data.items() if control_key(key) in _RATE_KEYS)
         offers: dict[str, set[float | None]] = {
             "as was asked": {self._frame_rate},
@@ -161,7 +163,7 @@ class Reader:
             "as an .xml file, or give its frame rate (--frame-rate): 24 if it sets none, whatever the video's own rate."
         )
 
-    def _check_for_lost_times(self, task: schema.Task, marks: list[Mark]) -> None:
+    def _check_for_lost_times(self, task: schema.RawTask, marks: list[Mark]) -> None:
         """JSON-MIN and CSV write a per-region choice as a bare word, which cannot be put back on its region."""
         configs = self._configs_with(marks[0].control)
         per_region = {control_key(c.name) for config in configs for c in config.controls if c.kind in DETAIL_KINDS}

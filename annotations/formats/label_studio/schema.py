@@ -35,7 +35,7 @@ class Account(Struct):
     email: str = ""
 
 
-class Annotation(Struct):
+class RawAnnotation(Struct):
     result: list[Result] | None = None
     id: int | None = None
     completed_by: int | str | Account | None = None
@@ -45,10 +45,10 @@ class Annotation(Struct):
     updated_at: str | None = None
 
 
-class Task(Struct):
+class RawTask(Struct):
     data: dict[str, Any]
     id: int | None = None
     file_upload: str | int | None = None
-    annotations: list[Annotation] | None = None
-    completions: list[Annotation] | None = None  # what old versions call them
+    annotations: list[RawAnnotation] | None = None
+    completions: list[RawAnnotation] | None = None  # what old versions call them
     flattened: bool = False  # made from a row of JSON-MIN or CSV, whose `data` also holds the results without times

@@ -25,7 +25,7 @@ class _Page(msgspec.Struct):
     tasks: msgspec.Raw = msgspec.Raw()
 
 
-def parse(content: bytes) -> Iterator[schema.Task]:
+def parse(content: bytes) -> Iterator[schema.RawTask]:
     """One at a time: as dictionaries, a large export takes many times its size."""
     if not (text := decoded(content).strip()):
         raise NotAnExport("this is not a Label Studio export: it is empty, or is not text.")
@@ -75,18 +75,18 @@ def _require_list_of_tasks(text: str) -> None:
         raise NotAnExport("this is not a Label Studio export, or is an empty one: it has no tasks.")
 
 
-def _task(row: Any) -> schema.Task:
+def _task(row: Any) -> schema.RawTask:
     match row:
         case {"task": {"data": dict()} as task, "result": _}:  # target storage
-            return msgspec.convert({**task, "annotations": [row]}, schema.Task, strict=False)
+            return msgspec.convert({**task, "annotations": [row]}, schema.RawTask, strict=False)
         case {"data": dict(), "annotations": _} | {"data": dict(), "completions": _} | {"data": dict(), "id": _}:
-            return msgspec.convert(row, schema.Task, strict=False)
+            return msgspec.convert(row, schema.RawTask, strict=False)
         case {"annotation_id": _} | {"annotator": _}:
             return _flat_task(row)
     raise NotAnExport(_NOT_TASKS)
 
 
-def _flat_task(row: dict[str, Any]) -> schema.Task:
+def _flat_task(row: dict[str, Any]) -> schema.RawTask:
     """A row is one annotation: the task's data, a list of regions for each control, and a few facts."""
     data, results = {}, []
     for name, cell in row.items():
@@ -102,7 +102,7 @@ def _flat_task(row: dict[str, Any]) -> schema.Task:
         "updated_at": str(facts.get("updatedat") or ""),
     }
     task = {"data": data, "id": _number(facts.get("id")), "annotations": [annotation], "flattened": True}
-    return msgspec.convert(task, schema.Task, strict=False)
+    return msgspec.convert(task, schema.RawTask, strict=False)
 
 
 def _is_region(value: Any) -> bool:

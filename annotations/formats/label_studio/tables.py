@@ -4,13 +4,15 @@ import csv
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import islice, takewhile
+from typing import Any
 
 from annotations.errors import Refusal
+from annotations.formats import spreadsheets
 from annotations.formats.label_studio import limits
 from annotations.formats.label_studio.config import REGION_KINDS, control_key
 from annotations.formats.label_studio.file_names import media_url
+from annotations.formats.spreadsheets import Header
 
 # The header is looked for in this much of the text, below any title.
 HEAD_CHARACTERS = 20_000
@@ -20,21 +22,15 @@ _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 csv.field_size_limit(2**30)  # all the regions of a video are in one cell
 
 
-class Header(NamedTuple):
-    lines_above: int
-    separator: str
-
-
 def find_header(text: str) -> Header | None:
     """None, unless the text is a table of Label Studio's. The name cannot tell: a TSV is served as .csv."""
-    for index, line in enumerate(_lines(text[:HEAD_CHARACTERS])):
-        if "{" in line or line.strip() == "[":
-            return None
-        for separator in ",;\t|":
-            keys = set(map(control_key, line.split(separator)))
-            if len(keys) > 2 and not keys.isdisjoint({"annotationid", "annotator"}):
-                return Header(index, separator)
-    return None
+    before_json = takewhile(lambda line: "{" not in line and line.strip() != "[", _lines(text[:HEAD_CHARACTERS]))
+    return spreadsheets.find_header("".join(before_json), _is_header)
+
+
+def _is_header(cells: list[str]) -> bool:
+    keys = set(map(control_key, cells))
+    return len(keys) > 2 and not keys.isdisjoint({"annotationid", "annotator"})
 
 
 def rows(text: str, header: Header) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import { clamp } from "../model/spans.js";
 import { byId, setText } from "../ui/dom.js";
-import { Reel } from "./reel.js";
+import { VideoPart } from "./video-part.js";
 
 /** The part on show and one on each side. A fixed number keeps memory the same for a case of any length. */
 const MOST_REELS = 3;
@@ -18,8 +18,8 @@ const NO_PICTURE = {
 export class Deck {
   #stage = byId("picture");
   #message = byId("no-picture");
-  /** @type {Map<PlacedPart, Reel>} least recently used first */
-  #reels = new Map();
+  /** @type {Map<PlacedPart, VideoPart>} least recently used first */
+  #videoParts = new Map();
   #clock;
   #part;
 
@@ -30,14 +30,14 @@ export class Deck {
   }
 
   /** The video under the playhead, if there is one that works. */
-  get reel() {
-    const reel = this.#reels.get(this.#part);
-    return reel?.failed ? undefined : reel;
+  get videoPart() {
+    const videoPart = this.#videoParts.get(this.#part);
+    return videoPart?.failed ? undefined : videoPart;
   }
 
   /** Pauses on the frame at `time`. @param {number} time */
   show(time) {
-    this.reel?.video.pause();
+    this.videoPart?.video.pause();
     this.#part = this.#clock.partAt(time);
     this.#load(time);
     this.#render();
@@ -45,44 +45,45 @@ export class Deck {
 
   /** Readies the frame at `time` out of sight, if it lies in another part. @param {number} time */
   cue(time) {
-    const reel = this.#clock.partAt(time) !== this.#part && this.#load(time);
-    // Other reels fetch only what a seek needs, but this one must be able to play at once.
-    if (reel && reel.video.preload !== "auto") reel.video.preload = "auto";
+    const videoPart = this.#clock.partAt(time) !== this.#part && this.#load(time);
+    // Other parts fetch only what a seek needs, but this one must be able to play at once.
+    if (videoPart && videoPart.video.preload !== "auto") videoPart.video.preload = "auto";
   }
 
   /** Lets videos that failed be loaded afresh. */
   forgetFailures() {
-    for (const [part, reel] of this.#reels) if (reel.failed) this.#release(part);
+    for (const [part, videoPart] of this.#videoParts) if (videoPart.failed) this.#release(part);
   }
 
   /** @param {number} time */
   #load(time) {
     const part = this.#clock.partAt(time);
     if (!part.video_url) return;
-    const reel = this.#reels.get(part) ?? new Reel(part.video_url, () => this.#render());
-    this.#reels.delete(part);
-    this.#reels.set(part, reel);
-    if (!reel.video.isConnected) this.#stage.prepend(reel.video);
+    const videoPart = this.#videoParts.get(part) ?? new VideoPart(part.video_url, () => this.#render());
+    this.#videoParts.delete(part);
+    this.#videoParts.set(part, videoPart);
+    if (!videoPart.video.isConnected) this.#stage.prepend(videoPart.video);
     const frame = this.#clock.frameAt(time);
-    reel.seek(clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET) - part.start);
-    const spare = [...this.#reels.keys()].find((other) => other !== this.#part);
-    if (spare && this.#reels.size > MOST_REELS) this.#release(spare);
-    return reel;
+    videoPart.seek(clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET) - part.start);
+    const spare = [...this.#videoParts.keys()].find((other) => other !== this.#part);
+    if (spare && this.#videoParts.size > MOST_REELS) this.#release(spare);
+    return videoPart;
   }
 
   /** @param {PlacedPart} part */
   #release(part) {
-    this.#reels.get(part)?.release();
-    this.#reels.delete(part);
+    this.#videoParts.get(part)?.release();
+    this.#videoParts.delete(part);
   }
 
   #render() {
-    const { reel } = this;
-    const isWaiting = reel !== undefined && !reel.settled;
+    const { videoPart } = this;
+    const isWaiting = videoPart !== undefined && !videoPart.settled;
     this.#stage.ariaBusy = String(isWaiting);
-    this.#message.hidden = reel !== undefined;
-    setText(this.#message, reel ? "" : this.#part.video_fault || NO_PICTURE[this.#part.video_state]);
+    this.#message.hidden = videoPart !== undefined;
+    setText(this.#message, videoPart ? "" : this.#part.video_fault || NO_PICTURE[this.#part.video_state]);
     // The last picture stays until the new one is there, so that a join does not flash black.
-    if (!isWaiting) for (const other of this.#reels.values()) other.video.classList.toggle("on-show", other === reel);
+    if (!isWaiting)
+      for (const other of this.#videoParts.values()) other.video.classList.toggle("on-show", other === videoPart);
   }
 }

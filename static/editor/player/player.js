@@ -123,13 +123,13 @@ export class Player {
   /** Forwards, the video leads and the playhead follows. Backwards or without video, the playhead leads. */
   #tick() {
     this.#requestTick();
-    const { reel } = this.#deck;
-    if (reel && !reel.settled) return;
+    const { videoPart } = this.#deck;
+    if (videoPart && !videoPart.settled) return;
     const now = performance.now();
     const elapsed = Math.min(now - this.#lastTick, LONGEST_TICK_MS) * 1000;
     this.#lastTick = now;
 
-    const leader = this.direction > 0 ? reel : undefined;
+    const leader = this.direction > 0 ? videoPart : undefined;
     const time = leader ? this.#timeShownBy(leader) : Math.round(this.time + elapsed * this.speed * this.direction);
     if (this.loop && !contains(this.loop, time)) {
       this.#jump(this.direction > 0 ? this.loop.start : this.loop.end - 1);
@@ -143,15 +143,15 @@ export class Player {
     } else {
       this.#jump(time);
       // The next part was cued, so it can start without waiting for another tick.
-      if (leader && this.#deck.reel?.settled) this.#deck.reel.play(this.speed);
+      if (leader && this.#deck.videoPart?.settled) this.#deck.videoPart.play(this.speed);
     }
   }
 
-  /** The video's own clock, but never past the frame that is on screen. @param {import("./reel.js").Reel} reel */
-  #timeShownBy(reel) {
+  /** The video's own clock, but never past the frame that is on screen. @param {import("./video-part.js").VideoPart} videoPart */
+  #timeShownBy(videoPart) {
     const part = this.#clock.partAt(this.time);
-    if (reel.video.ended || reel.position >= part.duration_us) return part.end;
-    const frame = this.#clock.frameAt(this.#clock.nearestCut(part.start + reel.presented));
-    return Math.max(this.time, Math.min(part.start + reel.position, frame.end - 1));
+    if (videoPart.video.ended || videoPart.position >= part.duration_us) return part.end;
+    const frame = this.#clock.frameAt(this.#clock.nearestCut(part.start + videoPart.presented));
+    return Math.max(this.time, Math.min(part.start + videoPart.position, frame.end - 1));
   }
 }

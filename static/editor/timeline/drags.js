@@ -24,7 +24,7 @@ export function pan({ viewport }, from) {
  * @param {Editor} editor @param {number} level @param {number} boundary @returns {Drag}
  */
 export function dragBoundary(editor, level, boundary) {
-  const { clock, copy, player, preview } = editor;
+  const { clock, copy, player, dragged } = editor;
   player.pause();
   const { earliest, latest } = boundaryLimits(editor.lanes[level], boundary, clock);
   // Its own lane is left out, or the boundary would stick to the place that it is leaving.
@@ -33,14 +33,14 @@ export function dragBoundary(editor, level, boundary) {
   return {
     move(x, isFree) {
       destination = clamp(snap(x, isFree), earliest, latest);
-      preview.value = moveBoundary(copy.timeline, boundary, destination);
+      dragged.value = moveBoundary(copy.timeline, boundary, destination);
       player.seek(destination);
     },
     finish() {
       copy.apply("Move a boundary", moveBoundary(copy.timeline, boundary, destination));
-      preview.value = null;
+      dragged.value = null;
     },
-    cancel: () => (preview.value = null),
+    cancel: () => (dragged.value = null),
   };
 }
 

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Row
- * @property {"ruler" | "film" | "lane" | "touched" | "confidence" | "surprise" | "compared"} kind
+ * @property {"ruler" | "thumbnails" | "lane" | "touched" | "confidence" | "surprise" | "compared"} kind
  * @property {string} name
  * @property {number} index a lane's level, or which of the compared timelines it is
  * @property {number} top
@@ -19,7 +19,7 @@ export function layOutRows({ clock, compared, copy, surprises, taxonomy, workspa
   const add = (kind, name, height, index = 0) => rows.push({ kind, name, index, height, top: bottomOf(rows) });
 
   add("ruler", "", 24);
-  if (clock.parts.some((part) => part.thumbnails)) add("film", "Video", 38);
+  if (clock.parts.some((part) => part.thumbnails)) add("thumbnails", "Video", 38);
   taxonomy.levels.forEach((name, level) => add("lane", name, LANE_HEIGHT, level));
   add("touched", "", 6);
   compared?.rows.forEach(({ name }, index) => add("compared", name, 22, index));

@@ -17,10 +17,10 @@ const NARROWEST_TILE = 16;
 
 /** @param {Editor} editor @param {Observable<Row[]>} rows */
 export function mountFilmstrip({ clock, refreshed, viewport }, rows) {
-  const surface = new Surface(byId("film", HTMLCanvasElement));
+  const surface = new Surface(byId("thumbnails", HTMLCanvasElement));
   const cache = new ThumbnailCache();
   const render = renderOn([rows, viewport.changed, refreshed], async () => {
-    const height = begin(surface, rows.value, "film", viewport);
+    const height = begin(surface, rows.value, "thumbnails", viewport);
     if (!height) return;
     const tiles = overlapping(clock.parts, viewport).flatMap((part) => tilesOf(part, height, viewport));
     for (const tile of tiles) {

@@ -33,7 +33,7 @@ export function mountTracks(editor) {
       viewport.changed,
       copy.changed,
       selection.changed,
-      editor.preview,
+      editor.dragged,
       editor.comparison,
       editor.conflict,
       editor.sketch,

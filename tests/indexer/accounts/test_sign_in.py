@@ -152,3 +152,16 @@ def test_a_reset_ends_a_lockout(user, site_admin):
     client, link = Client(), site_admin.post(f"/api/accounts/{user.pk}/reset/").data["link"]
     client.post(client.get(link).url, {"new_password1": "another long one", "new_password2": "another long one"})
     assert is_in(log_in(user, "another long one"))
+
+
+def test_two_names_from_an_older_site_that_differ_only_in_case_each_sign_in():
+    users = {
+        password: User.objects.create_user(name, password=password)
+        for name, password in [("Ödön", "first"), ("ödön", "second")]
+    }
+    for password, user in users.items():
+        (client := Client()).post("/accounts/login/", {"login": user.username, "password": password})
+        assert is_in(client)
+        assert client.session["_auth_user_id"] == str(user.pk)
+    (client := Client()).post("/accounts/login/", {"login": "Ödön", "password": "second"})
+    assert not is_in(client)

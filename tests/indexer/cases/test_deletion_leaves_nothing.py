@@ -41,7 +41,7 @@ def user(project):
 
 @pytest.fixture
 def send(project, user):
-    """Uploads files, and previews or imports them."""
+    """Uploads files, and imports them, or makes a dry run of that."""
 
     def send(contents, **request):
         sent = [uploads.begin(project, user, name, len(content), "") for name, content in contents.items()]
@@ -111,7 +111,7 @@ def test_finishing_late_spares_a_video_that_was_added_again(home, admin, case, s
     assert files.on_disk(home.playback / added.sha256)
 
 
-def test_copies_that_were_left_at_the_preview_go_and_other_uploads_stay(home, project, admin, user, case, send):
+def test_copies_that_were_left_at_the_dry_run_go_and_other_uploads_stay(home, project, admin, user, case, send):
     with ZipFile(both := io.BytesIO(), "w") as archive:
         archive.writestr("op/a.mp4", video(0))
         archive.writestr("other/a.mp4", video(1))

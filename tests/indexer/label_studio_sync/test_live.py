@@ -3,10 +3,9 @@
 import json
 import shutil
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from threading import Thread
 
 import httpx
@@ -16,6 +15,7 @@ from playwright.sync_api import expect
 
 from annotations import review
 from annotations.models import Case, Project, SourceExport
+from benchmarks import label_studio
 from indexer.label_studio_sync import client
 from indexer.models import Connection, Job, LinkedTask, Video
 from tests.factories import (
@@ -31,7 +31,7 @@ from tests.factories import (
 )
 from tests.indexer.ingest.exports import frames, labels_of, region
 from tests.indexer.label_studio_sync.videos import late_video
-from tests.servers import free_port, wait_until
+from tests.servers import wait_until
 
 CONFIG = """<View><TimelineLabels name="l" toName="video"><Label value="Cut, Hook"/><Label value="Close, Tie"/>
 </TimelineLabels><Video name="video" value="$video" frameRate="10"/></View>"""
@@ -55,8 +55,8 @@ SHOWN_AT_THE_REGION = """() => {
 
 
 class Studio:
-    def __init__(self, url, folder):
-        self.url, self.folder, self.secret = url, folder, (folder / "secret").read_text()
+    def __init__(self, url, folder, secret):
+        self.url, self.folder, self.secret = url, folder, secret
 
     def call(self, method, path, **options):
         headers = {"Authorization": f"Token {self.secret}"}
@@ -81,7 +81,7 @@ class Studio:
         page = open_page(self.url)
         page.route(lambda url: not url.startswith((self.url, "blob:", "data:")), lambda route: route.abort())
         page.goto("/user/login/")
-        page.fill("#email", "tester@example.org")
+        page.fill("#email", label_studio.ACCOUNT)
         page.fill("#password", self.secret)
         page.keyboard.press("Enter")
         page.wait_for_url(lambda url: "login" not in url)
@@ -91,20 +91,9 @@ class Studio:
 
 @pytest.fixture(scope="module")
 def studio(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("label-studio"), free_port()
-    command = [Path(__file__).parents[3] / "scripts" / "label-studio", folder, str(port)]
-    with (folder / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
-
-        def is_up():
-            assert server.poll() is None, (folder / "log").read_text()
-            with suppress(httpx.TransportError):
-                return httpx.get(f"http://127.0.0.1:{port}/health", timeout=60).is_success
-
-        try:
-            wait_until(is_up, seconds=900)
-            yield Studio(f"http://127.0.0.1:{port}", folder)
-        finally:
-            server.terminate()
+    folder = tmp_path_factory.mktemp("label-studio")
+    with label_studio.running(folder, folder / "files") as (url, secret):
+        yield Studio(url, folder, secret)
 
 
 @pytest.fixture

@@ -158,8 +158,8 @@ def test_each_kind_shows_the_right_frame_to_the_model_and_to_forecasts(recording
 
     for number in (0, 1, 2, 11, 23, 24, 25, 26, 49):
         start_us = 20 * SECOND - round(times[number] * SECOND)  # puts this frame at a whole second of the case
-        reel = VideoPart(file, start_us, start_us + info.duration_us, info.start_us)
-        [picture] = CaseVideo(None, [reel], None).frames([20], (90, 160))
+        part = VideoPart(file, start_us, start_us + info.duration_us, info.start_us)
+        [picture] = CaseVideo(None, [part], None).frames([20], (90, 160))
         assert frame_number(picture[..., 1]) == number
         assert picture[-1, [0, -1]].min() > 80  # no bars
 
@@ -248,10 +248,10 @@ def test_a_playlist_cannot_pose_as_a_video(scopeline, tmp_path, text):
 
 def test_a_second_conversion_makes_way_for_a_new_case(scopeline, tmp_path):
     scopeline("ingest", convert(numbered_video(2), "-c:v mpeg4", tmp_path / "a.avi"))
-    conversion = Job.objects.get(kind=Job.Kind.PLAYBACK)
+    conversion = Job.objects.get(kind="playback")
     jobs = conversion.project.jobs
-    jobs.create(kind=Job.Kind.PLAYBACK, state=Job.State.RUNNING, started_at=conversion.created_at)
-    waiting = jobs.create(kind=Job.Kind.INGEST, options={"paths": [str(numbered_video(1))]})
+    jobs.create(kind="playback", state=Job.State.RUNNING, started_at=conversion.created_at)
+    waiting = jobs.create(kind="ingest", options={"paths": [str(numbered_video(1))]})
     runner.run(conversion.pk)
     assert jobs.filter(state=Job.State.QUEUED).last() == waiting
     assert not Playback(Video.objects.get()).file.exists()

@@ -48,7 +48,7 @@ def stays(spans, level, name):
     st.lists(timelines, max_size=4), patterns, st.none() | patterns, st.none() | st.integers(0, 15), st.integers(0, 8)
 )
 def test_search_agrees_with_a_plain_loop(project, api, monkeypatch, cases, first, then, within, shortest):
-    monkeypatch.setattr(index, "SHELF_SIZE", 3)
+    monkeypatch.setattr(index, "CASES_PER_TABLE", 3)
     expected = []
     with transaction.atomic():
         for number, spans in enumerate(map(laid_out, cases)):
@@ -147,7 +147,7 @@ def test_a_bad_address_names_its_cause(project, api, query, cause):
 
 
 def test_pages_take_no_more_queries_for_more_cases(project, api, monkeypatch):
-    monkeypatch.setattr(index, "SHELF_SIZE", 2)
+    monkeypatch.setattr(index, "CASES_PER_TABLE", 2)
     spans = [(start, end, LABELS[start % len(LABELS)]) for start, end in pairwise(range(20))]
     home, first = project.get_absolute_url(), imported_case(project, spans)
 

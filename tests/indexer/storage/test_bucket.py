@@ -14,12 +14,13 @@ from django.utils import timezone
 from annotations.errors import Conflict, Refusal, Unavailable
 from benchmarks.postgres import free_port
 from indexer.home import Home
-from indexer.ingest import pieces, uploads
+from indexer.ingest import uploads
 from indexer.media.sources import verified_path
 from indexer.models import Job, StoredFile, Upload, Video
-from indexer.operations import backups, doctor, housekeeping
+from indexer.operations import backups, housekeeping
 from indexer.prelabelling.versions import feature_spec
-from indexer.storage import bucket, cache, files
+from indexer.storage import files, receivers, s3
+from indexer.storage.failures import CheckFailed
 from inference.progress import silent
 from tests.factories import api_client, make_member, make_project, run_queued_jobs, task, write_case
 from tests.indexer.label_studio_sync.hosts import Host
@@ -83,15 +84,15 @@ def test_the_cache_drops_what_was_used_longest_ago_but_nothing_in_use_or_unpubli
     first, second, third = (write(home.features / name, b"12345") for name in "abc")
     (only_copy := home.uploads / "from-before-the-bucket.mp4").write_bytes(bytes(100))
     files.fetch(first)
-    cache.tidy()
+    files.tidy()
     assert files.on_disk(home.features) == [first, third]
 
     settings.CACHE_BYTES = 0
-    with cache.holding():
+    with files.holding():
         files.fetch(second)
-        cache.tidy()
+        files.tidy()
         assert second.read_bytes() == b"12345"
-    cache.tidy()
+    files.tidy()
     assert (files.on_disk(home.features), only_copy.exists()) == ([], True)
 
 
@@ -105,8 +106,8 @@ def test_a_deletion_is_finished_once_the_bucket_answers_again(move_to, cut_off, 
 
     settings.BUCKET = reachable
     StoredFile.objects.update(discard_at=timezone.now() - timedelta(days=1))
-    with pytest.raises(doctor.Problem, match="1 deleted files are still in it"):
-        doctor.bucket_contents()
+    with pytest.raises(CheckFailed, match="1 deleted files are still in it"):
+        files.checks()["Bucket"]()
     files.purge()
     assert objects_in(reachable) == []
 
@@ -148,10 +149,10 @@ def test_pages_need_no_bucket_and_what_does_says_that_it_is_unreachable(video, c
 
 
 def test_doctor_notices_what_the_bucket_has_lost(video, settings):
-    assert doctor.bucket_contents().endswith("holds 2 files")
+    assert files.checks()["Bucket"]().endswith("holds 2 files")
     objects_in(settings.BUCKET)[0].delete()
-    with pytest.raises(doctor.Problem, match="It lacks 1 files"):
-        doctor.bucket_contents()
+    with pytest.raises(CheckFailed, match="It lacks 1 files"):
+        files.checks()["Bucket"]()
 
 
 def test_an_import_adds_nothing_to_the_bucket_if_it_repeats_or_fails(video, scopeline, settings, tmp_path):
@@ -178,7 +179,7 @@ def test_a_video_from_label_studio_reaches_other_machines(move_to, scopeline, mo
 
 
 def test_an_upload_goes_on_at_another_web_server_and_cannot_be_written_over(move_to, monkeypatch, tmp_path):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 2)
+    monkeypatch.setattr(receivers, "PIECE_BYTES", 2)
     move_to("web")
     upload = uploads.begin(project := make_project(), make_member(project), "a.mp4", 7, "")
 
@@ -190,7 +191,7 @@ def test_an_upload_goes_on_at_another_web_server_and_cannot_be_written_over(move
 
     with pytest.raises(Conflict):
         uploads.append(upload, 0, stalling())
-    assert uploads.append(upload, upload.offset, [b"fg"]) == 7
+    assert uploads.append(upload, files.receiver(upload).offset, [b"fg"]) == 7
     assert uploads.received(upload, move_to("worker").scratch, silent).read_bytes() == b"abcdefg"
     uploads.discard([upload])
     assert not StoredFile.objects.exclude(name=None).exists()
@@ -198,7 +199,7 @@ def test_an_upload_goes_on_at_another_web_server_and_cannot_be_written_over(move
 
 def test_what_a_job_left_on_a_machine_that_died_goes_once_it_has_ended_elsewhere(move_to):
     move_to("worker")
-    job = make_project().jobs.create(kind=Job.Kind.INGEST)
+    job = make_project().jobs.create(kind="ingest")
     (left := uploads.workspace(job) / "a.mp4").write_bytes(b"patient video")
     housekeeping.tidy_home()
     assert left.exists()
@@ -216,22 +217,22 @@ def test_a_home_from_before_the_bucket_loses_nothing_to_an_empty_database(move_t
 
 def test_a_file_that_is_deleted_while_it_is_fetched_does_not_stay(move_to, monkeypatch):
     write(move_to("one").uploads / "a.mp4", b"patient video")
-    file, download = move_to("two").uploads / "a.mp4", bucket.download
+    file, download = move_to("two").uploads / "a.mp4", s3.download
 
     def download_once_it_is_deleted(*arguments):
         files.delete(file)
-        cache.tidy()
+        files.tidy()
         download(*arguments)
 
-    monkeypatch.setattr(bucket, "download", download_once_it_is_deleted)
+    monkeypatch.setattr(s3, "download", download_once_it_is_deleted)
     files.fetch(file)
-    cache.tidy()
+    files.tidy()
     assert not file.exists()
 
 
 def test_a_piece_that_arrives_as_its_upload_is_discarded_does_not_stay(move_to, monkeypatch):
     move_to("web")
-    upload, send = uploads.begin(project := make_project(), make_member(project), "a.mp4", 7, ""), bucket.upload
+    upload, send = uploads.begin(project := make_project(), make_member(project), "a.mp4", 7, ""), s3.upload
 
     def discard():
         with closing(connection):
@@ -243,7 +244,7 @@ def test_a_piece_that_arrives_as_its_upload_is_discarded_does_not_stay(move_to, 
         send(*arguments)
 
     discarding = Thread(target=discard)
-    monkeypatch.setattr(bucket, "upload", send_while_it_is_discarded)
+    monkeypatch.setattr(s3, "upload", send_while_it_is_discarded)
     uploads.append(upload, 0, [b"ab"])
     discarding.join()
     assert (Upload.objects.count(), StoredFile.objects.exclude(name=None).count()) == (0, 0)
@@ -253,8 +254,8 @@ def test_objects_that_the_database_does_not_know_are_reported_and_stop_a_restore
     write(move_to("one").uploads / "a.mp4", b"patient video")
     backups.back_up(tmp_path / "backup")
     StoredFile.objects.all().delete()
-    with pytest.raises(doctor.Problem, match="1 objects that this database does not know"):
-        doctor.bucket_contents()
+    with pytest.raises(CheckFailed, match="1 objects that this database does not know"):
+        files.checks()["Bucket"]()
     with pytest.raises(Refusal, match="Restore into an empty bucket"):
         backups.restore(tmp_path / "backup")
 

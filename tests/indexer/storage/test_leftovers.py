@@ -83,7 +83,7 @@ def test_what_a_job_makes_of_a_part_that_is_removed_meanwhile_goes_too(home, pro
         return decode_sheet(*arguments)
 
     monkeypatch.setattr(playback, "decode_sheet", decode_while_it_is_removed)
-    runner.run(project.jobs.create(kind=Job.Kind.PLAYBACK, case=case).pk)
+    runner.run(project.jobs.create(kind="playback", case=case).pk)
     assert (project.jobs.last().state, list(home.playback.iterdir())) == ("succeeded", [kept])
 
 
@@ -120,7 +120,7 @@ def test_uploads_may_be_a_link_to_another_disk(home, project, admin, tmp_path):
 
 
 def test_a_job_leaves_the_videos_of_another_database_s_job_of_the_same_number(project):
-    job = project.jobs.create(kind=Job.Kind.INGEST)
+    job = project.jobs.create(kind="ingest")
     namesake = Job(pk=job.pk, created_at=job.created_at - timedelta(days=1))
     (only_copy := uploads.workspace(namesake) / "a.mp4").touch()
     uploads.clear_workspace(job)

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 from PIL import Image
 
-from indexer.storage.files import on_disk
+from indexer.storage import files
 from tests.factories import frame_number, task, write_case
 from tests.servers import objects_in, wait_until
 from tests.sites import Site
@@ -107,10 +107,10 @@ def test_from_upload_to_deletion(site, make_bucket, tmp_path):
 
     download = site.api("cases/2/cut", {"start": 2, "end": 4})
     succeeded(site, download["job"])
-    previewed = content(site, f"downloads/{download['id']}/preview")
+    inspected = content(site, f"downloads/{download['id']}/preview")
     site.api(f"downloads/{download['id']}/confirm", {})
-    assert content(site, f"downloads/{download['id']}/file") == previewed
-    assert av.open(io.BytesIO(previewed)).streams.video[0].frames == 50
+    assert content(site, f"downloads/{download['id']}/file") == inspected
+    assert av.open(io.BytesIO(inspected)).streams.video[0].frames == 50
     dataset = succeeded(site, site.api("projects/1/datasets", {"format": "frames"})["id"])
     assert "new/p3.mp4.csv" in zipfile.ZipFile(io.BytesIO(content(site, f"jobs/{dataset['id']}/dataset"))).namelist()
     model = {"file": ("model.zip", content(site, "models/1/file"))}
@@ -128,7 +128,7 @@ def test_from_upload_to_deletion(site, make_bucket, tmp_path):
         assert content(restored, "projects/1/export/csv") == content(site, "projects/1/export/csv")
 
     def left_on_machines():
-        return [file for home in machines.iterdir() for name in KEPT for file in on_disk(home / name)]
+        return [file for home in machines.iterdir() for name in KEPT for file in files.on_disk(home / name)]
 
     def only_models_are_left():
         with psycopg.connect(site.environment["DATABASE_URL"]) as database:

@@ -3,7 +3,7 @@
 import { SECOND } from "../model/spans.js";
 import { el } from "../ui/dom.js";
 
-export class Reel {
+export class VideoPart {
   video = el("video", { muted: true, playsInline: true, preload: "metadata", disablePictureInPicture: true });
   /** The timestamp of the frame on screen. It trails `position` when the decoder cannot keep up. */
   presented = 0;

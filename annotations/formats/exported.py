@@ -1,0 +1,19 @@
+"""What the writer of every export format is given."""
+
+from dataclasses import dataclass
+
+from annotations.models import Case, Part, Revision
+from annotations.segments import Layout, Segment
+
+
+@dataclass(frozen=True)
+class Exported:
+    """One case's timeline, as it applies to its parts today."""
+
+    case: Case
+    revision: Revision
+    layout: Layout
+    segments: list[Segment]
+
+    def segments_of(self, part: Part) -> list[Segment]:
+        return [segment for segment in self.segments if segment.part == part.pk]

@@ -1,0 +1,10 @@
+"""The data-set formats, which the `export` command, the API and the Exports page all list."""
+
+from indexer.exports.data_set import DataSet
+from indexer.exports.frames import FrameLabels
+from indexer.exports.microclips import MicroclipSet
+
+FORMATS: dict[str, type[DataSet]] = {
+    "frames": FrameLabels,
+    "microclips": MicroclipSet,
+}

@@ -1,0 +1,14 @@
+"""Keeps incoming files from filling the disk."""
+
+import shutil
+
+from django.conf import settings
+
+from annotations.errors import Refusal
+
+SPARE_BYTES = 2**30  # the database needs room too
+
+
+def require_space(size: int, name: str) -> None:
+    if size + SPARE_BYTES > shutil.disk_usage(settings.HOME.uploads).free:
+        raise Refusal(f"The server's disk has no room for {name}.")
