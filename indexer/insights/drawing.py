@@ -1,4 +1,4 @@
-"""Numbers as the shapes that the templates in library/charts draw."""
+"""Numbers as the shapes that the templates in insights/charts draw."""
 
 import math
 from collections.abc import Mapping

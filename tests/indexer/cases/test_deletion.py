@@ -17,7 +17,7 @@ from tests.indexer.library.helpers import CUT
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def filmed_case(project, name, folder):
+def case_with_video(project, name, folder):
     """With a file of each kind that is made from a video."""
     folder.mkdir(exist_ok=True)
     case, video = make_case(project, name, durations=[2]), examine(folder / shutil.copy(numbered_video(2, 77), folder))
@@ -35,7 +35,7 @@ def delete(admin, case, **options):
 
 
 def test_deleting_takes_all_that_was_made_and_names_the_models(project, admin):
-    case, upload, made = filmed_case(project, "a", settings.HOME.uploads / "one")
+    case, upload, made = case_with_video(project, "a", settings.HOME.uploads / "one")
     revision, other = store_prelabel(case, [(0, 2, CUT)]), make_case(project)
     project.model_versions.get().training_revisions.add(revision)
     forecaster = project.forecasters.create(number=1, cohort=1, label_ids=[], scores={}, feature_spec={})
@@ -63,8 +63,8 @@ def test_deleting_takes_all_that_was_made_and_names_the_models(project, admin):
 
 
 def test_files_in_place_stay_and_so_does_what_another_case_shares(project, admin, tmp_path):
-    uploaded, upload, made = filmed_case(project, "a", settings.HOME.uploads / "two")
-    in_place, source, _ = filmed_case(project, "b", tmp_path)
+    uploaded, upload, made = case_with_video(project, "a", settings.HOME.uploads / "two")
+    in_place, source, _ = case_with_video(project, "b", tmp_path)
     delete(admin, uploaded)
     assert [file.exists() for file in (upload, source, *made)] == [False, True, True, True]
     delete(admin, in_place)
