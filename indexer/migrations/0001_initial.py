@@ -83,7 +83,7 @@ class Migration(migrations.Migration):
                 ("sha256", models.CharField(db_index=True, max_length=64)),
                 ("size", models.PositiveBigIntegerField()),
                 ("modified_ns", models.BigIntegerField()),
-                ("info", models.JSONField(help_text="What `inference.video.probing.probe` found.")),
+                ("info", models.JSONField(help_text="What `inference.video.probe` found.")),
             ],
         ),
         migrations.CreateModel(
@@ -328,9 +328,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "report",
-                    models.JSONField(
-                        default=dict, help_text="The same by level and class; see `inference.evaluation.report`."
-                    ),
+                    models.JSONField(default=dict, help_text="The same by level and class; see `inference.report`."),
                 ),
                 (
                     "video_hashes",
@@ -372,7 +370,7 @@ class Migration(migrations.Migration):
             name="HeldOutCase",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("stretch_rows", models.JSONField(help_text="Each is an `indexer.training.held_out.Stretch`.")),
+                ("stretch_rows", models.JSONField(help_text="Each is an `indexer.learning.held_out.Stretch`.")),
                 (
                     "disputed_rows",
                     models.JSONField(help_text="The stretches whose imported label the model strongly doubts."),
