@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from annotations import timelines
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Project, ReviewEvent, Revision, Role, Status, Timeline, User
+from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, Role, Status, Timeline, User
 from annotations.segments import Segment, Span
 from annotations.taxonomy.lookup import Taxonomy
 
@@ -34,6 +34,21 @@ def standing_approvals() -> QuerySet[ReviewEvent]:
 def approvals(case: Case) -> QuerySet[ReviewEvent]:
     """The approvals that count now: an edit leaves earlier ones behind on their revision."""
     return standing_approvals().filter(case=case, revision=case.current_revision_id)
+
+
+def trusted_segments(case: Case, taxonomy: Taxonomy) -> list[Segment]:
+    """The trusted revision, without the parts that have another video than when it was approved or imported."""
+    if not (trusted := case.trusted_revision):
+        return []
+    if approval := standing_approvals().filter(revision=trusted).last():
+        replaced = case.parts_replaced_since(approval.created_at)
+    else:
+        replaced = {
+            part
+            for part in set(FormerVideo.objects.filter(part__case=case).values_list("part", flat=True))
+            if part in case.parts_replaced_since(timelines.imported_at(trusted, part, taxonomy))
+        }
+    return [each for each in timelines.read(trusted, case.layout(), taxonomy).segments if each.part not in replaced]
 
 
 def abilities(case: Case, user: User) -> Abilities:
@@ -110,14 +125,16 @@ def send_back(case: Case, user: User, revision: Revision, note: str = "", events
 
 @transaction.atomic
 def resume(case: Case) -> bool:
-    """If edits have come back to the revision that was under review, makes it current again, with its approvals."""
+    """If labels and video are back to what was under review, makes that revision current again, with its approvals."""
     case.lock()
     last, current = case.review_events.last(), case.current_revision
     if not last or not current or last.kind == Kind.SENT_BACK or last.revision_id == current.pk:
         return False
     later = timelines.history(case).filter(timeline__kind=Timeline.Kind.EDITED, number__gt=last.revision.number)
-    # A revision without an author marks a change to the parts, which no undo takes back.
-    if later.filter(author=None).exists() or _work_in(case, current) != _work_in(case, last.revision):
+    # A revision without an author marks a change to the parts, and only a replacement can be taken back.
+    if later.filter(author=None).exclude(note=timelines.VIDEO_REPLACED).exists():
+        return False
+    if case.parts_replaced_since(last.created_at) or _work_in(case, current) != _work_in(case, last.revision):
         return False
     case.current_revision, case.status = last.revision, Status.SUBMITTED
     _approve_if_enough(case)

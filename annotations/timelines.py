@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from datetime import datetime
+from itertools import chain, groupby, pairwise
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,6 +17,8 @@ from annotations.taxonomy.lookup import Taxonomy
 
 EDITED = "Edited"
 IMPORTED = "Imported"
+# The one reason for reopening a case that can be taken back.
+VIDEO_REPLACED = "A part's video was replaced."
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,14 @@ def save_prelabel(case: Case, model_name: str, segments: list[Segment]) -> Revis
 
 @transaction.atomic
 def save_import(
-    case: Case, name: str, by_part: dict[int, list[Segment]], taxonomy: Taxonomy, *, author: User | None, note: str
+    case: Case,
+    name: str,
+    by_part: dict[int, list[Segment]],
+    taxonomy: Taxonomy,
+    *,
+    author: User | None,
+    note: str,
+    realigned: bool = False,
 ) -> Revision | None:
     """Replaces these parts' segments in an imported timeline. Returns None if that changes nothing.
 
@@ -112,7 +122,9 @@ def save_import(
     if set(segments) == set(before):
         return None
     content = Content(segments, touched=union(segments))
-    revision = _append(case, Timeline.Kind.IMPORTED, name, content, parent=parent, author=author, note=note)
+    revision = _append(
+        case, Timeline.Kind.IMPORTED, name, content, parent=parent, author=author, note=note, realigned=realigned
+    )
     if name == IMPORTED:
         if not case.review_events.filter(revision=case.trusted_revision_id, kind="approved", withdrawn=False).exists():
             case.trusted_revision = trusted_import(case)
@@ -138,8 +150,22 @@ def trusted_import(case: Case) -> Revision | None:
         return frozenset(tuple(segments) for _, segments in by_part)
 
     # By content, since reopening copies a revision. To send back someone's edit says nothing against the import.
-    rejected = set(map(accounts, sent_back)) & set(map(accounts, imported.timeline.revisions.all()))
-    return None if any(accounts(imported) & each for each in rejected) else imported
+    imports = {revision: accounts(revision) for revision in imported.timeline.revisions.reverse()}
+    rejected = set(chain.from_iterable(set(map(accounts, sent_back)) & set(imports.values())))
+    for earlier, later in pairwise(imports):
+        if later.realigned:
+            parts = {account[0].part for account in imports[earlier] & rejected}
+            rejected |= {account for account in imports[later] if account[0].part in parts}
+    return None if imports[imported] & rejected else imported
+
+
+def imported_at(imported: Revision, part_id: int, taxonomy: Taxonomy) -> datetime:
+    """When this part's labels arrived. Importing another part only copies them."""
+
+    def account(revision: Revision) -> set[Segment]:
+        return {segment for segment in _segments(revision, taxonomy) if segment.part == part_id}
+
+    return next(each.created_at for each in imported.timeline.revisions.reverse() if account(each) == account(imported))
 
 
 def _fill_empty_parts(case: Case, imported: Revision, part_ids: set[int], taxonomy: Taxonomy) -> None:
@@ -193,6 +219,7 @@ def _append(
     parent: Revision | None,
     author: User | None = None,
     note: str = "",
+    realigned: bool = False,
 ) -> Revision:
     timeline, _ = case.timelines.get_or_create(kind=kind, name=name)
     return timeline.revisions.create(
@@ -200,6 +227,7 @@ def _append(
         parent=parent,
         author=author,
         note=note[:500],
+        realigned=realigned,
         segment_rows=[astuple(segment) for segment in content.segments],
         touched_rows=[astuple(span) for span in content.touched],
     )

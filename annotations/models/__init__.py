@@ -1,5 +1,5 @@
 from annotations.models import lookups
-from annotations.models.cases import Case, Part, SourceExport, Status
+from annotations.models.cases import Case, FormerVideo, Part, SourceExport, Status
 from annotations.models.labels import Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
 from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User
@@ -10,6 +10,7 @@ __all__ = [
     "Case",
     "Comment",
     "EditingTime",
+    "FormerVideo",
     "Label",
     "Membership",
     "PackedTimeline",

@@ -1,5 +1,8 @@
+from datetime import datetime
+
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from annotations.models.projects import Project, ScopedQuerySet, User
 from annotations.segments import Layout
@@ -57,6 +60,17 @@ class Case(models.Model):
     def layout(self) -> Layout:
         return Layout({part.pk: part.duration_us for part in self.parts.all()})
 
+    def parts_replaced_since(self, *moments: datetime) -> set[int]:
+        """The ids of the parts that have another video now than they had at any of these moments."""
+        former = FormerVideo.objects.filter(part__case=self).order_by("pk")
+        replaced = set()
+        since: dict[int, datetime] = {}
+        for part, until, then, now in former.values_list("part", "until", "sha256", "part__video__sha256"):
+            if then != now and any(since.get(part, moment) <= moment < until for moment in moments):
+                replaced.add(part)
+            since[part] = until
+        return replaced
+
     def lock(self) -> None:
         """Reloads the case, and keeps other writers off it until the transaction ends."""
         self.refresh_from_db(from_queryset=Case.objects.select_for_update())
@@ -71,7 +85,6 @@ class Part(models.Model):
     moved_from = models.TextField(blank=True, help_text="Its id in the preview in which it was moved to this case.")
     position = models.PositiveIntegerField()
     duration_us = models.PositiveBigIntegerField()
-    video_replaced_at = models.DateTimeField(null=True, blank=True, help_text="Earlier labels were of other pictures.")
 
     project_lookup = "case__project"
     objects = ScopedQuerySet.as_manager()
@@ -85,6 +98,17 @@ class Part(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class FormerVideo(models.Model):
+    """Which pictures a part used to show. Whoever labelled or approved it at that time vouched for those alone."""
+
+    part = models.ForeignKey(Part, models.CASCADE, related_name="former_videos")
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Empty if it is not known.")
+    until = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.part} until {self.until}"
 
 
 class SourceExport(models.Model):

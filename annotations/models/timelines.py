@@ -31,6 +31,7 @@ class Revision(models.Model):
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     note = models.CharField(max_length=500, blank=True)
+    realigned = models.BooleanField(default=False, help_text="An import that only moves its parent's labels in time.")
     created_at = models.DateTimeField(auto_now_add=True)
     # Kept whole rather than as a row per segment, so that an autosave is one insert however long the case.
     segment_rows = models.JSONField(help_text="The fields of each `Segment`, in order.")

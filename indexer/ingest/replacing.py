@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotations import timelines
+from annotations import review, timelines
 from annotations.formats.label_studio.file_names import match_key
-from annotations.models import Part, User
+from annotations.models import Case, Part, User
 from annotations.segments import SECOND, clock
 from indexer.ingest import parts
 from indexer.media.sources import require_intact
@@ -19,19 +19,25 @@ from indexer.storage import removal
 def replace(part: Part, video: Video) -> None:
     """The video that the part had can be put back."""
     part.replaced_videos.create(**part.video.facts)
+    part.former_videos.create(sha256=part.video.sha256)
     supersede(part, video)
     _delete(part.replaced_videos.filter(sha256=video.sha256))
 
 
 def supersede(part: Part, video: Video) -> None:
-    """What a model saw in the old video no longer holds, and nobody has checked the new one."""
+    """What a model saw in the old video no longer holds."""
     parts.release_files([part.video], part.case)
     Video.objects.filter(part=part).delete()
-    part.video_replaced_at = timezone.now()
     parts.attach(part, video)
     for prelabel in Prelabel.objects.filter(revision__timeline__case=part.case):
         removal.discard(prelabel.evidence_file)
         prelabel.delete()
+
+
+def review_afresh(case: Case) -> None:
+    """After a replacement, unless that has brought back the very video that was reviewed."""
+    timelines.reopen(case, timelines.VIDEO_REPLACED)
+    review.resume(case)
 
 
 def differences(part: Part, name: str, video: Video) -> Iterator[str]:
@@ -43,6 +49,7 @@ def differences(part: Part, name: str, video: Video) -> Iterator[str]:
     for other in part.case.parts.exclude(pk=part.pk):
         if match_key(other.name) == match_key(name):
             yield f"The file is named like another part, {other}."
+    yield "Labels that were imported or approved with another video train no model until the case is approved."
     yield f"The earlier video can be put back on the Parts page for {ReplacedVideo.KEPT_FOR.days} days."
 
 
@@ -53,7 +60,7 @@ def put_back(earlier: ReplacedVideo, user: User) -> None:
     earlier.refresh_from_db()
     require_intact(earlier)
     replace(part, Video(**earlier.facts))
-    timelines.reopen(case, "A part's earlier video was put back.")
+    review_afresh(case)
     parts.follow_up(case, user)
 
 

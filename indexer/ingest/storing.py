@@ -13,6 +13,7 @@ from annotations.models import Case, Project, Status, User
 from annotations.names import is_one_line
 from annotations.taxonomy.editing import lock_taxonomy
 from indexer.ingest import parts as case_parts
+from indexer.ingest import replacing
 from indexer.ingest.choices import Choices
 from indexer.ingest.placing import store_parts, unfinished_copies
 from indexer.ingest.planning import IncomingPart
@@ -98,11 +99,14 @@ def _write(
     report, before = CaseImportReport(name, case.pk), None if created else _state(case)
     was_reviewed = case.status in (Status.SUBMITTED, Status.APPROVED)
     earlier = list(case.parts.select_related("video"))
-    earlier_videos = _videos(case) if earlier else set()
+    earlier_videos = _videos(case) if earlier else {}
     tasks = store_parts(case, earlier, incoming, videos, unfinished, choices, report.summary)
     case_parts.arrange(case, earlier, choices.order.get(name) or ([] if earlier else _order_of_own_export(incoming)))
     if earlier and _videos(case) != earlier_videos:  # whoever reviewed the case has not seen these pictures
-        timelines.reopen(case, "A part's video was added or replaced.")
+        if choices.replace and not unfinished and _videos(case).keys() == earlier_videos.keys():
+            replacing.review_afresh(case)
+        else:
+            timelines.reopen(case, "A part's video was added or completed.")
     if tasks:
         report.labels = import_tasks(case, tasks, taxonomy, author, choices)
         report.summary += report.labels.summary() if report.labels.revision else []
@@ -123,8 +127,8 @@ def _order_of_own_export(incoming: list[IncomingPart]) -> list[str]:
     return [each.name for each in incoming] if is_own else []
 
 
-def _videos(case: Case) -> set[tuple[int, str]]:
-    return set(Video.objects.filter(part__case=case).values_list("part", "sha256"))
+def _videos(case: Case) -> dict[int, str]:
+    return dict(Video.objects.filter(part__case=case).values_list("part", "sha256"))
 
 
 def _state(case: Case) -> object:

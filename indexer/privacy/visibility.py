@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from django.db.models import Min
-
 from annotations import review, timelines
 from annotations.errors import Refusal
 from annotations.models import Case, Revision, Status, Timeline
@@ -81,12 +79,11 @@ class Visibility:
         approval = review.approvals(self.case).last() if self.case.status == Status.APPROVED else None
         by_people = timelines.history(self.case).exclude(timeline__kind=Timeline.Kind.PRELABEL)
         if approval:
-            seen, seen_at = self.segments, approval.created_at
+            seen, moments = self.segments, [approval.created_at]
         else:
             seen = subtract(self.segments, subtract(self.segments, self._current.touched))
-            seen_at = by_people.aggregate(first=Min("created_at"))["first"]
-        parts = self.case.parts.all()
-        replaced = {each.pk for each in parts if seen_at and (each.video_replaced_at or seen_at) > seen_at}
+            moments = list(by_people.values_list("created_at", flat=True))
+        seen_at, replaced = min(moments, default=None), self.case.parts_replaced_since(*moments)
         seen = [segment for segment in seen if segment.part not in replaced]
         labels = self.taxonomy.labels
         phases = {

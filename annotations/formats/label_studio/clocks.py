@@ -42,11 +42,15 @@ def align_imports(part: Part, shown: str) -> list[str]:
     if not (lead := lead_us(part, shown)):
         return []
     case, notes = part.case, []
+    if explain(lead) and case.holds_human_work and case.status != Status.IMPORTED:
+        part.former_videos.create()  # what was edited or approved without the video stays put, and is off its pictures
     taxonomy, as_labelled = Taxonomy(case.project), Layout({part.pk: lead + part.duration_us})
     for name in case.timelines.filter(kind=Timeline.Kind.IMPORTED).values_list("name", flat=True):
         if earlier := timelines.latest(case, Timeline.Kind.IMPORTED, name):
             moved = {part.pk: shifted(timelines.read(earlier, as_labelled, taxonomy).segments, -lead)}
-            if timelines.save_import(case, name, moved, taxonomy, author=earlier.author, note=earlier.note):
+            if timelines.save_import(
+                case, name, moved, taxonomy, author=earlier.author, note=earlier.note, realigned=True
+            ):
                 notes = explain(lead)
     if notes and case.status != Status.IMPORTED:
         notes.append("the edits that were made here without its video were not moved. Check them.")
