@@ -22,7 +22,6 @@ NAMES = (
     "methods",
     "prelabel",
     "training",
-    "tuning",
     "wide",
 )
 

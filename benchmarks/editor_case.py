@@ -10,12 +10,11 @@ from annotations import timelines
 from annotations.models import Case, Project
 from annotations.segments import SECOND, Segment
 from annotations.taxonomy.lookup import Taxonomy
+from benchmarks.made_up_evidence import noisy_evidence
 from indexer.features.grid import SampleGrid
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
 from indexer.prelabelling import prelabels
-from inference.decoding.evidence import Evidence
-from inference.decoding.transitions import learn_transitions
 from inference.progress import silent
 
 FRAME_RATE = 25
@@ -82,6 +81,5 @@ def _prelabel(case: Case, segments: list[Segment]) -> None:
     version = project.model_versions.create(number=number, encoder="none", label_ids=list(labels), scores={})
     grid = SampleGrid(case.layout().durations, SECOND)
     truth = grid.rasterise(segments, {label_id: index for index, label_id in enumerate(labels)})
-    scores = np.random.default_rng(0).normal(3.0 * (truth[:, None] == np.arange(len(paths))))
-    prelabels.store_prelabel(case, version, grid, Evidence(scores, learn_transitions([truth], paths, 1.0)))
+    prelabels.store_prelabel(case, version, grid, noisy_evidence(truth, paths))
     timelines.save_prelabel(case, str(version), segments)

@@ -7,14 +7,15 @@ import numpy as np
 
 from benchmarks.corpus import labelled_timelines, load_recordings
 from benchmarks.figures import Figure
+from benchmarks.made_up_evidence import noisy_evidence
 from inference.decoding.evidence import Evidence, decode
 from inference.decoding.guidance import next_check
-from inference.decoding.transitions import learn_transitions
 from inference.evaluation.metrics import accuracy
-from inference.recording import UNLABELLED, Labels
+from inference.recording import UNLABELLED, LabelPath, Labels
 from inference.training.cross_validation import held_out_models
 
 CHECKS = 10
+MOST_LABELS = 2000
 LONG_CASE_SAMPLES = 4 * 3600
 
 
@@ -28,7 +29,9 @@ def run(data: Path) -> list[Figure]:
         Figure(f"Cholec80 accuracy after {checks} guided checks", value, 0.95 if checks == CHECKS else None, True)
         for checks, value in enumerate(np.mean(curves, axis=0).tolist())
     ]
-    return [*figures, _wait(data / "temset")]
+    truths, temset = labelled_timelines(data / "temset")
+    most: list[LabelPath] = [(f"Label {number}",) for number in range(MOST_LABELS)]
+    return [*figures, _wait(np.concatenate(truths), temset), _wait(np.arange(MOST_LABELS).repeat(7), most)]
 
 
 def _accuracy_by_check(evidence: Evidence, truth: Labels) -> list[float]:
@@ -37,18 +40,15 @@ def _accuracy_by_check(evidence: Evidence, truth: Labels) -> list[float]:
     curve = []
     for _ in range(CHECKS + 1):
         decoding = decode(evidence, pinned)
-        curve.append(accuracy(truth, decoding.labels))
+        curve.append(accuracy(truth, decoding.predicted))
         if (sample := next_check(evidence, decoding, pinned)) is not None:
-            pinned[sample] = truth[sample]
+            pinned[sample] = evidence.paths.tolist().index(truth[sample])
     return curve
 
 
-def _wait(folder: Path) -> Figure:
-    truths, paths = labelled_timelines(folder)
-    truth = np.resize(np.concatenate(truths), LONG_CASE_SAMPLES)
-    scores = np.random.default_rng(0).normal(3.0 * (truth[:, None] == np.arange(len(paths))))
-    evidence = Evidence(scores, learn_transitions(truths, paths, smoothing=1.0), temperature=1.4)
-    pinned = np.where(np.arange(len(truth)) % 100, UNLABELLED, truth)
+def _wait(labels: Labels, paths: list[LabelPath]) -> Figure:
+    evidence = noisy_evidence(np.resize(labels, LONG_CASE_SAMPLES), paths)
+    pinned = np.where(np.arange(LONG_CASE_SAMPLES) % 100, UNLABELLED, decode(evidence).labels)
     seconds = []
     for _ in range(5):
         started = time.perf_counter()

@@ -1,139 +1,65 @@
-"""Held-out quality on Cholec80's video and on generated video with TEMSET's timelines; the time to retrain."""
+"""The default model's quality on real video, with each case held out in turn."""
 
-from collections.abc import Callable, Sequence
-from copy import deepcopy
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from benchmarks.corpus import generated_cases, ingest, load_recordings
+from benchmarks.corpus import load_recordings
 from benchmarks.figures import Figure
-from benchmarks.programs import scopeline
-from inference.classifiers.stalnet.ensemble import Ensemble
 from inference.decoding.evidence import decode
-from inference.evaluation.metrics import accuracy, macro_f1, segment_f1
-from inference.evaluation.scoring import DecodedCase, score
+from inference.evaluation.scoring import DecodedCase, Scores, score
 from inference.features.spec import FeatureSpec
-from inference.folds import split
-from inference.hierarchy import level_classes
-from inference.model import Model
-from inference.recording import UNLABELLED, LabelPath, Labels, Recording, runs
-from inference.training.cross_validation import held_out_models
+from inference.recording import LabelPath, Recording
+from inference.training.cross_validation import cross_validate
 from inference.training.recipe import Recipe
 
-SEEDS = 3
-TARGETS = {"accuracy": 0.87, "macro_f1": 0.82, "edit": 0.85, "calibration_error": 0.08}
-EXCERPTS: dict[str, Callable[[int], list[slice]]] = {
-    "first halves": lambda samples: [slice(samples // 2)],
-    "10-minute excerpts": lambda samples: [slice(at, at + 600) for at in range(0, samples, 600)],
-    "1-minute excerpts": lambda samples: [slice(at, at + 60) for at in range(0, samples, 60)],
+SEEDS = range(3)
+FEW_CASES: dict[int, dict[str, float | None]] = {
+    1: {"accuracy": 0.72, "calibration_error": 0.10},
+    2: {"accuracy": 0.80, "calibration_error": None},
 }
-SHORT_ACTION = 6
-
-HeldOut = Sequence[tuple[Recording, Model]]
+# What the first release scored.
+HANDWASH: dict[str, float | None] = {"accuracy": 0.828, "macro_f1": 0.785, "edit": 0.792, "f1_at_50": 0.800}
 
 
 def run(data: Path) -> list[Figure]:
-    return [*_cholec80(data / "cholec80"), *_generated_temset(data / "temset")]
-
-
-def _cholec80(folder: Path) -> list[Figure]:
-    recordings, paths, spec = load_recordings(folder)
-    by_seed = [list(held_out_models(recordings, paths, spec, recipe=Recipe(seed=seed))) for seed in range(SEEDS)]
-    scores = [
-        score(
-            [DecodedCase(case.name, case.labels, decode(model.predict(case.features))) for case, model in held], paths
-        )
-        for held in by_seed
-    ]
-    figures = [
-        Figure(
-            f"Cholec80 {name}, mean of {SEEDS} seeds",
-            float(np.mean([row[name] for row in scores])),
-            target,
-            higher_is_better=name != "calibration_error",
-        )
-        for name, target in TARGETS.items()
-    ]
-    return figures + _excerpts([pair for held in by_seed for pair in held])
-
-
-def _excerpts(held_out: HeldOut) -> list[Figure]:
-    """The target is within a point of the same models when they assume nothing of a recording's mean or ends."""
-    plain = [(case, _treating_all_as_excerpts(model)) for case, model in held_out]
-    return [
-        Figure(f"Cholec80 accuracy on {name}", _accuracy_on(held_out, cut), _accuracy_on(plain, cut) - 0.01, True)
-        for name, cut in EXCERPTS.items()
-    ]
-
-
-def _treating_all_as_excerpts(model: Model) -> Model:
-    model = deepcopy(model)
-    ensemble = model.classifier
-    assert isinstance(ensemble, Ensemble)
-    for member in ensemble.members:
-        member.usual_length.fill_(np.inf)
-    return replace(model, classifier=replace(ensemble, decoder=replace(ensemble.decoder, case_length=np.inf)))
-
-
-def _accuracy_on(held_out: HeldOut, cut: Callable[[int], list[slice]]) -> float:
-    scores = []
-    for case, model in held_out:
-        predicted = np.concatenate(
-            [decode(model.predict(case.features[span])).labels for span in cut(len(case.labels))]
-        )
-        scores.append(accuracy(case.labels[: len(predicted)], predicted))
-    return float(np.mean(scores))
-
-
-def _generated_temset(folder: Path) -> list[Figure]:
-    cases, paths, videos = generated_cases(folder)
-    spec = FeatureSpec()
-    held_out = []
-    for training, fold in split(cases, 3):
-        model = Recipe().train(training, paths, spec)
-        held_out += [(case, model) for case in fold]
-    project = ingest(videos[cases[0].name][0].parents[1])
-    seconds = scopeline("train", f"--project={project.name}", "--no-fine-tune").seconds  # the forecaster too
-    hours = sum(len(case.labels) for case in cases) / 3600
-    return [*_actions(held_out, paths), Figure(f"Seconds to retrain on {hours:.1f} hours of features", seconds, 60)]
-
-
-def _actions(held_out: HeldOut, paths: Sequence[LabelPath]) -> list[Figure]:
-    """Decoded timelines against the classifier's best guess at each sample."""
-    true_paths = np.concatenate([case.labels for case, _ in held_out])
-    # The prior counts the held-out cases too, which favours the guesses that decoding has to beat.
-    log_prior = np.log(np.bincount(true_paths[true_paths != UNLABELLED], minlength=len(paths)) + 1)
-    guesses = np.concatenate(
-        [cast(Ensemble, model.classifier).log_likelihood(case.features) + log_prior for case, model in held_out]
+    cholec80 = load_recordings(data / "cholec80")
+    phases = _held_out(*cholec80)
+    figures = _figures(
+        "cholec80", phases, {"accuracy": 0.91, "macro_f1": 0.86, "edit": 0.93, "calibration_error": None}
     )
-    decoded = np.concatenate([decode(model.predict(case.features)).labels for case, model in held_out])
+    for count, targets in FEW_CASES.items():
+        figures += _figures(f"cholec80 from {count}", [_from_few(count, seed, *cholec80) for seed in SEEDS], targets)
 
-    action_of = level_classes(paths)[-1]
-    truth = np.where(true_paths == UNLABELLED, UNLABELLED, action_of[true_paths])
-    bleeding = action_of[[path[-1] for path in paths].index("Bleeding")]
-    actions, starts, ends = runs(truth)
-    short = (actions != UNLABELLED) & (ends - starts <= SHORT_ACTION)
+    both = _held_out(*load_recordings(data / "cholec80-instruments"))
+    figures += _figures("Instruments, whole path", both, {"accuracy": 0.80, "calibration_error": 0.06})
+    upper, lower = ([scores["levels"][level] for scores in both] for level in (0, 1))
+    figures += _figures("Instruments, instrument", lower, {"accuracy": 0.88, "macro_f1": 0.75, "f1_at_50": 0.55})
+    figures += _figures("Instruments, phase", upper, {"accuracy": _mean(phases, "accuracy") - 0.01})
+    return figures + _figures("handwash", _held_out(*load_recordings(data / "handwash")), HANDWASH)
 
-    def measure(predicted: Labels) -> dict[str, float]:
-        found = np.logical_or.reduceat(predicted == truth, starts)
-        false_bleeds = (predicted == bleeding) & (truth != bleeding) & (truth != UNLABELLED)
-        true_bleeds = (predicted == bleeding) & (truth == bleeding)
-        return {
-            "action macro F1": macro_f1(truth, predicted),
-            "action segment F1": segment_f1(truth, predicted, 0.5),
-            "bleeding F1": 2 * true_bleeds.sum() / (true_bleeds.sum() + false_bleeds.sum() + (truth == bleeding).sum()),
-            "share of bleeds found": found[actions == bleeding].mean(),
-            f"share of actions up to {SHORT_ACTION} s found": found[short].mean(),
-        }
 
-    before, after = measure(action_of[guesses.argmax(axis=1)]), measure(action_of[decoded])
-    figures = []
-    for name, value in after.items():
-        # A flickering timeline touches nearly every segment by chance, so only its F1 is a fair target.
-        figures.append(Figure(f"Generated video: {name}", value, before[name] if name.endswith("F1") else None, True))
-        if not name.endswith("F1"):
-            figures.append(Figure(f"Generated video: {name}, before decoding", before[name]))
-    return figures
+def _held_out(cases: Sequence[Recording], paths: Sequence[LabelPath], spec: FeatureSpec) -> list[Scores]:
+    return [cross_validate(cases, paths, spec, recipe=Recipe(seed=seed)) for seed in SEEDS]
+
+
+def _from_few(count: int, seed: int, cases: list[Recording], paths: Sequence[LabelPath], spec: FeatureSpec) -> Scores:
+    """Each case in turn, with those that follow it, trains a model that is scored on all the others."""
+    decoded = []
+    for first in range(len(cases)):
+        turn = cases[first:] + cases[:first]
+        model = Recipe(seed=seed).train(turn[:count], paths, spec)
+        decoded += [DecodedCase(case.name, case.labels, decode(model.predict(case.features))) for case in turn[count:]]
+    return score(decoded, paths)
+
+
+def _figures(title: str, by_seed: Sequence[Scores], targets: dict[str, float | None]) -> list[Figure]:
+    return [
+        Figure(f"{title}: {name}", _mean(by_seed, name), target, higher_is_better=name != "calibration_error")
+        for name, target in targets.items()
+    ]
+
+
+def _mean(by_seed: Sequence[Scores], name: str) -> float:
+    return float(np.mean([scores[name] for scores in by_seed]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inference.recording import LabelPath, Labels
+from inference.recording import UNLABELLED, LabelPath, Labels
 
 
 def level_classes(paths: Sequence[LabelPath]) -> Labels:
@@ -17,8 +17,19 @@ def level_classes(paths: Sequence[LabelPath]) -> Labels:
     return np.stack([np.unique(level, return_inverse=True)[1] for level in names])
 
 
-def shared_levels(paths: Sequence[LabelPath]) -> Labels:
-    """[K, K]: how many leading levels two paths have in common."""
+def level_nodes(paths: Sequence[LabelPath]) -> Labels:
+    """[levels, K]: the node that each path runs through at each level. An action is another node under each task."""
     classes = level_classes(paths)
-    shared: Labels = np.cumprod(classes[:, :, None] == classes[:, None, :], axis=0).sum(axis=0)
-    return shared
+    return np.stack([np.unique(classes[: level + 1], axis=1, return_inverse=True)[1] for level in range(len(classes))])
+
+
+def parents_of(nodes: Labels, level: int) -> Labels:
+    """For each node of a level, its parent. The top level's nodes all have the parent 0."""
+    parents = np.zeros(nodes[level].max() + 1, dtype=int)
+    parents[nodes[level]] = nodes[level - 1] if level else 0
+    return parents
+
+
+def relabelled(timeline: Labels, new_labels: Labels) -> Labels:
+    """`new_labels` has one for each old label. What is unlabelled stays so."""
+    return np.where(timeline == UNLABELLED, UNLABELLED, new_labels[timeline])

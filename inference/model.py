@@ -13,12 +13,13 @@ from inference.errors import InferenceError
 from inference.evaluation.scoring import DecodedCase, Scores
 from inference.features.familiarity import Familiarity
 from inference.features.spec import ENCODER_FOLDER, FeatureSpec
-from inference.recording import Floats, LabelPath
+from inference.progress import Progress, silent
+from inference.recording import Floats, LabelPath, Patches
 
 if TYPE_CHECKING:
     from inference.features.encoder import Encoder  # timm takes seconds to import
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +35,18 @@ class Model:
     held_out: Sequence[DecodedCase] = ()  # what `scores` were computed from
     tuned_encoder: "Encoder | None" = None
 
-    def predict(self, features: Floats) -> Evidence:
+    def predict(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         """The evidence for one case, from the features [T, D] of its parts joined in order."""
         if not len(features) or features.shape[1:] != self.familiarity.landmarks.shape[1:]:
             raise InferenceError(f"This model needs at least one sample of features from {self.spec.encoder}.")
-        return replace(self.classifier.evidence(features), unfamiliar=self.familiarity.is_unfamiliar(features))
+        if self.classifier.reads_patches and not (patches and len(patches.frame_of_sample) == len(features)):
+            raise InferenceError("This model needs the patches of every frame.")
+        evidence = self.classifier.evidence(features, patches, progress)
+        return replace(evidence, unfamiliar=self.familiarity.is_unfamiliar(features))
+
+    def sketch(self, features: Floats) -> Evidence:
+        """A quick first answer, from the features alone."""
+        return self.classifier.evidence(features)
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         description, weights = self.classifier.stored()
@@ -48,6 +56,7 @@ class Model:
             "preprocessing": asdict(self.spec),
             "fine_tuned": self.tuned_encoder is not None,
             "preset": self.preset,
+            "reads_patches": self.classifier.reads_patches,
             "seed": self.seed,
             "scores": self.scores,
             "provenance": provenance,
@@ -59,20 +68,22 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        with model_folder.reading(folder) as (description, weights):
-            if (version := description["format_version"]) != FORMAT_VERSION:
+        with model_folder.reading(folder) as description:
+            if (version := description["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise InferenceError(
-                    f"The model in {folder} has format {version}; this release reads {FORMAT_VERSION}."
+                    f"The model in {folder} has format {version}; this release reads up to {FORMAT_VERSION}."
                 )
+            weights = model_folder.read_weights(folder)
             paths, landmarks = [tuple(path) for path in description["taxonomy"]], weights.pop("landmarks")
             # The first release did not name the preset.
             preset = description.get("preset") or ("paper" if description["paper"] else "default")
+            spec = FeatureSpec.of_model(folder, description)
             return cls(
                 paths=paths,
-                spec=FeatureSpec.of_model(folder, description),
+                spec=spec,
                 preset=preset,
                 seed=description["seed"],
                 scores=description["scores"],
-                classifier=preset_named(preset).restore(description, weights, paths, landmarks.shape[1]),
+                classifier=preset_named(preset).restore(description, weights, paths, spec, landmarks.shape[1]),
                 familiarity=Familiarity(landmarks, description["familiarity_limit"]),
             )

@@ -34,11 +34,15 @@ def writing(folder: Path, description: Description, weights: Mapping[str, NDArra
 
 
 @contextmanager
-def reading(folder: Path) -> Iterator[tuple[Description, Weights]]:
-    """If the block cannot make sense of what it is given, that too is reported as damage."""
+def reading(folder: Path) -> Iterator[Description]:
+    """Gives the description. If the block cannot read the weights or make sense of either, it reports damage."""
     try:
-        yield json.loads((folder / DESCRIPTION_FILE).read_text()), load_file(folder / WEIGHTS_FILE)
+        yield json.loads((folder / DESCRIPTION_FILE).read_text())
     except OSError as error:
         raise InferenceError(f"The model in {folder} is missing, or cannot be read.") from error
     except (ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise InferenceError(f"The model in {folder} is damaged ({error}).") from error
+
+
+def read_weights(folder: Path) -> Weights:
+    return load_file(folder / WEIGHTS_FILE)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,15 @@ LabelPath = tuple[str, ...]  # such as (phase, task, action)
 UNLABELLED = -1
 
 
+class Patches(Protocol):
+    """The encoder's tokens for every patch of a case's frames. They are too many to hold in memory."""
+
+    frame_of_sample: NDArray[np.intp]  # [T]; a frame that stays on screen for several samples is there once
+
+    def __getitem__(self, frames: NDArray[np.intp]) -> NDArray[np.float32]:
+        """[N, tokens, D]"""
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     """One case, with its parts joined in order."""
@@ -20,6 +30,7 @@ class Recording:
     name: str
     features: Floats  # [T, D]
     labels: Labels  # [T]
+    patches: Patches | None = None
 
 
 def runs(labels: Labels) -> tuple[Labels, NDArray[np.intp], NDArray[np.intp]]:

@@ -25,8 +25,8 @@ from indexer.media.sources import examine
 from indexer.models import Job
 from indexer.prelabelling import prelabels
 from inference.decoding.evidence import Evidence
-from inference.decoding.transitions import learn_transitions
 from inference.progress import silent
+from tests.inference.cases import flat_chain
 
 PASSWORD = "a long test password"
 PATHS = [
@@ -142,7 +142,7 @@ def store_prelabel(case, spans, strength=3.0):
     grid = SampleGrid(case.layout().durations, SECOND)
     truth = grid.rasterise(segments_of(case, spans), {label_id: index for index, label_id in enumerate(labels)})
     paths = [tuple(label.path) for label in labels.values()]
-    evidence = Evidence(strength * (truth[:, None] == np.arange(len(paths))), learn_transitions([truth], paths, 1.0))
+    evidence = Evidence.flat(strength * (truth[:, None] == np.arange(len(paths))), flat_chain(truth, len(paths)))
     revision = prelabels.store_prelabel(case, version, grid, evidence).revision
     case.refresh_from_db()
     return revision

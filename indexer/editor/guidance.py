@@ -37,8 +37,8 @@ class Guide:
             raise Refusal(f"{case} has not been pre-labelled, so there is no model to ask.")
         self.layout, self.taxonomy = case.layout(), Taxonomy(case.project)
         self.grid = SampleGrid(dict(prelabel.parts), prelabel.interval_us)
-        self.classes = Classes(prelabel.model, self.taxonomy)
         self._file = prelabel.evidence_file
+        self.classes = Classes(prelabel.model, _evidence(self._file), self.taxonomy)
 
     def advise(self, content: timelines.Content, *, decode_again: bool) -> Advice:
         """What to check next and how sure the model is. `decode_again` first relabels what is untouched."""

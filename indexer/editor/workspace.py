@@ -16,7 +16,7 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.api import JobSerializer
 from indexer.media.jobs import PLAYBACK
 from indexer.media.playback import Playback
-from indexer.models import Job
+from indexer.models import Job, Prelabel
 from indexer.prelabelling.versions import latest_prelabel
 
 
@@ -38,9 +38,14 @@ def workspace(case: Case, user: User) -> dict[str, Any]:
         "parts": [_part(part, converting) for part in case.parts.select_related("video")],
         "revision": revision,
         "review": ReviewSerializer(review_state(case, user)).data,
-        "guidance": {"unfamiliar": prelabel.unfamiliar} if prelabel else None,
+        "guidance": _guidance(prelabel) if prelabel else None,
         "jobs": jobs,
     }
+
+
+def _guidance(prelabel: Prelabel) -> dict[str, Any]:
+    """An imported model does not say how many cases it learned from."""
+    return {"unfamiliar": prelabel.unfamiliar, "model": str(prelabel.model), "cases": prelabel.model.case_count or None}
 
 
 def _part(part: Part, converting: bool) -> dict[str, Any]:

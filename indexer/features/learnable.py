@@ -6,12 +6,12 @@ from typing import Generic, Protocol, TypeVar
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotations import timelines
 from annotations.errors import Refusal
-from annotations.models import Case, Project, ReviewEvent, Revision, User
+from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, User
 from annotations.projects import find_case
-from annotations.review import standing_approvals
+from annotations.review import standing_approvals, trusted_segments
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.grid import SampleGrid
 from indexer.jobs.kinds import all_kinds
 from indexer.models import Job, TrainingPlan, Video
 from inference.recording import UNLABELLED, Labels
@@ -71,6 +71,18 @@ def learnable_cases(
     raise Refusal(f"{project} has no labels to learn from. Import a Label Studio export, or approve a timeline.")
 
 
+def timelines_without_video(
+    project: Project, taxonomy: Taxonomy, left_out: QuerySet[Case] | None, interval_us: int
+) -> list[Labels]:
+    """They still teach the order and the lengths of labels."""
+    classes, found = {label_id: index for index, label_id in enumerate(taxonomy.labels)}, []
+    trusted = _trusted(project, project.cases.none() if left_out is None else left_out)
+    for case in trusted.exclude(pk__in=Video.objects.values("part__case")):
+        if segments := trusted_segments(case, taxonomy):
+            found.append(SampleGrid(case.layout().durations, interval_us).rasterise(segments, classes))
+    return [labels for labels in found if (labels != UNLABELLED).any()]
+
+
 def cases_named(project: Project, names: Sequence[str]) -> QuerySet[Case]:
     """Refuses a name that is no case's, since a misspelt exclusion would be learned from."""
     return project.cases.filter(pk__in=[find_case(project, name).pk for name in names])
@@ -83,8 +95,7 @@ def has_labelled_video(project: Project, left_out: QuerySet[Case]) -> bool:
     return any(
         segment.part in with_video
         for case in _trusted(project, left_out).iterator()
-        if case.trusted_revision
-        for segment in timelines.read(case.trusted_revision, case.layout(), taxonomy).segments
+        for segment in trusted_segments(case, taxonomy)
     )
 
 
@@ -98,6 +109,7 @@ def if_same_training_data(job: Job, user: User | None) -> bool:
         ),
         job.project.jobs.filter(kind__in=imports, finished_at__gt=since),
         job.project.cases.filter(trusted_revision__created_at__gt=since),
+        FormerVideo.objects.filter(part__case__project=job.project_id, until__gt=since),
         TrainingPlan.objects.filter(project=job.project_id, changed_at__gt=since),
     )
     return not any(each.exists() for each in changes)

@@ -37,7 +37,7 @@ class Corpus:
         self.tree = Tree([tuple(label.path) for label in taxonomy.labels.values()])
         width = max(recording.features.shape[1] for recording in recordings)
         self.recordings = [
-            each if each.features.size else replace(each, features=np.zeros((len(each.labels), width), np.float32))
+            each if each.features.size else replace(each, features=np.zeros((len(each.labels), width), np.float16))
             for each in recordings
         ]
 

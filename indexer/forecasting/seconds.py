@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from annotations import timelines
 from annotations.models import Case, Revision
+from annotations.review import trusted_segments
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.label_classes import classes_by_label
@@ -56,7 +57,8 @@ class CaseSeconds:
     def trusted_labels(self, taxonomy: Taxonomy) -> Labels:
         """Each second's place among the taxonomy's labels."""
         assert self.revision == self.case.trusted_revision
-        return self.recording(list(taxonomy.labels)).labels
+        labels = self.recording(list(taxonomy.labels)).labels
+        return np.where(self.mask(trusted_segments(self.case, taxonomy)), labels, UNLABELLED)
 
     def has_features(self, spec: FeatureSpec) -> bool:
         return bool(self.videos) and all(map(files.exists, self._feature_files(spec)))
@@ -88,7 +90,7 @@ class CaseSeconds:
 
     def _features(self, spec: FeatureSpec) -> Floats:
         parts = [np.load(files.fetch(file)) for file in self._feature_files(spec)]
-        features = np.zeros((self.count, parts[0].shape[1]), np.float32)
+        features = np.zeros((self.count, parts[0].shape[1]), parts[0].dtype)
         for video, samples in zip(self.videos, parts, strict=True):
             seconds = np.arange(self.count)[self.within(self.whole(video))]
             # A sample shows a frame from within its interval, so the one that covers a second may lie ahead of it.

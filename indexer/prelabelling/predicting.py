@@ -13,7 +13,7 @@ from indexer.models import Job, ModelVersion, Prelabel, Video
 from indexer.prelabelling.jobs import ENCODE, PRELABEL, READ, EncodeOptions, EncodeResult, PrelabelResult, ReadResult
 from indexer.prelabelling.parallel_encoding import share_out
 from indexer.prelabelling.prelabels import decoded, store_prelabel
-from indexer.prelabelling.versions import feature_spec, fresh_prelabel, require_model, unread_videos
+from indexer.prelabelling.versions import feature_spec, fresh_prelabel, reads_patches, require_model, unread_videos
 from indexer.storage import files
 from inference.errors import VideoError
 from inference.model import Model
@@ -45,8 +45,8 @@ def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
 @ENCODE.handles
 def encode(job: Job, options: EncodeOptions, progress: Progress) -> EncodeResult:
     """Caches one part's features for a pre-label that another worker is making."""
-    spec = feature_spec(ModelVersion.with_deleted.get(pk=options.model))
-    features = part_features(Video.objects.get(pk=options.part), spec, progress)
+    version, video = ModelVersion.with_deleted.get(pk=options.model), Video.objects.get(pk=options.part)
+    features = part_features(video, feature_spec(version), progress, with_patches=reads_patches(version))
     return EncodeResult(samples=len(features))
 
 
@@ -67,18 +67,21 @@ def read(job: Job, options: Options, progress: Progress) -> ReadResult:
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:
     model = Model.load(files.fetch(version.folder))
-    case_features = CaseFeatures(case, model.spec)
+    case_features = CaseFeatures(case, model.spec, with_patches=model.classifier.reads_patches)
+    encoding = 0.8 if case_features.with_patches else 0.95
     unencoded = case_features.unencoded()
     share_out([video for video in unencoded if video != case_features.videos[0]], version, case)
     parts: dict[int, Floats] = {}
-    for count, (video, features) in enumerate(case_features.features_by_part(within(progress, 0, 0.95)), 1):
-        parts[video.pk] = features.astype(np.float16)  # as in the cache
+    for count, (video, features) in enumerate(case_features.features_by_part(within(progress, 0, encoding)), 1):
+        parts[video.pk] = features
         # After 1, 2, 4, 8... parts, so that all the sketches together cost no more than the last two.
         if count.bit_count() == 1 and any(later in unencoded for later in case_features.videos[count:]):
             grid = SampleGrid({part: case_features.grid.durations[part] for part in parts}, model.spec.interval_us)
-            segments, _ = decoded(version, grid, model.predict(np.concatenate(list(parts.values()))))
+            segments, _ = decoded(version, grid, model.sketch(np.concatenate(list(parts.values()))))
             job.show_sketch(msgspec.to_builtins(segments))
+    features = np.concatenate(list(parts.values()))
+    evidence = model.predict(features, case_features.patches(), within(progress, encoding, 0.98))
     progress(0.98, "Decoding the timeline")
     if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
         return made_meanwhile
-    return store_prelabel(case, version, case_features.grid, model.predict(np.concatenate(list(parts.values()))))
+    return store_prelabel(case, version, case_features.grid, evidence)

@@ -34,17 +34,18 @@ def store_prelabel(case: Case, version: ModelVersion, grid: SampleGrid, evidence
 
 def decoded(version: ModelVersion, grid: SampleGrid, evidence: Evidence) -> tuple[list[Segment], Floats]:
     """The model's timeline, and its confidence at each sample."""
-    classes, decoding = Classes(version, Taxonomy(version.project)), decode(evidence)
+    classes, decoding = Classes(version, evidence, Taxonomy(version.project)), decode(evidence)
     confidence = classes.probability(decoding, decoding.labels)
     return grid.segments(classes.label_ids[decoding.labels], confidence), confidence
 
 
 class Classes:
-    """A model's outputs as today's labels. After a merge, several outputs are one label."""
+    """The candidates of a pre-label as today's labels. After a merge, several are one label."""
 
-    def __init__(self, version: ModelVersion, taxonomy: Taxonomy) -> None:
-        self.label_ids = np.array([taxonomy.resolve(label_id) for label_id in version.label_ids])
-        self.by_label = classes_by_label(version.label_ids, taxonomy)
+    def __init__(self, version: ModelVersion, evidence: Evidence, taxonomy: Taxonomy) -> None:
+        label_ids = [version.label_ids[path] for path in evidence.paths]
+        self.label_ids = np.array([taxonomy.resolve(label_id) for label_id in label_ids])
+        self.by_label = classes_by_label(label_ids, taxonomy)
 
     def probability(self, decoding: Decoding, classes: Labels) -> Floats:
         """How likely each sample's label is. An unlabelled sample has 0."""

@@ -61,6 +61,10 @@ def feature_spec(version: ModelVersion) -> FeatureSpec:
     return FeatureSpec.of_model(files.fetch(version.folder) if version.fine_tuned else version.folder, description)
 
 
+def reads_patches(version: ModelVersion) -> bool:
+    return bool((description_of(version) or {}).get("reads_patches"))
+
+
 def present_spec(project: Project) -> FeatureSpec:
     """The features that the active model reads, or else those that a first training would."""
     if (model := active_model(project)) and files.exists(model.folder / DESCRIPTION_FILE):

@@ -130,7 +130,7 @@ class ImportModel(ScopedView):
 class EvaluationOptionsSerializer(serializers.Serializer[Any]):
     encoder = serializers.RegexField(r"^[\w.-]+(/[\w.-]+)?\Z", max_length=200, required=False, help_text="A timm name.")
     preset = serializers.ChoiceField(list(PRESETS), required=False)
-    fine_tune = serializers.BooleanField(required=False, help_text="Training does so by itself on a GPU.")
+    fine_tune = serializers.BooleanField(required=False, help_text="The default preset does so for short labels.")
     seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
 
 

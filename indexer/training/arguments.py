@@ -20,7 +20,9 @@ def add_learning_arguments(parser: ArgumentParser) -> None:
         "--encoder", type=_name_or_folder, metavar="NAME", help="a timm name, or a folder that holds a model"
     )
     parser.add_argument("--preset", choices=PRESETS, help="the paper's network, or its single-frame baseline")
-    parser.add_argument("--fine-tune", action=BooleanOptionalAction, help="train the encoder too; slow without a GPU")
+    parser.add_argument(
+        "--fine-tune", action=BooleanOptionalAction, help="train the encoder too, as short labels do by default"
+    )
     parser.add_argument("--seed", type=_seed, metavar="N")
 
 

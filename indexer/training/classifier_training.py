@@ -1,9 +1,6 @@
 """The jobs that train and evaluate STALNet and the forecaster on a project's trusted timelines."""
 
-import logging
-
 import msgspec
-import torch
 from django.db.models import QuerySet
 
 from annotations.errors import Refusal
@@ -29,17 +26,12 @@ from indexer.training.jobs import (
 )
 from indexer.training.registering import compare_with_active, register
 from inference.classifiers.presets import preset_named
-from inference.classifiers.stalnet.preset import MIN_CASES_TO_TUNE
-from inference.devices import best_device
 from inference.evaluation.report import report
 from inference.features.spec import FeatureSpec
 from inference.features.tuning_folder import TuningFolder
-from inference.model import Model
 from inference.progress import Progress, within
 from inference.training import cross_validation
 from inference.training.recipe import Recipe
-
-logger = logging.getLogger(__name__)
 
 NO_VIDEO = "None of the labels have their video, so there is no STALNet to pre-label with: only a forecaster."
 
@@ -63,8 +55,8 @@ def train(job: Job, options: TrainingOptions, progress: Progress) -> TrainingRes
 @EVALUATE.handles
 def evaluate(job: Job, options: LearningOptions, progress: Progress) -> ClassifierScores:
     spec = _spec(job, options)
-    data = training_set(job.project, spec, within(progress, 0, 0.3))
-    recipe = _recipe(job, options, spec, data, fine_tune=bool(options.fine_tune))
+    data = training_set(job.project, spec, preset_named(options.preset), within(progress, 0, 0.3))
+    recipe = _recipe(job, options, spec, data)
     scores = cross_validation.cross_validate(
         data.recordings, data.paths, spec, recipe=recipe, progress=within(progress, 0.3, 1)
     )
@@ -78,9 +70,11 @@ def evaluate_forecasts(job: Job, options: LearningOptions, progress: Progress) -
 
 def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progress: Progress) -> ModelVersion:
     spec = _spec(job, options)
-    data = training_set(job.project, spec, within(progress, 0, 0.5), left_out=left_out)
-    cohort = _fit_forecasters(job, options, spec, left_out, within(progress, 0.5, 0.6))
-    model = _fit(job, options, spec, data, within(progress, 0.6, 0.98))
+    data = training_set(job.project, spec, preset_named(options.preset), within(progress, 0, 0.4), left_out=left_out)
+    recipe = _recipe(job, options, spec, data)
+    model = recipe.train(data.recordings, data.paths, spec, within(progress, 0.4, 0.88), job.plot)
+    data.recordings.clear()  # the forecasters load the features again, and a large library has no room for both
+    cohort = _fit_forecasters(job, options, spec, left_out, within(progress, 0.88, 0.98))
     version = ModelVersion(
         project=job.project,
         job=job,
@@ -116,28 +110,12 @@ def _fit_forecasters(
     return forecasting.fit_cohort(job, spec, left_out, schedule_of(options.horizons), options.seed, progress)
 
 
-def _fit(job: Job, options: LearningOptions, spec: FeatureSpec, data: TrainingSet, progress: Progress) -> Model:
-    def fit(*, fine_tune: bool) -> Model:
-        recipe = _recipe(job, options, spec, data, fine_tune=fine_tune)
-        return recipe.train(data.recordings, data.paths, spec, progress, job.plot)
-
-    # On a GPU fine-tuning is cheap enough to try every time; the better of the two candidates is kept.
-    is_open = options.fine_tune is None and options.preset == "default"
-    if is_open and best_device().type == "cuda" and len(data.recordings) >= MIN_CASES_TO_TUNE:
-        try:
-            return fit(fine_tune=True)
-        except (torch.OutOfMemoryError, OSError) as error:
-            logger.warning("Job %s had no room to fine-tune, so it keeps the frozen encoder: %s", job.pk, error)
-            tuning_folders.discard(job)
-    return fit(fine_tune=bool(options.fine_tune))
-
-
-def _recipe(job: Job, options: LearningOptions, spec: FeatureSpec, data: TrainingSet, *, fine_tune: bool) -> Recipe:
+def _recipe(job: Job, options: LearningOptions, spec: FeatureSpec, data: TrainingSet) -> Recipe:
     tuning = None
-    if fine_tune:
+    if options.fine_tune:
         videos = {each.case.name: list(map(verified_path, each.videos)) for each in data.case_features}
         tuning = TuningFolder(tuning_folders.folder_of(job), videos, spec)
-    return Recipe(preset_named(options.preset), options.seed, tuning)
+    return Recipe(preset_named(options.preset), options.seed, options.fine_tune, tuning, data.more_timelines)
 
 
 def _spec(job: Job, options: LearningOptions) -> FeatureSpec:

@@ -57,9 +57,11 @@ def _scores(
     as_today = np.array([own if label_id is None else classes[label_id] for own, label_id in outputs])
     scores = {}
     for index, case in enumerate(cases):
-        case_features = CaseFeatures(case, model.spec)
+        case_features = CaseFeatures(case, model.spec, with_patches=model.classifier.reads_patches)
         truth = case_features.trusted_labels(taxonomy)
         if (truth != UNLABELLED).any():
-            features = case_features.features(within(progress, index / len(cases), (index + 1) / len(cases)))
-            scores[case] = timeline_scores(truth, as_today[decode(model.predict(features)).labels])
+            share = within(progress, index / len(cases), (index + 1) / len(cases))
+            features = case_features.features(within(share, 0, 0.8))
+            evidence = model.predict(features, case_features.patches(), within(share, 0.8, 1))
+            scores[case] = timeline_scores(truth, as_today[decode(evidence).predicted])
     return scores

@@ -41,7 +41,7 @@ def record(
 ) -> HeldOutCase:
     label_ids = version.label_ids
     # One number for each pair of true and predicted class, so that a run of it is a stretch where neither changes.
-    pairs = (truth - UNLABELLED) * len(label_ids) + decoding.labels
+    pairs = (truth - UNLABELLED) * len(label_ids) + decoding.predicted
     stretches = []
     for run in grid.segments(pairs, decoding.confidence):
         labelled, predicted = divmod(run.label, len(label_ids))

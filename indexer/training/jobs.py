@@ -14,7 +14,7 @@ from indexer.prelabelling.versions import ModelSummary
 class LearningOptions(Options, frozen=True):
     encoder: str | None = None  # else the active model's
     preset: str = "default"
-    fine_tune: bool | None = None  # if not given, training tries it on a GPU
+    fine_tune: bool | None = None  # if not given, the preset decides
     seed: int = 0
     horizons: str | None = None  # of forecasts
 

@@ -1,4 +1,4 @@
-"""Where a job keeps frames and checkpoints. They outlive a stopped worker, but not the job."""
+"""Where a job keeps the frames that `paper` is fine-tuned on. They outlive a stopped worker, but not the job."""
 
 import shutil
 from pathlib import Path

@@ -7,15 +7,19 @@ from typing import Protocol
 from inference.decoding.evidence import Evidence, decode
 from inference.evaluation.scoring import DecodedCase
 from inference.features.encoder import Encoder
+from inference.features.spec import FeatureSpec
 from inference.features.tuning_folder import TuningFolder, features_through
 from inference.model_folder import Description, Weights
 from inference.progress import Plot, Progress, no_plot, silent
-from inference.recording import Floats, LabelPath, Recording
+from inference.recording import Floats, LabelPath, Labels, Patches, Recording
 
 
 class Classifier(Protocol):
-    def evidence(self, features: Floats) -> Evidence:
-        """For one case, from the features [T, D] of its parts joined in order."""
+    @property
+    def reads_patches(self) -> bool: ...
+
+    def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
+        """For one case, from the features [T, D] of its parts joined in order. Without patches, it is rougher."""
 
     def stored(self) -> tuple[Description, Weights]:
         """What `Preset.restore` needs to make it again."""
@@ -25,8 +29,11 @@ class Classifier(Protocol):
 class TrainingTask:
     recordings: Sequence[Recording]  # each has some labels
     paths: Sequence[LabelPath]
+    spec: FeatureSpec
+    more_timelines: Sequence[Labels] = ()  # of cases without video
     seed: int = 0
-    tuning: TuningFolder | None = None  # given if the encoder is to learn too
+    fine_tune: bool | None = None  # whether the encoder learns too; None leaves that to the preset
+    tuning: TuningFolder | None = None  # for a preset that has to see the frames again to fine-tune
     validate: bool = True  # without it, a preset may skip the work of scoring itself
     progress: Progress = silent
     plot: Plot = no_plot
@@ -41,7 +48,9 @@ class Trained:
 
     def decode(self, recording: Recording, tuning: TuningFolder | None) -> DecodedCase:
         features = features_through(self.tuned_encoder, recording, tuning)
-        return DecodedCase(recording.name, recording.labels, decode(self.classifier.evidence(features)))
+        return DecodedCase(
+            recording.name, recording.labels, decode(self.classifier.evidence(features, recording.patches))
+        )
 
 
 class Preset(Protocol):
@@ -51,7 +60,12 @@ class Preset(Protocol):
     def name(self) -> str:
         """In `PRESETS`."""
 
+    def patch_cases(self, timelines: Sequence[Labels], paths: Sequence[LabelPath], spec: FeatureSpec) -> set[int]:
+        """Which of the cases with these timelines have to come with their patches."""
+
     def train(self, task: TrainingTask) -> Trained: ...
 
-    def restore(self, description: Description, weights: Weights, paths: Sequence[LabelPath], width: int) -> Classifier:
+    def restore(
+        self, description: Description, weights: Weights, paths: Sequence[LabelPath], spec: FeatureSpec, width: int
+    ) -> Classifier:
         """`width` is the number of features in a sample."""

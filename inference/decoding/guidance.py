@@ -12,7 +12,7 @@ def next_check(evidence: Evidence, decoding: Decoding, pinned: Labels | None) ->
     A dispute is a stretch of free samples over which the same two paths compete. One check in the middle of a dispute
     settles about half of it, whichever way it goes, so this bisects the dispute that holds the most doubt.
     """
-    samples, paths = evidence.log_likelihood.shape
+    samples, paths = len(evidence), len(evidence.paths)
     free = np.ones(samples, dtype=bool) if pinned is None else pinned == UNLABELLED
     if not free.any():
         return None

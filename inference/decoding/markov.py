@@ -7,11 +7,11 @@ from inference.recording import Floats, Labels
 
 
 def marginals(likelihood: Floats, transitions: Transitions) -> Floats:
-    """The posterior of each state at each time, by forward-backward. `likelihood` is [T, K], or [T, batch, K]."""
+    """Each state's posterior among its siblings, by forward-backward. `likelihood` is [T, K], or [T, batch, K]."""
     from_past = _messages(likelihood, transitions.first, transitions.step)
     from_future = _messages(likelihood[::-1], transitions.last, transitions.step.T.copy())[::-1]
     joint = from_past * likelihood * from_future
-    return np.asarray(joint / joint.sum(axis=-1, keepdims=True))
+    return np.asarray(joint / (joint @ transitions.siblings))
 
 
 def viterbi(gain: Floats, change_cost: Floats) -> Labels:
@@ -31,9 +31,10 @@ def viterbi(gain: Floats, change_cost: Floats) -> Labels:
 def _messages(likelihood: Floats, start: Floats, step: Floats) -> Floats:
     """What everything before each time says about the state there, up to a factor."""
     messages = np.empty_like(likelihood)
-    message = start
+    message, states = start, len(start)
+    step_and_total = np.hstack([step, step @ (step > 0)])  # one product also gives each family's sum
     for time, observed in enumerate(likelihood):
         messages[time] = message
-        message = (message * observed) @ step
-        message /= message.sum(axis=-1, keepdims=True)
+        both = (message * observed) @ step_and_total
+        message = both[..., :states] / both[..., states:]
     return messages

@@ -1,13 +1,13 @@
-"""How long labels last and what follows them, learned from labelled timelines."""
+"""How long the labels of one level last and what follows them, learned from labelled timelines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from inference.hierarchy import shared_levels
-from inference.recording import UNLABELLED, Floats, LabelPath, Labels, runs, typical_segment_length
+from inference.recording import UNLABELLED, Floats, Labels, runs, typical_segment_length
 
 # The chance that a recording starts, or ends, somewhere that no training case did.
 UNUSUAL_END = 0.2
@@ -15,16 +15,20 @@ UNUSUAL_END = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
-    """A Markov chain over label paths. Every entry is positive, so any timeline is possible."""
+    """A Markov chain for each family of siblings. Within a family every step is possible, and none leads out of it."""
 
-    first: Floats  # [K]
-    step: Floats  # [K, K], from one sample to the next; what a row lacks of 1 is the chance of ending there
-    last: Floats  # [K]
+    first: Floats  # [N]
+    step: Floats  # [N, N], from one sample to the next; what a row lacks of 1 is the chance of ending there
+    last: Floats  # [N]
+
+    @property
+    def siblings(self) -> NDArray[np.bool_]:
+        return self.step > 0
 
     @classmethod
-    def indifferent(cls, paths: int) -> Self:
-        """Any path may follow any other, so decoding leaves each sample's best guess as it is."""
-        return cls(np.full(paths, 1 / paths), np.full((paths, paths), 1 / (paths + 1)), np.full(paths, 1 / paths))
+    def indifferent(cls, nodes: int) -> Self:
+        """Any node may follow any other, so decoding leaves each sample's best guess as it is."""
+        return cls(np.full(nodes, 1 / nodes), np.full((nodes, nodes), 1 / (nodes + 1)), np.full(nodes, 1 / nodes))
 
     def with_ends_trusted(self, trust: float) -> Self:
         """At 1, a recording starts and ends as the training cases did; at 0, anywhere."""
@@ -32,36 +36,57 @@ class Transitions:
         return replace(self, first=trust * self.first + anywhere, last=trust * self.last + anywhere)
 
 
-def learn_transitions(timelines: Sequence[Labels], paths: Sequence[LabelPath], smoothing: float) -> Transitions:
-    """`smoothing` is the number of imagined departures from each path, spread over all the others."""
-    size = len(paths)
-    changes = np.zeros((size, size))
-    segments, samples, firsts, lasts = np.zeros((4, size))
-    for timeline in timelines:
-        labels, starts, ends = runs(timeline[timeline != UNLABELLED])
-        np.add.at(changes, (labels[:-1], labels[1:]), 1)
-        np.add.at(segments, labels, 1)
-        np.add.at(samples, labels, ends - starts)
-        firsts[labels[0]] += 1
-        lasts[labels[-1]] += 1
+@dataclass(frozen=True, eq=False)
+class LevelCounts:
+    """What the training timelines did on one level. Its size grows with the number of nodes, not with its square.
 
-    # One imagined segment of the usual length steadies the durations of rare paths.
-    leave = (segments + 1) / (samples + typical_segment_length(timelines) + 1)
-    follows = (changes + smoothing * _plausible_changes(changes, segments, paths)) / (segments + smoothing)[:, None]
-    first, last = ((1 - UNUSUAL_END) * count / len(timelines) + UNUSUAL_END / size for count in (firsts, lasts))
-    return Transitions(first, np.diag(1 - leave) + leave[:, None] * follows, last)
+    A visit is a stretch under one parent. On the top level, it is a whole case.
+    """
+
+    samples: Labels  # [N]
+    segments: Labels  # [N]
+    firsts: Labels  # [N]: the visits that began with each node
+    lasts: Labels  # [N]
+    changes: Labels  # [3, C]: from which node, to which of its siblings, and how often
+    segment_length: Floats  # one number: of the typical segment, in samples
+
+    @classmethod
+    def of(cls, timelines: Sequence[Labels], parents: Labels) -> Self:
+        samples, segments, firsts, lasts = np.zeros((4, len(parents)), dtype=int)
+        changes = []
+        for timeline in timelines:
+            nodes, starts, ends = runs(timeline[timeline != UNLABELLED])
+            stays = parents[nodes[:-1]] == parents[nodes[1:]]
+            np.add.at(samples, nodes, ends - starts)
+            np.add.at(segments, nodes, 1)
+            np.add.at(firsts, nodes[np.append(True, ~stays)], 1)
+            np.add.at(lasts, nodes[np.append(~stays, True)], 1)
+            changes.append([nodes[:-1][stays], nodes[1:][stays]])
+        counted = np.vstack(np.unique(np.hstack(changes), axis=1, return_counts=True))
+        return cls(samples, segments, firsts, lasts, counted, np.array(typical_segment_length(timelines)))
+
+    def transitions(self, nodes: Labels, parents: Labels, smoothing: float, *, top: bool) -> Transitions:
+        """Among some nodes, given in rising order with their parents.
+
+        `smoothing` is the number of imagined departures from each node, spread over its siblings by how common they
+        are. Below the top level, the end of one visit leads on to the start of the next.
+        """
+        siblings, segments = parents[:, None] == parents, self.segments[nodes]
+        source, target, count = self.changes[:, np.isin(self.changes[:2], nodes).all(axis=0)]
+        follows = smoothing * _shares((segments + 0.5) * (siblings & ~np.eye(len(nodes), dtype=bool)))
+        follows[np.searchsorted(nodes, source), np.searchsorted(nodes, target)] += count
+        if top:
+            first, last = (
+                (1 - UNUSUAL_END) * _shares(ends[nodes]) + UNUSUAL_END / len(nodes)
+                for ends in (self.firsts, self.lasts)
+            )
+        else:
+            first, last = self.samples[nodes] + 1.0, np.ones(len(nodes))
+            follows += self.lasts[nodes, None] * _shares((self.firsts[nodes] + 0.5) * siblings)
+        # One imagined segment of the usual length steadies the durations of rare nodes.
+        leave = (segments + 1) / (self.samples[nodes] + self.segment_length + 1)
+        return Transitions(first, np.diag(1 - leave) + (leave / (segments + smoothing))[:, None] * follows, last)
 
 
-def _plausible_changes(changes: Floats, segments: Floats, paths: Sequence[LabelPath]) -> Floats:
-    """Where a change that was never seen would go: to a common path, and as far up the hierarchy as changes go."""
-    shared = shared_levels(paths)
-    popularity = (segments + 0.5) * ~np.eye(len(paths), dtype=bool)
-    plausible = np.zeros_like(changes)
-    for depth in np.unique(shared):
-        targets = popularity * (shared == depth)
-        plausible += (changes[shared == depth].sum() + 1) * _normalised(targets)
-    return _normalised(plausible)
-
-
-def _normalised(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12))
+def _shares(rows: Floats | Labels) -> Floats:
+    return np.asarray(rows / np.maximum(rows.sum(axis=-1, keepdims=True), 1e-12))

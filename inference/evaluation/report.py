@@ -15,33 +15,35 @@ from inference.recording import UNLABELLED, Floats, LabelPath, Labels
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 25) ** 3
 
 
-def report(outcomes: Sequence[DecodedCase], paths: Sequence[LabelPath]) -> dict[str, Any]:
+def report(cases: Sequence[DecodedCase], paths: Sequence[LabelPath]) -> dict[str, Any]:
     """JSON-able. Every score is a [mean, standard deviation] over cases. Curves and counts pool the samples."""
-    if not outcomes:
+    if not cases:
         return {}
-    labelled = [outcome.truth != UNLABELLED for outcome in outcomes]
-    cases = [
-        (outcome.truth[kept], outcome.decoding.labels[kept], outcome.decoding.posterior[kept])
-        for outcome, kept in zip(outcomes, labelled, strict=True)
+    labelled = [(case.decoding, case.truth != UNLABELLED) for case in cases]
+    timelines = [
+        (case.truth[kept], case.decoding.predicted[kept]) for case, (_, kept) in zip(cases, labelled, strict=True)
     ]
-    truth, predicted, posterior = (np.concatenate(column) for column in zip(*cases, strict=True))
-    confidence = posterior[np.arange(len(predicted)), predicted]
+    truth, predicted = (np.concatenate(column) for column in zip(*timelines, strict=True))
     levels = []
     for depth, classes in enumerate(level_classes(paths)):
         names = {int(index): "".join(path[depth : depth + 1]) for index, path in zip(classes, paths, strict=True)}
-        pairs = [(classes[case_truth], classes[case_predicted]) for case_truth, case_predicted, _ in cases]
-        levels.append(_level(pairs, posterior @ np.eye(len(names))[classes], names))
+        shown = np.union1d(classes[truth], classes[predicted])
+        posterior = np.vstack([each.posterior[kept] @ (classes[each.paths, None] == shown) for each, kept in labelled])
+        pairs = [(classes[case_truth], classes[case_predicted]) for case_truth, case_predicted in timelines]
+        levels.append(_level(pairs, dict(zip(shown.tolist(), posterior.T, strict=True)), names))
     return {
-        "whole_path": _spread([timeline_scores(case_truth, case_predicted) for case_truth, case_predicted, _ in cases]),
+        "whole_path": _spread([timeline_scores(*timeline) for timeline in timelines]),
         "levels": levels,
-        "reliability": _reliability(confidence, truth == predicted),
+        "reliability": _reliability(
+            np.concatenate([each.confidence[kept] for each, kept in labelled]), truth == predicted
+        ),
     }
 
 
-def _level(cases: list[tuple[Labels, Labels]], posterior: Floats, names: dict[int, str]) -> dict[str, Any]:
+def _level(cases: list[tuple[Labels, Labels]], posterior: dict[int, Floats], names: dict[int, str]) -> dict[str, Any]:
     truth, predicted = (np.concatenate(column) for column in zip(*cases, strict=True))
     by_case = [class_scores(*case) for case in cases]
-    shown = [index for index in names if any(index in scores for scores in by_case)]
+    shown = [index for index in names if index in posterior]
     confusion = np.bincount(truth * len(names) + predicted, minlength=len(names) ** 2).reshape(len(names), -1)
     return {
         "scores": _spread([timeline_scores(*case) for case in cases]),
@@ -50,7 +52,7 @@ def _level(cases: list[tuple[Labels, Labels]], posterior: Floats, names: dict[in
                 "name": names[index],
                 "cases": sum(index in case_truth for case_truth, _ in cases),
                 "scores": _spread([scores[index] for scores in by_case if index in scores]),
-                **_roc(truth == index, posterior[:, index]),
+                **_roc(truth == index, posterior[index]),
             }
             for index in shown
         ],

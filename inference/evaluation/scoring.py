@@ -8,8 +8,8 @@ import numpy as np
 
 from inference.decoding.evidence import Decoding
 from inference.evaluation.metrics import calibration_error, timeline_scores
-from inference.hierarchy import level_classes
-from inference.recording import UNLABELLED, LabelPath, Labels
+from inference.hierarchy import level_classes, relabelled
+from inference.recording import LabelPath, Labels
 
 Scores = dict[str, Any]
 HEADLINE_SCORES = ("accuracy", "macro_f1", "edit")
@@ -22,24 +22,24 @@ class DecodedCase:
     decoding: Decoding
 
 
-def score(outcomes: Sequence[DecodedCase], paths: Sequence[LabelPath]) -> Scores:
+def score(cases: Sequence[DecodedCase], paths: Sequence[LabelPath]) -> Scores:
     """Means over cases for the whole path, the same for each of `levels`, and a row for each of `cases`."""
-    cases = [timeline_scores(outcome.truth, outcome.decoding.labels) for outcome in outcomes]
+    rows = [timeline_scores(case.truth, case.decoding.predicted) for case in cases]
     return {
-        **_means(cases),
+        **_means(rows),
         "calibration_error": calibration_error(
-            np.concatenate([outcome.truth for outcome in outcomes]),
-            np.concatenate([outcome.decoding.labels for outcome in outcomes]),
-            np.concatenate([outcome.decoding.confidence for outcome in outcomes]),
+            np.concatenate([case.truth for case in cases]),
+            np.concatenate([case.decoding.predicted for case in cases]),
+            np.concatenate([case.decoding.confidence for case in cases]),
         ),
-        "levels": [_means([_at_level(outcome, classes) for outcome in outcomes]) for classes in level_classes(paths)],
-        "cases": [{"name": outcome.name, **row} for outcome, row in zip(outcomes, cases, strict=True)],
+        "levels": [_means([_at_level(case, classes) for case in cases]) for classes in level_classes(paths)],
+        "cases": [{"name": case.name, **row} for case, row in zip(cases, rows, strict=True)],
     }
 
 
-def _at_level(outcome: DecodedCase, classes: Labels) -> dict[str, float]:
-    truth = np.where(outcome.truth == UNLABELLED, UNLABELLED, classes[outcome.truth])
-    return timeline_scores(truth, classes[outcome.decoding.labels])
+def _at_level(case: DecodedCase, classes: Labels) -> dict[str, float]:
+    truth = relabelled(case.truth, classes)
+    return timeline_scores(truth, classes[case.decoding.predicted])
 
 
 def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:

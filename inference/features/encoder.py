@@ -1,6 +1,7 @@
 """A timm network that turns frames into feature vectors."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +20,8 @@ from inference.features.encoder_files import CONFIG_FILE, WEIGHTS_FILE, encoder_
 
 # A transformer's last block is tuned to its pretraining task; an earlier one keeps more of what is in the picture.
 TRANSFORMER_BLOCKS = [-3, -1]
+# The patch tokens that are cached are those that go into this many last blocks.
+PATCH_BLOCKS = 2
 
 
 class Encoder(nn.Module):
@@ -54,6 +57,25 @@ class Encoder(nn.Module):
                 module.fused_attn = False  # in 16 bits, the fused kernel is the slower one there
         return self
 
+    @property
+    def has_patches(self) -> bool:
+        """Only a plain vision transformer has."""
+        return isinstance(self._network, VisionTransformer) and self._network.has_class_token
+
+    def last_blocks(self) -> tuple[nn.Module, int, int]:
+        """A copy of what follows the cached patch tokens; how many tokens come before the patches; and their width."""
+        network = self._network
+        blocks = nn.Sequential(*network.blocks[-PATCH_BLOCKS:], network.norm)
+        return deepcopy(blocks), network.num_prefix_tokens, network.embed_dim
+
+    @torch.inference_mode()
+    def encode_with_patches(self, images: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The same features as `encode`, and from the same pass the tokens [N, tokens, width]."""
+        tokens: list[NDArray[np.float32]] = []
+        block = self._network.blocks[-PATCH_BLOCKS]
+        with block.register_forward_hook(lambda _, inputs, __: tokens.append(inputs[0].float().cpu().numpy())):
+            return self.encode(images), np.concatenate(tokens)
+
     @torch.inference_mode()
     def encode(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         """RGB frames [N, height, width, 3] to features [N, D], in smaller batches if memory runs out."""
@@ -81,7 +103,7 @@ class Encoder(nn.Module):
         save_file({name: tensor.cpu().contiguous() for name, tensor in weights.items()}, folder / WEIGHTS_FILE)
 
     def _embed(self, pixels: Tensor) -> Tensor:
-        if isinstance(self._network, VisionTransformer) and self._network.has_class_token:
+        if self.has_patches:
             blocks: Any = self._network.forward_intermediates(
                 pixels, TRANSFORMER_BLOCKS, return_prefix_tokens=True, norm=True, intermediates_only=True
             )

@@ -29,8 +29,8 @@ def is_at_hand(name: str) -> bool:
 
 def _supplied(name: str) -> Path | None:
     folders = [Path(name)]
-    if shelf := os.environ.get(ENCODERS_VARIABLE):
-        folders.append(Path(shelf, name.removeprefix("timm/")))
+    if encoders := os.environ.get(ENCODERS_VARIABLE):
+        folders.append(Path(encoders, name.removeprefix("timm/")))
     return next((folder for folder in folders if folder.is_dir()), None)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Generator
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inference.atomic import written_atomically
 from inference.features.field_of_view import FieldOfView
+from inference.features.patches import append_patches
 from inference.features.spec import FeatureSpec
 from inference.progress import Progress, silent, within
 from inference.video.probing import index_packets
@@ -27,15 +29,24 @@ def load_features(
     cache_dir: Path,
     progress: Progress = silent,
     on_frame: OnFrame | None = None,
-) -> NDArray[np.float32]:
-    """Features [samples, D], from the cache if they are there. If not, `on_frame` sees each frame too."""
-    file = spec.cache_file(cache_dir, content_hash)
-    with suppress(FileNotFoundError, EOFError, ValueError):  # a damaged entry is made again
-        return np.asarray(np.load(file), dtype=np.float32)
-    features = _extract(video, spec, progress, on_frame)
+    *,
+    with_patches: bool = False,
+) -> NDArray[np.float16]:
+    """Features [samples, D], from the cache if they are there. If not, `on_frame` sees each frame too.
+
+    `with_patches` also leaves the patch tokens in the cache, for an encoder that has them.
+    """
+    file, patches_file = spec.cache_file(cache_dir, content_hash), spec.patches_file(cache_dir, content_hash)
+    if with_patches and not patches_file.exists():
+        with written_atomically(patches_file) as temporary, temporary.open("wb") as patches:
+            features = _extract(video, spec, progress, on_frame, patches)
+    else:
+        with suppress(FileNotFoundError, EOFError, ValueError):  # a damaged entry is made again
+            return np.asarray(np.load(file), dtype=np.float16)
+        features = _extract(video, spec, progress, on_frame)
     with written_atomically(file) as temporary:
         np.save(temporary, features)
-    return features.astype(np.float32)
+    return features
 
 
 def cropped_frames(
@@ -54,7 +65,9 @@ def cropped_frames(
             progress(0.02 + 0.98 * done / total, f"Looking at {video.name}")
 
 
-def _extract(video: Path, spec: FeatureSpec, progress: Progress, on_frame: OnFrame | None) -> NDArray[np.float16]:
+def _extract(
+    video: Path, spec: FeatureSpec, progress: Progress, on_frame: OnFrame | None, patches: IO[bytes] | None = None
+) -> NDArray[np.float16]:
     progress(0, "Loading the encoder")
     from inference.features.encoder import (
         load_encoder,  # importing timm takes seconds, which a cache hit should not pay
@@ -65,6 +78,11 @@ def _extract(video: Path, spec: FeatureSpec, progress: Progress, on_frame: OnFra
     size = encoder.height, encoder.width
     with closing(cropped_frames(video, spec.interval_us, size, progress, on_frame)) as batches:
         for views, samples in batches:
-            features.append(encoder.encode(views).astype(np.float16))
+            if patches:
+                encoded, tokens = encoder.encode_with_patches(views)
+                append_patches(patches, tokens, samples)
+            else:
+                encoded = encoder.encode(views)
+            features.append(encoded.astype(np.float16))
             repeats += samples
     return np.repeat(np.concatenate(features), repeats, axis=0)

@@ -35,3 +35,6 @@ class FeatureSpec:
 
     def cache_file(self, cache_dir: Path, content_hash: str) -> Path:
         return cache_dir / content_hash / f"{self.key}.npy"
+
+    def patches_file(self, cache_dir: Path, content_hash: str) -> Path:
+        return cache_dir / content_hash / f"{self.key}.patches"

@@ -25,22 +25,22 @@ class VideoPart:
 @dataclass(frozen=True, eq=False)
 class CaseVideo:
     recording: Recording
-    reels: Sequence[VideoPart]
+    parts: Sequence[VideoPart]
     usable: NDArray[np.bool_]  # [T]: the seconds that have a label and a picture, and are not out of body
 
     def frames(self, seconds: Sequence[int], size: tuple[int, int]) -> NDArray[np.uint8]:
         """[N, height, width, 3]: what is on screen at each second, with black bars if its shape differs."""
         found: dict[int, Image] = {}
-        for reel in self.reels:
-            if wanted := sorted({second for second in seconds if reel.start_us <= second * SECOND < reel.end_us}):
-                times = [second * SECOND - reel.start_us for second in wanted]
-                found |= zip(wanted, _letterboxed(reel, times, *size), strict=True)
+        for part in self.parts:
+            if wanted := sorted({second for second in seconds if part.start_us <= second * SECOND < part.end_us}):
+                times = [second * SECOND - part.start_us for second in wanted]
+                found |= zip(wanted, _letterboxed(part, times, *size), strict=True)
         return np.stack([found[second] for second in seconds])
 
 
-def _letterboxed(reel: VideoPart, times_us: Sequence[int], height: int, width: int) -> Iterator[Image]:
-    with open_video(reel.path) as (container, stream):
-        reader = FrameReader(container, stream, reel.first_timestamp_us)
+def _letterboxed(part: VideoPart, times_us: Sequence[int], height: int, width: int) -> Iterator[Image]:
+    with open_video(part.path) as (container, stream):
+        reader = FrameReader(container, stream, part.first_timestamp_us)
         for frame in reader.frames_at(times_us):
             columns, rows = fitted(reader.size_of(frame), (width, height))
             top, left = (height - rows) // 2, (width - columns) // 2

@@ -21,7 +21,7 @@ from inference.recording import Floats
 
 @dataclass(frozen=True, eq=False)
 class Team:
-    """Agents of any kind, ready to be put to work on a second of a film."""
+    """Agents of any kind, ready to be put to work on a second of a case."""
 
     tree: Tree
     schedule: Schedule
@@ -29,13 +29,13 @@ class Team:
 
     def roll(
         self,
-        film: CaseVideo,
+        case: CaseVideo,
         second: int,
         generator: FrameGenerator | None = None,
         generator_states: Sequence[int | None] | None = None,
     ) -> Iterator[StepResult]:
         """`generator_states` translates the team's paths, for a generator that was trained on another taxonomy."""
-        agents, states = self.agents_at(film, second), film.recording.labels[[second]]
+        agents, states = self.agents_at(case, second), case.recording.labels[[second]]
         if generator is None:
             return roll(agents, self.tree, self.schedule, states)
         random = torch.Generator().manual_seed(second)
@@ -43,13 +43,13 @@ class Team:
         def draw(image: Image, seconds: int, state: int) -> Image:
             return generator.draw(image, seconds, generator_states[state] if generator_states else state, random)
 
-        return roll(agents, self.tree, self.schedule, states, (draw, film.frames([second], generator.backbone.size)[0]))
+        return roll(agents, self.tree, self.schedule, states, (draw, case.frames([second], generator.backbone.size)[0]))
 
 
 def compact_team(forecaster: CompactForecaster, spec: FeatureSpec) -> Team:
     encode = partial(_features, spec)
     return Team(
-        forecaster.tree, forecaster.schedule, lambda film, at: WatchingAgents(forecaster, encode, film.recording, at)
+        forecaster.tree, forecaster.schedule, lambda case, at: WatchingAgents(forecaster, encode, case.recording, at)
     )
 
 

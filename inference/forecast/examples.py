@@ -18,43 +18,43 @@ SECONDS_PER_READ = 64
 class Examples:
     """One entry for each example."""
 
-    film: Labels
+    case: Labels
     second: Labels
     size: Labels  # of the step, in seconds
     before: Labels
     after: Labels
 
     def __len__(self) -> int:
-        return len(self.film)
+        return len(self.case)
 
     def __getitem__(self, chosen: Labels) -> "Examples":
         return Examples(*(column[chosen] for column in vars(self).values()))
 
     def frames(
-        self, films: Sequence[CaseVideo], size: tuple[int, int], progress: Progress, *, at_end: bool = False
+        self, cases: Sequence[CaseVideo], size: tuple[int, int], progress: Progress, *, at_end: bool = False
     ) -> NDArray[np.uint8]:
         """The picture at the start of each step, or at its end."""
         seconds = self.second + self.size * at_end
         frames = np.empty((len(self), *size, 3), np.uint8)
-        order = np.lexsort((seconds, self.film))
+        order = np.lexsort((seconds, self.case))
         for first in range(0, len(self), SECONDS_PER_READ):
             progress(first / len(self), "Reading frames")
             batch = order[first : first + SECONDS_PER_READ]
-            for film in np.unique(self.film[batch]):
-                own = batch[self.film[batch] == film]
-                frames[own] = films[film].frames(seconds[own].tolist(), size)
+            for case in np.unique(self.case[batch]):
+                own = batch[self.case[batch] == case]
+                frames[own] = cases[case].frames(seconds[own].tolist(), size)
         return frames
 
 
-def all_examples(films: Sequence[CaseVideo], sizes: Sequence[int]) -> Examples:
+def all_examples(cases: Sequence[CaseVideo], sizes: Sequence[int]) -> Examples:
     """Every step that starts and ends on a usable second."""
     rows = [
         np.stack(
-            np.broadcast_arrays(number, seconds, size, *film.recording.labels[np.stack([seconds, seconds + size])])
+            np.broadcast_arrays(number, seconds, size, *case.recording.labels[np.stack([seconds, seconds + size])])
         )
-        for number, film in enumerate(films)
+        for number, case in enumerate(cases)
         for size in sizes
-        if len(seconds := np.flatnonzero(film.usable[:-size] & film.usable[size:]))
+        if len(seconds := np.flatnonzero(case.usable[:-size] & case.usable[size:]))
     ]
     if not rows:
         raise InferenceError("There are no labelled frames from inside the body to learn from.")

@@ -62,9 +62,9 @@ def roll(
         yield StepResult(step, belief, image)
 
 
-def at_horizons(outcomes: Iterable[StepResult], schedule: Schedule) -> Floats:
+def at_horizons(results: Iterable[StepResult], schedule: Schedule) -> Floats:
     """[N, horizons, K]"""
-    return np.stack([outcome.belief for outcome in outcomes if outcome.step.end in schedule.horizons], axis=1)
+    return np.stack([result.belief for result in results if result.step.end in schedule.horizons], axis=1)
 
 
 def advance(belief: Floats, decision: Decision, tree: Tree) -> Floats:

@@ -19,19 +19,19 @@ DM, DM_WITH_VG = "dm", "dm_with_vg"
 
 
 def sample_moments(
-    films: Sequence[CaseVideo], horizons: Sequence[int], count: int, seed: int, *, balanced: bool
+    cases: Sequence[CaseVideo], horizons: Sequence[int], count: int, seed: int, *, balanced: bool
 ) -> Iterator[tuple[CaseVideo, Labels]]:
     """Seconds that are usable, as are their horizons. If `balanced`, the label at the last differs in half of them."""
     random = np.random.default_rng(seed)
-    for film, share in zip(films, np.array_split(range(count), len(films)), strict=True):
-        moments = np.flatnonzero(film.usable[: -horizons[-1]])
-        moments = moments[film.usable[np.add.outer(moments, horizons)].all(axis=1)]
-        now, then = labels_ahead(film.recording.labels, moments, [0, horizons[-1]]).T
+    for case, share in zip(cases, np.array_split(range(count), len(cases)), strict=True):
+        moments = np.flatnonzero(case.usable[: -horizons[-1]])
+        moments = moments[case.usable[np.add.outer(moments, horizons)].all(axis=1)]
+        now, then = labels_ahead(case.recording.labels, moments, [0, horizons[-1]]).T
         groups = [moments[now != then], moments[now == then]] if balanced else [moments]
         sizes = map(len, np.array_split(share, len(groups)))
         chosen = np.concatenate([random.permutation(group)[:size] for group, size in zip(groups, sizes, strict=True)])
         if len(chosen):
-            yield film, np.sort(chosen)
+            yield case, np.sort(chosen)
 
 
 def compare_teams(
@@ -43,13 +43,13 @@ def compare_teams(
     """Each team on the same moments, without generation."""
     first = next(iter(teams.values()))
     board = Scoreboard(first.tree, first.schedule)
-    for number, (film, moments) in enumerate(trials):
+    for number, (case, moments) in enumerate(trials):
         forecasts: dict[str, list[np.ndarray]] = {name: [] for name in teams}
         for done, second in enumerate(moments.tolist()):
-            progress((number + done / len(moments)) / len(trials), f"Scoring on {film.recording.name}")
+            progress((number + done / len(moments)) / len(trials), f"Scoring on {case.recording.name}")
             for name, team in teams.items():
-                forecasts[name].append(at_horizons(team.roll(film, second), team.schedule))
-        board.add(film.recording, moments, {name: np.vstack(rows) for name, rows in forecasts.items()}, training)
+                forecasts[name].append(at_horizons(team.roll(case, second), team.schedule))
+        board.add(case.recording, moments, {name: np.vstack(rows) for name, rows in forecasts.items()}, training)
     return board
 
 
@@ -65,16 +65,16 @@ def score_generation(
     schedule, board = team.schedule, Scoreboard(team.tree, team.schedule)
     drawn: list[list[Image]] = []
     real = []
-    for number, (film, moments) in enumerate(trials):
+    for number, (case, moments) in enumerate(trials):
         alone, with_generation = [], []
         for done, second in enumerate(moments.tolist()):
-            progress((number + done / len(moments)) / len(trials), f"Scoring previews on {film.recording.name}")
-            outcomes = [each for each in team.roll(film, second, generator) if each.step.end in schedule.horizons]
-            alone.append(at_horizons(team.roll(film, second), schedule))
-            with_generation.append(at_horizons(outcomes, schedule))
-            drawn.append([outcome.image for outcome in outcomes if outcome.image is not None])
-            real.append(film.frames([second + ahead for ahead in (0, *schedule.horizons)], generator.backbone.size))
-        board.add(film.recording, moments, {DM: np.vstack(alone), DM_WITH_VG: np.vstack(with_generation)}, training)
+            progress((number + done / len(moments)) / len(trials), f"Scoring previews on {case.recording.name}")
+            results = [each for each in team.roll(case, second, generator) if each.step.end in schedule.horizons]
+            alone.append(at_horizons(team.roll(case, second), schedule))
+            with_generation.append(at_horizons(results, schedule))
+            drawn.append([result.image for result in results if result.image is not None])
+            real.append(case.frames([second + ahead for ahead in (0, *schedule.horizons)], generator.backbone.size))
+        board.add(case.recording, moments, {DM: np.vstack(alone), DM_WITH_VG: np.vstack(with_generation)}, training)
     if not real:
         return {}
     previews, frames, closed = np.array(drawn), np.array(real), board.scores(DM_WITH_VG)["horizons"]

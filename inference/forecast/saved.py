@@ -33,9 +33,9 @@ class Saved:
 
     @classmethod
     def read(cls, folder: Path, kind: str) -> Self:
-        with model_folder.reading(folder) as (description, weights):
+        with model_folder.reading(folder) as description:
             if description["format"] != [kind, FORMAT_VERSION]:
                 raise InferenceError(f"{folder} does not hold {kind} in format {FORMAT_VERSION}.")
             tree = Tree([tuple(path) for path in description["taxonomy"]])
             schedule = Schedule(**{name: tuple(values) for name, values in description["schedule"].items()})
-            return cls(kind, tree, schedule, description["details"], weights)
+            return cls(kind, tree, schedule, description["details"], model_folder.read_weights(folder))

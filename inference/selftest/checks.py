@@ -15,6 +15,7 @@ from inference.classifiers.stalnet.preset import DEFAULT
 from inference.decoding.evidence import decode
 from inference.features.encoder import new_encoder
 from inference.features.extraction import load_features
+from inference.features.patches import PatchFiles
 from inference.features.spec import FeatureSpec
 from inference.features.tuning_folder import TuningFolder
 from inference.forecast.case_video import CaseVideo, VideoPart
@@ -43,51 +44,60 @@ def encoding(architecture: str, folder: Path) -> Floats:
     return encoder.encode(np.random.default_rng(0).integers(256, size=(8, encoder.height, encoder.width, 3), dtype="B"))
 
 
-def training(preset: Preset, fine_tune: bool, folder: Path) -> Floats:
-    spec, (held_out, *films) = _cases(folder, 4)
-    videos = {film.recording.name: [film.reels[0].path] for film in films}
-    recipe = Recipe(preset, tuning=TuningFolder(folder / "work", videos, spec) if fine_tune else None)
-    recipe.train([film.recording for film in films], PATHS, spec).save(folder / "model", {})
+def training(preset: Preset, fine_tune: bool | None, folder: Path) -> Floats:
+    spec, (held_out, *cases) = _cases(folder, 4, with_patches=True)
+    videos = {case.recording.name: [case.parts[0].path] for case in cases}
+    recipe = Recipe(preset, fine_tune=fine_tune, tuning=TuningFolder(folder / "work", videos, spec))
+    recipe.train([case.recording for case in cases], PATHS, spec).save(folder / "model", {})
     model = Model.load(folder / "model")
-    features = load_features(held_out.reels[0].path, "held-out", model.spec, folder)
-    return np.array([np.mean(decode(model.predict(features)).labels // 2 == held_out.recording.labels // 2)])
+    features = load_features(held_out.parts[0].path, "held-out", model.spec, folder)
+    return np.array(
+        [
+            np.mean(
+                decode(model.predict(features, held_out.recording.patches)).predicted // 2
+                == held_out.recording.labels // 2
+            )
+        ]
+    )
 
 
 def compact_agents(folder: Path) -> Floats:
-    held_out, *recordings = [film.recording for film in _cases(folder, 3)[1]]
+    held_out, *recordings = [case.recording for case in _cases(folder, 3)[1]]
     return fit_compact(recordings, TREE, SCHEDULE, with_frames=True).forecast(held_out, np.arange(SECONDS))
 
 
 def vlm_agents(folder: Path) -> Floats:
     for part in random_models.qwen_parts(TREE):
         part.save_pretrained(folder / "base")
-    _, [film] = _cases(folder, 1)
-    fit_vlm(str(folder / "base"), [film], TREE, SCHEDULE, updates=2).save(folder / "agents", {})
-    agents = VlmForecaster.load(folder / "agents").agents_at(film, 5)
-    return at_horizons(roll(agents, TREE, SCHEDULE, film.recording.labels[[5]]), SCHEDULE)
+    _, [case] = _cases(folder, 1)
+    fit_vlm(str(folder / "base"), [case], TREE, SCHEDULE, updates=2).save(folder / "agents", {})
+    agents = VlmForecaster.load(folder / "agents").agents_at(case, 5)
+    return at_horizons(roll(agents, TREE, SCHEDULE, case.recording.labels[[5]]), SCHEDULE)
 
 
 def generator(make_checkpoint: Callable[[], Any] | None, folder: Path) -> Floats:
     if make_checkpoint:
         make_checkpoint().save_pretrained(folder / "base")
-    _, [film] = _cases(folder, 1)
+    _, [case] = _cases(folder, 1)
     checkpoint = str(folder / "base") if make_checkpoint else None
-    fit_generator(checkpoint, [film], TREE, SCHEDULE, updates=2).save(folder / "generator", {})
+    fit_generator(checkpoint, [case], TREE, SCHEDULE, updates=2).save(folder / "generator", {})
     loaded = FrameGenerator.load(folder / "generator")
     loaded.backbone.sampling_steps = 2
-    frame = film.frames([5], loaded.backbone.size)[0]
+    frame = case.frames([5], loaded.backbone.size)[0]
     return loaded.draw(frame, 1, 0, torch.Generator().manual_seed(0)).astype(np.float32)
 
 
-def _cases(folder: Path, count: int) -> tuple[FeatureSpec, list[CaseVideo]]:
+def _cases(folder: Path, count: int, *, with_patches: bool = False) -> tuple[FeatureSpec, list[CaseVideo]]:
     encoder = random_models.random_encoder(folder / "encoder", "vit_tiny_patch16_224", depth=4, embed_dim=48)
-    spec, films = FeatureSpec(encoder, height=HEIGHT, width=WIDTH), []
+    spec, cases = FeatureSpec(encoder, height=HEIGHT, width=WIDTH), []
     for number in range(count):
         video = folder / f"{number}.mp4"
         labels = write_case(video, number)
-        recording = Recording(video.stem, load_features(video, video.stem, spec, folder), labels)
-        films.append(CaseVideo(recording, [VideoPart(video, 0, SECONDS * SECOND)], np.ones(SECONDS, bool)))
-    return spec, films
+        features = load_features(video, video.stem, spec, folder, with_patches=with_patches)
+        patches = PatchFiles([spec.patches_file(folder, video.stem)]) if with_patches else None
+        recording = Recording(video.stem, features, labels, patches)
+        cases.append(CaseVideo(recording, [VideoPart(video, 0, SECONDS * SECOND)], np.ones(SECONDS, bool)))
+    return spec, cases
 
 
 SMALL_PAPER = PaperPreset(PaperSettings(window=4, width=32, members=1, epochs=30))
@@ -95,7 +105,7 @@ CHECKS = {
     "transformer": Check(partial(encoding, "vit_small_patch14_reg4_dinov2"), 0.03),
     "convnet": Check(partial(encoding, "convnext_atto"), 0.03),
     "training": Check(partial(training, DEFAULT, False), 0.1),
-    "tuning": Check(partial(training, DEFAULT, True), 0.1),
+    "tuning": Check(partial(training, DEFAULT, None), 0.1),
     "paper": Check(partial(training, SMALL_PAPER, False), 0.15),
     "paper-tuning": Check(partial(training, SMALL_PAPER, True), 0.15),
     "compact-agents": Check(compact_agents, 0.05),

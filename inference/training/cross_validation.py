@@ -25,12 +25,10 @@ def cross_validate(
     progress: Progress = silent,
 ) -> Scores:
     """Hold out whole cases, one at a time or in `MAX_FOLDS` folds. The result is described in `scoring.score`."""
-    decoded = [
-        DecodedCase(
-            case.name, case.labels, decode(model.predict(features_through(model.tuned_encoder, case, recipe.tuning)))
-        )
-        for case, model in held_out_models(recordings, paths, spec, recipe=recipe, progress=progress)
-    ]
+    decoded = []
+    for case, model in held_out_models(recordings, paths, spec, recipe=recipe, progress=progress):
+        features = features_through(model.tuned_encoder, case, recipe.tuning)
+        decoded.append(DecodedCase(case.name, case.labels, decode(model.predict(features, case.patches))))
     return score(decoded, paths)
 
 

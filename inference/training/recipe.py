@@ -15,14 +15,17 @@ from inference.features.tuning_folder import TuningFolder
 from inference.folds import with_labels
 from inference.model import Model
 from inference.progress import Plot, Progress, no_plot, silent
-from inference.recording import UNLABELLED, LabelPath, Recording
+from inference.recording import UNLABELLED, LabelPath, Labels, Recording
 
 
 @dataclass(frozen=True)
 class Recipe:
     preset: Preset = DEFAULT
     seed: int = 0
-    tuning: TuningFolder | None = None  # given if the encoder is to learn too
+    # These three are described in `TrainingTask`.
+    fine_tune: bool | None = None
+    tuning: TuningFolder | None = None
+    more_timelines: Sequence[Labels] = ()
 
     def train(
         self,
@@ -37,7 +40,18 @@ class Recipe:
         """Without `validate`, a preset may skip the work of scoring itself."""
         recordings = with_labels(recordings)
         _check(recordings, paths)
-        task = TrainingTask(recordings, paths, self.seed, self.tuning, validate, progress, plot)
+        task = TrainingTask(
+            recordings,
+            paths,
+            spec,
+            self.more_timelines,
+            self.seed,
+            self.fine_tune,
+            self.tuning,
+            validate,
+            progress,
+            plot,
+        )
         trained = self.preset.train(task)
         return Model(
             paths=list(paths),

@@ -56,15 +56,15 @@ def decode_plan(path: Path, plan: DecodingPlan, height: int) -> Generator[Pictur
         first = first_frame(path)  # the stream itself does not always know its size
         scale = Fraction(min(height, first.height), first.height)
         size = FrameReader(container, stream).size_of(first, scale)
-        lanes = deque(_Decoder(stack, path, plan, size, threads=cores // count) for _ in range(count))
+        decoders = deque(_Decoder(stack, path, plan, size, threads=cores // count) for _ in range(count))
         pending = deque[Future[list[Picture]]]()
         load: Load = []
         for number, packet in enumerate(islice(packets_of(container, stream), len(plan.needed))):
             if plan.needed[number]:
                 load.append((packet, plan.wanted[number]))
             if ends_stretch[number] or len(load) == PACKETS_PER_LOAD:
-                pending.append(lanes[0].start(load, ends_stretch[number]))
-                lanes.rotate(int(ends_stretch[number]))
+                pending.append(decoders[0].start(load, ends_stretch[number]))
+                decoders.rotate(int(ends_stretch[number]))
                 load = []
             if len(pending) > LOADS_PER_DECODER * count:
                 yield from pending.popleft().result()

@@ -162,6 +162,6 @@ interface Workspace {
   parts: Part[];
   revision: Revision | null;
   review: Review;
-  guidance: { unfamiliar: boolean } | null;
+  guidance: { unfamiliar: boolean; model: string; cases: number | null } | null;
   jobs: Job[];
 }

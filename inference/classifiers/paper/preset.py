@@ -20,11 +20,12 @@ from inference.devices import best_device
 from inference.features.augmentation import augment
 from inference.features.encoder import Encoder
 from inference.features.frame_store import FramePool
+from inference.features.spec import FeatureSpec
 from inference.folds import split
 from inference.hierarchy import level_classes
 from inference.model_folder import Description, Weights
-from inference.progress import no_plot, within
-from inference.recording import Floats, LabelPath, Recording
+from inference.progress import Progress, no_plot, silent, within
+from inference.recording import Floats, LabelPath, Labels, Patches, Recording
 
 # One split, not a fold for each part of it: every network costs hours without a GPU.
 VALIDATION_SHARE = 4
@@ -35,11 +36,12 @@ class PaperClassifier:
     """The mean of an ensemble, with sporadic predictions corrected. It has no decoder."""
 
     networks: Sequence[WindowNetwork]
+    reads_patches = False
 
-    def evidence(self, features: Floats) -> Evidence:
+    def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         scores = np.mean([network.log_likelihood(features) for network in self.networks], axis=0)
         is_temporal = self.networks[0].settings.window > 1
-        return Evidence(corrected(scores) if is_temporal else scores, Transitions.indifferent(scores.shape[1]))
+        return Evidence.flat(corrected(scores) if is_temporal else scores, Transitions.indifferent(scores.shape[1]))
 
     def stored(self) -> tuple[Description, Weights]:
         description = {"paper": asdict(self.networks[0].settings), "classifiers": len(self.networks)}
@@ -50,6 +52,9 @@ class PaperClassifier:
 class PaperPreset:
     settings: PaperSettings
     name: str = "paper"
+
+    def patch_cases(self, timelines: Sequence[Labels], paths: Sequence[LabelPath], spec: FeatureSpec) -> set[int]:
+        return set()
 
     def train(self, task: TrainingTask) -> Trained:
         """When tuning, the encoder learns together with the first network. Validation scores a quarter of the cases."""
@@ -66,7 +71,7 @@ class PaperPreset:
         )
 
     def restore(
-        self, description: Description, weights: Weights, paths: Sequence[LabelPath], width: int
+        self, description: Description, weights: Weights, paths: Sequence[LabelPath], spec: FeatureSpec, width: int
     ) -> PaperClassifier:
         classes, settings = torch.from_numpy(level_classes(paths)), PaperSettings(**description["paper"])
         networks = [WindowNetwork(width, classes, settings) for _ in range(description["classifiers"])]
@@ -106,7 +111,7 @@ def _ensemble(task: TrainingTask, settings: PaperSettings) -> Trained:
         on_loss = partial(task.plot, f"Network {member + 1}")
         with torch.random.fork_rng():
             torch.manual_seed(task.seed * settings.members + member)
-            if task.tuning and not encoder:
+            if task.fine_tune and task.tuning and not encoder:
                 encoder, frames = task.tuning.new_encoder(), task.tuning.frames(recordings, within(share, 0, 0.1))
                 fit = new_fit(recordings, task.paths, settings, encoder, FramePool(frames))
                 networks.append(fit.run(within(share, 0.1, 0.9), on_loss))

@@ -1,4 +1,4 @@
-"""Fitting one classifier to labelled recordings."""
+"""Fitting one sequence model to the labels of one level."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,13 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from inference.classifiers.stalnet.batches import Batches
+from inference.classifiers.stalnet.batches import Batches, rarity_weights
 from inference.classifiers.stalnet.sequence_model import SequenceModel
 from inference.decoding.completeness import usual_length
 from inference.devices import best_device
-from inference.hierarchy import level_classes
 from inference.progress import Progress
-from inference.recording import UNLABELLED, LabelPath, Labels, Recording, segment_lengths
+from inference.recording import UNLABELLED, Labels, Recording, segment_lengths
 
 STEPS_PER_SHORT_SEGMENT = 16
 UPDATES_PER_ROOT_STEP = 2  # a larger library gets more updates, but fewer passes
@@ -22,40 +21,47 @@ MIN_UPDATES = 40
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
 LABEL_SMOOTHING = 0.1
+# Of a larger library, only stretches that add up to this are held in memory. More could not be drawn anyway.
+MAX_STEPS, STRETCH = 150_000, 128
 
 
 def fit_sequence_model(
-    recordings: Sequence[Recording],
-    paths: Sequence[LabelPath],
-    seed: int,
-    progress: Progress,
-    on_loss: Callable[[float], None],
+    recordings: Sequence[Recording], classes: int, progress: Progress, on_loss: Callable[[float], None]
 ) -> SequenceModel:
     """Train on a GPU if there is one. The result is on the CPU, where a network this small is fast enough."""
-    device = best_device()
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        classifier = SequenceModel(recordings[0].features.shape[1], torch.from_numpy(level_classes(paths)))
-        steps = _learn_scaling(classifier, recordings).to(device)
-        timelines = [_step_labels(recording.labels, int(classifier.stride)).to(device) for recording in recordings]
-        labelled = sum(int((timeline != UNLABELLED).sum()) for timeline in timelines)
-        updates = max(round(UPDATES_PER_ROOT_STEP * math.sqrt(labelled)), MIN_UPDATES)
-        _optimise(classifier.to(device), Batches(steps, timelines, updates), updates, progress, on_loss)
-    return classifier.cpu().eval()
+    device, model = best_device(), SequenceModel(recordings[0].features.shape[1], torch.arange(classes)[None])
+    steps, timelines = _learn_scaling(model, recordings)
+    labelled = sum(int((timeline != UNLABELLED).sum()) for timeline in timelines)
+    updates = max(round(UPDATES_PER_ROOT_STEP * math.sqrt(labelled)), MIN_UPDATES)
+    batches = Batches(steps.to(device), [timeline.to(device) for timeline in timelines], updates)
+    _optimise(model.to(device), batches, updates, progress, on_loss)
+    return model.cpu().eval()
 
 
-def _learn_scaling(classifier: SequenceModel, recordings: Sequence[Recording]) -> Tensor:
-    """Set the classifier's input statistics, and return all cases' scaled steps end to end."""
-    timelines = [recording.labels for recording in recordings]
-    classifier.stride.fill_(_stride(timelines))
-    classifier.usual_length.fill_(usual_length(timelines))
-    cases = [classifier.to_steps(recording.features) for recording in recordings]
-    looks = torch.stack([case.mean(dim=0) for case in cases])
-    classifier.usual_look = looks.mean(dim=0)
-    steps = torch.cat([case.sub_(look) for case, look in zip(cases, looks, strict=True)])
-    spread = steps.square().mean(dim=0).sqrt()
-    classifier.spread = spread + 0.01 * spread.mean() + 1e-6  # a feature that hardly varies is not blown up
-    return steps.div_(classifier.spread)
+def _learn_scaling(model: SequenceModel, recordings: Sequence[Recording]) -> tuple[Tensor, list[Tensor]]:
+    """Set the model's input statistics. Returns the cases' scaled steps end to end, and each one's labels."""
+    labels = [recording.labels for recording in recordings]
+    model.stride.fill_(stride := _stride(labels))
+    model.usual_length.fill_(usual_length(labels))
+    share = MAX_STEPS * stride / sum(map(len, labels))
+    cases, looks, timelines = [], [], []
+    for recording in recordings:
+        case, timeline = model.to_steps(recording.features), _step_labels(recording.labels, stride)
+        kept = _stretches(timeline, share)
+        looks.append(case.mean(dim=0))
+        cases.append(case[kept] - looks[-1])
+        timelines.append(timeline[kept])
+    model.usual_look, steps = torch.stack(looks).mean(dim=0), torch.cat(cases)
+    spread = steps.norm(dim=0) / math.sqrt(len(steps))
+    model.spread = spread + 0.01 * spread.mean() + 1e-6  # a feature that hardly varies is not blown up
+    return steps.div_(model.spread), timelines
+
+
+def _stretches(timeline: Tensor, share: float) -> Tensor:
+    """Which steps to keep, if only this share fits. Stretches with rare labels are the likeliest to stay."""
+    stretch = torch.arange(len(timeline)) // STRETCH
+    worth = torch.bincount(stretch, rarity_weights(timeline)) + 1e-9
+    return torch.isin(stretch, torch.multinomial(worth, min(math.ceil(share * len(worth)), len(worth))))
 
 
 def _stride(timelines: Sequence[Labels]) -> int:
@@ -71,18 +77,18 @@ def _step_labels(labels: Labels, stride: int) -> Tensor:
 
 
 def _optimise(
-    classifier: SequenceModel, batches: Batches, updates: int, progress: Progress, on_loss: Callable[[float], None]
+    model: SequenceModel, batches: Batches, updates: int, progress: Progress, on_loss: Callable[[float], None]
 ) -> None:
-    prior = batches.path_shares(len(classifier.seen))
-    classifier.seen = prior > 0
+    prior = batches.path_shares(len(model.seen))
+    model.seen = prior > 0
     # With the prior added in the loss, the network itself learns likelihoods, which is what the decoder needs.
     # Even a slight bias left in them would add up over the thousands of samples of a long phase.
     log_prior = (prior + 1e-9).log()
-    optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=updates)
     for update, batch in enumerate(batches):
         progress(update / updates, "Training")
-        log_posterior = (classifier.network(batch.steps) + log_prior).log_softmax(dim=-1)
+        log_posterior = (model.network(batch.steps) + log_prior).log_softmax(dim=-1)
         targets = F.one_hot(batch.labels, len(prior)).float().lerp(prior, LABEL_SMOOTHING)
         loss = -(batch.weights[..., None] * targets * log_posterior).sum()
         optimiser.zero_grad()

@@ -56,11 +56,11 @@ class Cues:
 
     def __init__(self, recording: Recording, tree: Tree, readout: Floats | None) -> None:
         self._history = History(recording.labels, tree)
-        self._sight = None if readout is None else frame_cues(recording.features, readout)
+        self._frame_cues = None if readout is None else frame_cues(recording.features, readout)
 
     def at(self, moments: Labels) -> Floats:
         history = self._history.cues(moments)
-        return history if self._sight is None else np.concatenate([history, self._sight[moments]], axis=-1)
+        return history if self._frame_cues is None else np.concatenate([history, self._frame_cues[moments]], axis=-1)
 
 
 class CompactAgents:

@@ -61,7 +61,7 @@ def fit_compact(
     lessons = Lessons(futures, folds, timelines, tree, schedule)
     weights = _optimise(torch.from_numpy(cues), lessons, changes, torch.Generator().manual_seed(seed), progress)
     arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
-    arrays |= {"habits": count_successors(timelines, tree), "true_log_odds": lessons.true_log_odds}
+    arrays |= {network.SUCCESSORS: count_successors(timelines, tree), "true_log_odds": lessons.true_log_odds}
     return CompactForecaster(tree, schedule, arrays if readout is None else arrays | {"readout": readout})
 
 
@@ -71,9 +71,9 @@ class Lessons:
     def __init__(
         self, futures: Labels, folds: Labels, timelines: Sequence[Labels], tree: Tree, schedule: Schedule
     ) -> None:
-        # Each moment is judged by the habits of other cases, as it would be in use.
+        # Each moment is judged by the successor counts of other cases, as it would be in use.
         others = ([each for number, each in enumerate(timelines) if number % FOLDS != fold] for fold in range(FOLDS))
-        self.habits = torch.from_numpy(np.stack([count_successors(each, tree) for each in others]))
+        self.successors = torch.from_numpy(np.stack([count_successors(each, tree) for each in others]))
         self.folds = torch.from_numpy(folds)
         before, after = futures[:, :-1], futures[:, 1:]
         known = (before != UNLABELLED) & (after != UNLABELLED)
@@ -123,7 +123,7 @@ def _optimise(
 ) -> dict[str, Tensor]:
     weights = _initial(network.shapes(lessons.tree, cues.shape[-1], lessons.before.shape[1]), random)
     constants = {name: torch.from_numpy(array) for name, array in network.constants(lessons.tree).items()}
-    everything = weights | constants | {"habits": lessons.habits}
+    everything = weights | constants | {network.SUCCESSORS: lessons.successors}
     updates = min(max(EPOCHS * len(cues) // BATCH, MIN_UPDATES), MAX_UPDATES)
     precisions = {name: PRECISIONS.get(name, SHARED_PRECISION) for name in weights}
     groups = [

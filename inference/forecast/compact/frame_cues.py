@@ -54,7 +54,7 @@ def fit_readouts(recordings: Sequence[Recording], tree: Tree) -> tuple[Floats, l
 
 
 def frame_cues(features: Floats, readout: Floats) -> Floats:
-    """[T, M, SIGHT_CUES]: how much the frame, and the last few together, look like each node."""
+    """[T, M, FRAME_CUES]: how much the frame, and the last few together, look like each node."""
     scores = _centred(features @ readout, features.any(axis=1))
     both = np.hstack([scores, _trailing_mean(scores, GLANCE_SECONDS)])
     return both.reshape(len(features), FRAME_CUES, -1).swapaxes(1, 2)

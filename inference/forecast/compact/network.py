@@ -17,6 +17,7 @@ from inference.forecast.tree import Tree
 Array = Any  # a NumPy array or a torch tensor
 Weights = Mapping[str, Array]
 
+SUCCESSORS, SUCCESSOR_DOUBT = "habits", "habit_doubt"  # their names in stored forecasters
 HIDDEN = 32
 RANK = 3  # a rating changes from step to step as a mixture of this many profiles
 ROLES = 3  # leaving a node, switching to it, and entering it
@@ -44,7 +45,7 @@ def shapes(tree: Tree, cues: int, steps: int) -> dict[str, tuple[int, ...]]:
         "tag_follows": (tags, tags),
         "tag_ahead": (tags, tags),
         "ahead_out": (ROLES * RANK,),
-        "habit_doubt": (1,),
+        SUCCESSOR_DOUBT: (1,),
     }
 
 
@@ -68,9 +69,9 @@ def rate(weights: Weights, cues: Array, states: Array, levels: Array) -> Array:
 
 
 def follows(weights: Weights) -> Array:
-    """[K, M], or one such for each of a stack of `habits`."""
+    """[K, M], or one such for each of a stack of successor counts."""
     learned = weights["path_tags"] @ weights["tag_follows"] @ weights["node_tags"].T
-    return learned + (1 - weights["habit_doubt"]) * weights["habits"]
+    return learned + (1 - weights[SUCCESSOR_DOUBT]) * weights[SUCCESSORS]
 
 
 def restlessness(weights: Weights) -> Array:

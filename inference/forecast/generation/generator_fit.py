@@ -22,7 +22,7 @@ MAX_BYTES = 2**31
 
 def fit_generator(
     checkpoint: str | None,
-    films: Sequence[CaseVideo],
+    cases: Sequence[CaseVideo],
     tree: Tree,
     schedule: Schedule,
     *,
@@ -31,7 +31,7 @@ def fit_generator(
     progress: Progress = silent,
 ) -> FrameGenerator:
     """Fine-tunes a checkpoint, or without one trains the compact model from nothing."""
-    examples, random = all_examples(films, schedule.sizes), np.random.default_rng(seed)
+    examples, random = all_examples(cases, schedule.sizes), np.random.default_rng(seed)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         progress(0, "Loading the generator")
@@ -40,8 +40,8 @@ def fit_generator(
         pairs = examples[
             random.permutation(len(examples))[: min(PAIRS_PER_UPDATE * updates, MAX_BYTES // (6 * size[0] * size[1]))]
         ]
-        before = pairs.frames(films, size, within(progress, 0, 0.15))
-        after = pairs.frames(films, size, within(progress, 0.15, 0.3), at_end=True)
+        before = pairs.frames(cases, size, within(progress, 0, 0.15))
+        after = pairs.frames(cases, size, within(progress, 0.15, 0.3), at_end=True)
 
         precision = MixedPrecision(generator.device)
         optimiser = torch.optim.AdamW(trainable(generator).values(), generator.backbone.learning_rate, fused=True)

@@ -30,8 +30,8 @@ class VlmForecaster:
     schedule: Schedule
     true_log_odds: dict[int, float]  # of a change, by step size
 
-    def agents_at(self, film: CaseVideo, second: int) -> "VlmAgents":
-        return VlmAgents(self, film.frames([second], FRAME_SIZE)[0])
+    def agents_at(self, case: CaseVideo, second: int) -> "VlmAgents":
+        return VlmAgents(self, case.frames([second], FRAME_SIZE)[0])
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         """Stores the LoRA weights and the base model's name."""

@@ -29,7 +29,7 @@ PERTURB = v2.Compose(
 
 def fit_vlm(
     base: str,
-    films: Sequence[CaseVideo],
+    cases: Sequence[CaseVideo],
     tree: Tree,
     schedule: Schedule,
     *,
@@ -37,7 +37,7 @@ def fit_vlm(
     seed: int = 0,
     progress: Progress = silent,
 ) -> VlmForecaster:
-    examples, random = all_examples(films, schedule.sizes), np.random.default_rng(seed)
+    examples, random = all_examples(cases, schedule.sizes), np.random.default_rng(seed)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         progress(0, f"Loading {base}")
@@ -47,7 +47,7 @@ def fit_vlm(
         rates = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
         for update in range(updates):
             batch = rebalanced(examples, EXAMPLES_PER_UPDATE, random)
-            frames = PERTURB(torch.from_numpy(batch.frames(films, FRAME_SIZE, silent)).permute(0, 3, 1, 2))
+            frames = PERTURB(torch.from_numpy(batch.frames(cases, FRAME_SIZE, silent)).permute(0, 3, 1, 2))
             for frame, *step in zip(frames, batch.before, batch.after, batch.size, strict=True):
                 progress(update / updates, "Fine-tuning the agents")
                 loss = step_loss(scorer, tree, frame.permute(1, 2, 0).numpy(), *step)

@@ -1,14 +1,16 @@
 /** The model's help: its guesses for a stretch, and the round of checks that it leads a person through. */
 
 import { disagreements, pair } from "../model/diff.js";
-import { confirm, pin } from "../model/edits.js";
+import { confirm, pin, withOwnLabelsPinned } from "../model/edits.js";
 import { totalLength } from "../model/spans.js";
+import { byId } from "../ui/dom.js";
 import { duration } from "../ui/format.js";
 import { flash, notify } from "../ui/notices.js";
 
 /** @typedef {{ segments: PartSegment[], next: PartSpan | null, confidence: ConfidenceCurve[] }} Reply */
 
 const STEP = "Guided check";
+const FEW_CASES = 3;
 
 export class Guidance {
   #editor;
@@ -94,7 +96,7 @@ export class Guidance {
     const { clock, confidence, copy } = this.#editor;
     const request = ++this.#latestRequest;
     const sent = copy.timeline;
-    const reply = await this.#editor.request("POST", "guidance/", clock.toWire(sent));
+    const reply = await this.#editor.request("POST", "guidance/", clock.toWire(withOwnLabelsPinned(sent)));
     if (copy.timeline !== sent || request !== this.#latestRequest) return null;
     confidence.value = reply.confidence;
     return reply;
@@ -120,6 +122,10 @@ export class Guidance {
   async #introduce() {
     const { confidence, workspace } = this.#editor;
     if (!workspace.guidance) return;
+    const { model, cases } = workspace.guidance;
+    const seen = cases ? `learned from ${cases} ${cases === 1 ? "case" : "cases"}` : "was trained on another site";
+    const caution = cases && cases < FEW_CASES ? " Expect many mistakes." : "";
+    byId("model-experience", HTMLElement).textContent = `${model} ${seen}.${caution}`;
     if (workspace.guidance.unfamiliar) {
       notify(
         "unfamiliar",

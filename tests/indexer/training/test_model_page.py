@@ -34,7 +34,7 @@ def version(db):
         case.refresh_from_db()
         truth = np.repeat([0, 1], [end, 100])
         predicted = np.repeat([0, 1, 0, 1], [(end - wrong) // 2, wrong, (end - wrong) // 2, 100])
-        decoding = Decoding(predicted, 0.1 + 0.8 * np.eye(2)[predicted])
+        decoding = Decoding(predicted, 0.1 + 0.8 * np.eye(2)[predicted], np.arange(2))
         grid = SampleGrid(case.layout().durations, SECOND)
         held_out.record(version, case.trusted_revision, grid, truth, decoding).save()
         version.training_revisions.add(case.trusted_revision)

@@ -140,7 +140,7 @@ def test_a_long_confident_disagreement_with_an_import_is_pointed_out_until_someo
     version = case.project.model_versions.create(number=1, label_ids=labels, scores={})
     truth = np.repeat([0, 1, -1], [10, 8, 2])
     predicted = np.repeat([0, 1, 0, 1], [2, 5, 4, 9])  # five seconds against A, and a boundary one second late
-    decoding = Decoding(predicted, 0.02 + 0.96 * np.eye(2)[predicted])
+    decoding = Decoding(predicted, 0.02 + 0.96 * np.eye(2)[predicted], np.arange(2))
     held_out.record(version, case.trusted_revision, SampleGrid(case.layout().durations, SECOND), truth, decoding).save()
 
     member = make_member(case.project)

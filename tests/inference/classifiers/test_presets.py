@@ -13,7 +13,6 @@ from inference.classifiers.paper.correction import corrected
 from inference.classifiers.paper.network import WindowNetwork
 from inference.classifiers.paper.preset import PAPER, SINGLE_FRAME, PaperPreset
 from inference.classifiers.paper.settings import PaperSettings
-from inference.classifiers.stalnet.encoder_fit import EncoderFit
 from inference.decoding.evidence import decode
 from inference.evaluation.metrics import accuracy, class_scores, macro_f1
 from inference.evaluation.report import report
@@ -80,9 +79,9 @@ def test_the_report_agrees_with_the_scores_and_counts_every_sample():
 
 
 @pytest.fixture(scope="module")
-def filmed(tmp_path_factory):
+def with_video(tmp_path_factory):
     """Three cases whose pictures change colour with the label, and their videos by name."""
-    folder, labels = tmp_path_factory.mktemp("filmed"), np.repeat([0, 1, 2], 4)
+    folder, labels = tmp_path_factory.mktemp("with_video"), np.repeat([0, 1, 2], 4)
     videos = {name: [folder / f"{name}.mp4"] for name in "abc"}
     for seed, (video,) in enumerate(videos.values()):
         with av.open(video, "w") as container:
@@ -94,10 +93,10 @@ def filmed(tmp_path_factory):
     return [Recording(name, load_features(videos[name][0], name, SPEC, folder), labels) for name in videos], videos
 
 
-def test_a_fine_tuned_encoder_travels_with_its_model(filmed, tmp_path):
-    (*cases, _), videos = filmed
+def test_a_fine_tuned_encoder_travels_with_its_model(with_video, tmp_path):
+    (*cases, _), videos = with_video
     tuning = TuningFolder(tmp_path / "tuning", videos, SPEC)
-    recipe = Recipe(PaperPreset(replace(SMALL, epochs=1, batch=2)), tuning=tuning)
+    recipe = Recipe(PaperPreset(replace(SMALL, epochs=1, batch=2)), fine_tune=True, tuning=tuning)
     model = recipe.train(cases, PATHS, SPEC, validate=False)
     model.save(tmp_path / "model", {})
     loaded = load_features(videos["a"][0], "a", Model.load(tmp_path / "model").spec, tmp_path)
@@ -105,15 +104,6 @@ def test_a_fine_tuned_encoder_travels_with_its_model(filmed, tmp_path):
         loaded, tuning.frames(cases)[0].encode(model.tuned_encoder.frozen(), silent), atol=0.02, rtol=0.01
     )
     assert not np.array_equal(loaded, cases[0].features)
-
-
-def test_fine_tuning_that_does_not_score_better_is_not_kept(filmed, tmp_path):
-    cases, videos = filmed
-    # With a single label both candidates are always right.
-    alike = [replace(case, labels=np.zeros_like(case.labels)) for case in cases]
-    model = Recipe(tuning=TuningFolder(tmp_path, videos, SPEC)).train(alike, PATHS, SPEC)
-    assert list(tmp_path.glob("checkpoint-*"))
-    assert (model.tuned_encoder, len(model.scores["cases"])) == (None, 3)
 
 
 def test_a_batch_that_does_not_fit_in_memory_is_halved(monkeypatch):
@@ -128,22 +118,3 @@ def test_a_batch_that_does_not_fit_in_memory_is_halved(monkeypatch):
 
     monkeypatch.setattr(encoder, "forward", cramped)
     np.testing.assert_allclose(encoder.encode(images), whole, atol=0.1)
-
-
-def test_fine_tuning_carries_on_from_its_checkpoint_to_the_same_weights(filmed, tmp_path):
-    cases, videos = filmed
-    tuning, losses = TuningFolder(tmp_path, videos, SPEC), []
-
-    def tune(checkpoint, progress=silent):
-        fit = EncoderFit(tuning.new_encoder(), cases, tuning.frames(cases), PATHS)
-        return fit.run(0, tmp_path / checkpoint, progress, losses.append).state_dict()
-
-    def stop_halfway(done, text):
-        if done > 0.4:
-            raise KeyboardInterrupt
-
-    whole, steps = tune("whole.pt"), len(losses)
-    with pytest.raises(KeyboardInterrupt):
-        tune("stopped.pt", stop_halfway)
-    torch.testing.assert_close(tune("stopped.pt"), whole)
-    assert len(losses) == 2 * steps

@@ -5,28 +5,39 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inference.decoding.decoder import MAX_CANDIDATES
 from inference.decoding.evidence import Evidence, decode
 from inference.decoding.guidance import next_check
-from inference.decoding.transitions import learn_transitions
 from inference.errors import InferenceError
+from inference.hierarchy import level_nodes
 from inference.recording import UNLABELLED
-from tests.inference.cases import CUT, PATHS, SETUP, SUTURE
+from tests.inference import cases
+from tests.inference.cases import evidence_from
+
+# In sorted order, a path's number is also its number among the candidates.
+PATHS = sorted(cases.PATHS)
+SETUP, CUT, WASH, SUTURE = (
+    PATHS.index(cases.PATHS[each]) for each in (cases.SETUP, cases.CUT, cases.WASH, cases.SUTURE)
+)
 
 TRUTH = np.repeat([SETUP, CUT, SUTURE], 100)
-ORDERED = learn_transitions([TRUTH] * 5, PATHS, 0.001)
 pin_lists = st.lists(st.one_of(st.just(UNLABELLED), st.integers(0, len(PATHS) - 1)), min_size=1, max_size=40).map(
     np.array
 )
 
 
 def evidence_for(labels, strength=0.5):
-    return Evidence(strength * np.eye(len(PATHS), dtype=np.float32)[labels], ORDERED, temperature=1.4)
+    evidence = evidence_from(labels, [TRUTH] * 5, PATHS, strength, smoothing=0.001)
+    top, *below = evidence.levels
+    # Without the pull of the usual timing, so that only the picture and the pins decide.
+    seen = strength * np.eye(len(top.parents))[level_nodes(PATHS)[0, labels]]
+    return replace(evidence, levels=[replace(top, log_likelihood=seen), *below])
 
 
 @settings(derandomize=True, deadline=None)
 @given(pin_lists, st.sampled_from([0, 1, 1e4]), st.booleans(), st.integers(0, 2**32).map(np.random.default_rng))
 def test_pins_hold_against_any_evidence(pinned, strength, unfamiliar, random):
-    evidence = Evidence(strength * random.normal(size=(len(pinned), len(PATHS))), ORDERED, 1.4, unfamiliar)
+    evidence = replace(evidence_for(random.integers(len(PATHS), size=len(pinned)), strength), unfamiliar=unfamiliar)
     decoding = decode(evidence, pinned)
     fixed = pinned != UNLABELLED
     np.testing.assert_array_equal(decoding.labels[fixed], pinned[fixed])
@@ -51,7 +62,7 @@ def test_one_pin_moves_a_whole_boundary():
 
 def test_guided_checks_find_a_boundary_that_the_picture_does_not_show():
     evidence = evidence_for(TRUTH)
-    evidence.log_likelihood[80:190] = 0
+    evidence.levels[0].log_likelihood[80:190] = 0
     pinned = np.full(len(TRUTH), UNLABELLED)
     assert (decode(evidence).labels != TRUTH).sum() > 20
     for _ in range(7):
@@ -84,3 +95,24 @@ def test_damaged_evidence_is_refused_by_name(tmp_path):
     (tmp_path / "case-7").write_bytes(b"nonsense")
     with pytest.raises(InferenceError, match="case-7 is missing or damaged"):
         Evidence.load(tmp_path / "case-7")
+
+
+def test_a_long_level_ignores_a_blip_that_a_short_level_keeps():
+    usual = np.repeat([SETUP, *[CUT, WASH] * 30, SUTURE], [200, *[3] * 60, 200])
+    seen = usual.copy()
+    seen[100:103] = SUTURE
+    np.testing.assert_array_equal(decode(evidence_from(seen, [usual] * 3, PATHS, 1.5)).labels, usual)
+
+
+def test_labels_that_training_never_met_cost_nothing():
+    many = [*PATHS, *((f"Phase {number // 40}", f"Task {number}") for number in range(1994))]
+    evidence = evidence_from(TRUTH, [TRUTH], many)
+    assert sorted(evidence.paths) == sorted({SETUP, CUT, SUTURE})
+    np.testing.assert_array_equal(decode(evidence).predicted, TRUTH)
+
+
+def test_of_two_thousand_labels_a_case_is_decoded_among_those_that_it_shows():
+    truth = np.random.default_rng(0).permutation(2000)[:150].repeat(4)
+    evidence = evidence_from(truth, [np.arange(2000).repeat(4)], [(f"Label {number}",) for number in range(2000)], 8)
+    assert len(evidence.paths) == MAX_CANDIDATES
+    np.testing.assert_array_equal(decode(evidence).predicted, truth)

@@ -14,7 +14,7 @@ from inference.forecast.generation.image_scores import image_scores
 from inference.forecast.generation.marking import marked
 from inference.forecast.schedule import Schedule
 from inference.selftest.random_models import random_stable_diffusion, random_stable_diffusion_3
-from tests.inference.forecast.toys import TREE, film, routine
+from tests.inference.forecast.toys import TREE, numbered_case, routine
 
 PIPELINES = {
     "compact": None,
@@ -34,7 +34,7 @@ def checkpoint(request, tmp_path):
 
 
 def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoint, tmp_path):
-    case = film(routine(0, 80))
+    case = numbered_case(routine(0, 80))
     generator = fit_generator(checkpoint, [case], TREE, Schedule(), updates=4)
     generator.save(tmp_path / "saved", {})
     loaded = FrameGenerator.load(tmp_path / "saved")
@@ -54,7 +54,7 @@ def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoin
 def test_a_network_that_knows_the_answer_has_no_loss(checkpoint, monkeypatch):
     """The target, the realism term's solution and the scheduler must all mean the same by a prediction."""
     generator = FrameGenerator(checkpoint, TREE, Schedule())
-    backbone, frames = generator.backbone, film(routine(0, 80)).frames([3, 70], generator.backbone.size)
+    backbone, frames = generator.backbone, numbered_case(routine(0, 80)).frames([3, 70], generator.backbone.size)
     with half_precision(generator.device):
         scheduler, clean = backbone.scheduler, backbone.encode(generator._pixels(frames))
 
@@ -85,7 +85,7 @@ def test_the_mark_survives_cropping_to_the_middle():
 
 
 def test_image_scores_fall_with_noise():
-    real = film(routine(0, 80)).frames([3, 70], (96, 160))
+    real = numbered_case(routine(0, 80)).frames([3, 70], (96, 160))
     noisy = np.clip(real + np.random.default_rng(0).normal(0, 25.5, real.shape), 0, 255).astype(np.uint8)
     exact, worse = image_scores(real, real), image_scores(noisy, real)
     assert exact == pytest.approx({"psnr": 59, "ssim": 1, "ms_ssim": 1}, abs=1e-3)

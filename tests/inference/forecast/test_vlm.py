@@ -13,7 +13,7 @@ from inference.forecast.schedule import Schedule
 from inference.forecast.vlm import lora_fit
 from inference.forecast.vlm.agents import VlmForecaster
 from inference.forecast.vlm.scorer import Question, Scorer
-from tests.inference.forecast.toys import TREE, film, tiny_qwen
+from tests.inference.forecast.toys import TREE, numbered_case, tiny_qwen
 
 SCHEDULE = Schedule((1, 3), (1, 1))
 
@@ -31,7 +31,7 @@ def smolvlm():
 @pytest.mark.parametrize("model", ["qwen", "smolvlm"])
 @torch.inference_mode()
 def test_batched_scores_equal_those_of_reading_everything_afresh(request, model):
-    scorer, image = request.getfixturevalue(model), film([0]).frames([0], (252, 448))[0]
+    scorer, image = request.getfixturevalue(model), numbered_case([0]).frames([0], (252, 448))[0]
     seen = scorer.look(image)
     scorer.score(seen, "Something else.\n", [Question("Which?", ["One"])])  # must leave the image's cache as it was
     questions = [Question("What comes?", ["Same state", "New task"]), Question("Next phase of all?", ["Setup"])]
@@ -60,7 +60,7 @@ def test_a_decision_step_encodes_the_image_once(qwen):
 def test_lora_learns_what_follows_and_is_saved_alone(monkeypatch, tmp_path):
     monkeypatch.setattr(Scorer, "load", lambda name: tiny_qwen())
     monkeypatch.setattr(lora_fit, "LEARNING_RATE", 5e-3)
-    case = film(np.tile(np.repeat([0, 4], 10), 4))
+    case = numbered_case(np.tile(np.repeat([0, 4], 10), 4))
     model = lora_fit.fit_vlm("tiny", [case], TREE, SCHEDULE, updates=25)
     assert all("lora" in name and "visual" not in name for name in trainable(model.scorer.model))
 

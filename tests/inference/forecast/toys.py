@@ -35,10 +35,10 @@ def recording(labels, features=None, name="case"):
     return Recording(name, np.zeros((len(labels), 0)) if features is None else features, np.asarray(labels))
 
 
-def film(labels, tag=0):
+def numbered_case(labels, tag=0):
     """Of a `numbered_video` at five frames a second."""
-    reel = VideoPart(numbered_video(len(labels), tag, rate=5), 0, len(labels) * SECOND)
-    return CaseVideo(recording(labels), [reel], np.asarray(labels) >= 0)
+    part = VideoPart(numbered_video(len(labels), tag, rate=5), 0, len(labels) * SECOND)
+    return CaseVideo(recording(labels), [part], np.asarray(labels) >= 0)
 
 
 def tiny_qwen():

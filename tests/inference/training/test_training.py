@@ -13,7 +13,7 @@ from inference.model import Model
 from inference.recording import UNLABELLED, Recording, runs
 from inference.training.cross_validation import cross_validate
 from inference.training.recipe import Recipe
-from tests.inference.cases import BLEED, FEATURES, NEVER_SEEN, PATHS, SUTURE, generated_case
+from tests.inference.cases import BLEED, CUT, FEATURES, NEVER_SEEN, PATHS, SETUP, SUTURE, generated_case
 
 SPEC = FeatureSpec()
 train = Recipe().train
@@ -30,7 +30,7 @@ def model():
 
 
 def labels_of(model, features):
-    return decode(model.predict(features)).labels
+    return decode(model.predict(features)).predicted
 
 
 @pytest.mark.parametrize("case", NEW_CASES)
@@ -100,7 +100,7 @@ def test_one_tiny_case_with_gaps_is_enough_and_the_seed_decides_the_result():
     first, again, other = (Recipe(seed=seed).train([tiny], PATHS, SPEC) for seed in (1, 1, 2))
     assert first.scores == {}
     assert accuracy(tiny.labels, labels_of(first, tiny.features)) > 0.9
-    evidence = [model.predict(tiny.features).log_likelihood for model in (first, again, other)]
+    evidence = [model.predict(tiny.features).levels[0].log_likelihood for model in (first, again, other)]
     np.testing.assert_array_equal(evidence[0], evidence[1])
     assert not np.array_equal(evidence[0], evidence[2])
 
@@ -163,3 +163,13 @@ def test_bad_training_sets_are_refused_with_the_cause():
         train([replace(case, labels=case.labels[1:])], PATHS, SPEC)
     with pytest.raises(InferenceError, match="not finite for case-10"):
         train([replace(case, features=case.features * np.inf)], PATHS, SPEC)
+
+
+def test_timelines_without_video_teach_the_order_of_labels():
+    look = np.random.default_rng(0).normal(size=(2, FEATURES))
+    # The two ends look alike, so only the order tells them apart.
+    with_video = Recording("with_video", look[np.repeat([0, 1, 0], 40)], np.repeat([SETUP, CUT, SUTURE], 40))
+    backwards = with_video.labels[::-1]
+    alone, taught = (Recipe(more_timelines=more).train([with_video], PATHS, SPEC) for more in ([], [backwards] * 30))
+    assert accuracy(with_video.labels, labels_of(alone, with_video.features)) > 0.9
+    assert accuracy(backwards, labels_of(taught, with_video.features)) > 0.9

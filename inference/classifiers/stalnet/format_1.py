@@ -1,0 +1,42 @@
+"""The default classifier of model files in format 1: one ensemble and one Markov chain, both over whole paths."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from inference.classifiers.stalnet.sequence_model import SequenceModel
+from inference.classifiers.weights import load_weights
+from inference.decoding.completeness import completeness
+from inference.decoding.evidence import Evidence
+from inference.decoding.transitions import Transitions
+from inference.hierarchy import level_classes
+from inference.model_folder import Description, Weights
+from inference.progress import Progress, silent
+from inference.recording import Floats, LabelPath, Patches
+
+CHAIN = ("first", "step", "last")
+
+
+class WholePathClassifier:
+    reads_patches = False
+
+    def __init__(self, description: Description, weights: Weights, paths: Sequence[LabelPath], width: int) -> None:
+        self._description, self._weights = description, weights
+        classes = torch.from_numpy(level_classes(paths))
+        self._members = [SequenceModel(width, classes) for _ in range(description["classifiers"])]
+        load_weights(nn.ModuleList(self._members), {name: weights[name] for name in weights.keys() - set(CHAIN)})
+        self._transitions = Transitions(*(weights[name] for name in CHAIN))
+
+    def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
+        description, settings = self._description, self._description["decoder"]
+        log_likelihood = np.mean([member.log_likelihood(features) for member in self._members], axis=0)
+        return Evidence.flat(
+            log_likelihood * (settings["looks_per_segment"] / description["segment_length"]),
+            self._transitions.with_ends_trusted(completeness(len(features), description["case_length"]) ** 2),
+            settings["temperature"],
+        )
+
+    def stored(self) -> tuple[Description, Weights]:
+        return dict(self._description), self._weights
