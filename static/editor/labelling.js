@@ -131,11 +131,12 @@ export class Labelling {
       const title = `${taxonomy.levels[level]} in ${pathText(parent.path)}, in place of ${names}`;
       return this.#ask(target, { title, level, present: null, parent });
     });
-    if (moves)
-      copy.apply(
-        "Label",
-        edits.relabel(copy.timeline, target, (label) => moves.get(label) ?? label),
-      );
+    if (!moves) return;
+    const edit = target.level === taxonomy.finest ? edits.relabel : edits.regroup;
+    copy.apply(
+      "Label",
+      edit(copy.timeline, target, (label) => moves.get(label) ?? label),
+    );
   }
 
   /**

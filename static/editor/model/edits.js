@@ -51,6 +51,23 @@ export function relabel(timeline, range, replacement) {
 }
 
 /**
+ * Relabels `range` in an upper lane. That checks nothing, since the levels below may still be the model's.
+ * @param {Timeline} timeline @param {Span} range @param {(label: number) => number} replacement @returns {Timeline}
+ */
+export function regroup(timeline, range, replacement) {
+  return { segments: relabel(timeline, range, replacement).segments, touched: timeline.touched };
+}
+
+/**
+ * What the model must not decode again: whatever a person has checked, and any label that is not the model's own.
+ * @param {Timeline} timeline @returns {Timeline}
+ */
+export function withOwnLabelsPinned({ segments, touched }) {
+  const own = segments.filter(({ confidence }) => confidence === null).map(({ start, end }) => ({ start, end }));
+  return { segments, touched: union([...touched, ...own]) };
+}
+
+/**
  * Answers a question about one moment. Agreeing does not cut its segment.
  * @param {Timeline} timeline @param {Span} range @param {number} label
  */

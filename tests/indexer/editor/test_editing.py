@@ -115,6 +115,7 @@ def test_relabelling_a_phase_relabels_every_segment_in_it(editor):
     expect(editor.page.locator("#picker").get_by_role("option")).to_have_count(3)
     editor.choose("clos")
     assert editor.save() == relabelled({20: STITCHING, 50: STITCHING})
+    assert editor.case.current_revision.touched_rows == []
 
 
 def test_relabelling_a_phase_asks_for_the_levels_that_it_cannot_keep(editor):

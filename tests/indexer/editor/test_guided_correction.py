@@ -54,6 +54,20 @@ def test_confirming_pins_only_that_moment_and_goes_on(editor, case):
     assert (start, end) == (moment % 60 * 1e6, (moment % 60 + 1) * 1e6)
 
 
+def test_a_relabelled_phase_is_unchecked_and_outlasts_the_models_answers(editor):
+    editor.page.mouse.click(*editor.point(5, "Phase"))
+    editor.press("Enter")
+    editor.choose("clos")
+    expect(editor.page.locator("#target-state")).to_contain_text("not checked")
+    editor.save()
+    editor.page.reload()
+    editor.wait_for_picture()
+    ask(editor)
+    editor.press("c")
+    expect(editor.notices).to_contain_text("Pinned")
+    assert label_at(editor.save(), 5) == STITCHING
+
+
 def test_a_fix_redecodes_what_is_untouched_as_one_undoable_step(editor):
     editor.relabel(110, "no action")
     before = editor.save()
