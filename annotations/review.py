@@ -51,6 +51,11 @@ def trusted_segments(case: Case, taxonomy: Taxonomy) -> list[Segment]:
     return [each for each in timelines.read(trusted, case.layout(), taxonomy).segments if each.part not in replaced]
 
 
+def replacements(case: Case) -> int:
+    """How often a part has been given another video."""
+    return FormerVideo.objects.filter(part__case=case).count()
+
+
 def abilities(case: Case, user: User) -> Abilities:
     labelled, surgeon = case.current_revision_id is not None, case.project.grants(user, Role.SURGEON)
     return Abilities(
@@ -74,6 +79,13 @@ def assign(case: Case, user: User, assignee: User | None, previous: User | Unset
         raise Conflict(f"This case has been assigned to {name} since you looked at it.")
     case.assignee = assignee
     case.save(update_fields=["assignee"])
+
+
+def lock_at_videos(case: Case, replacements_seen: int | None) -> None:
+    """A decision is about pictures too, and those can change under the same revision."""
+    case.lock()
+    if replacements_seen not in (None, replacements(case)):
+        raise Conflict("Nothing was recorded. A video has been replaced since you opened this case. Watch it first.")
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Sum
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from msgspec import UNSET
@@ -38,6 +39,7 @@ class ReviewSerializer(serializers.Serializer[Any]):
     required_approvals = serializers.IntegerField()
     approvals = ReviewEventSerializer(many=True, help_text="Those that count for the current revision.")
     events = ReviewEventSerializer(many=True)
+    replacements = serializers.IntegerField(help_text="How often a part has been given another video.")
     can = AbilitiesSerializer()
     editing_seconds = serializers.IntegerField()
 
@@ -54,6 +56,7 @@ def review_state(case: Case, user: User) -> dict[str, Any]:
         "required_approvals": case.project.required_approvals,
         "approvals": events.filter(pk__in=review.approvals(case)),
         "events": events,
+        "replacements": review.replacements(case),
         "can": review.abilities(case, user),
         "editing_seconds": case.editing_times.aggregate(total=Sum("seconds", default=0))["total"],
     }
@@ -99,6 +102,9 @@ class DecisionSerializer(serializers.Serializer[Any]):
         help_text="How many `events` the review had when you looked. 409 if a later one bears on your decision. "
         "Without it, you cannot approve a revision that another surgeon has just sent back.",
     )
+    replacements_seen = serializers.IntegerField(
+        min_value=0, required=False, help_text="The review's `replacements` when you watched. 409 if that has changed."
+    )
 
 
 @extend_schema_view(post=extend_schema(request=DecisionSerializer, responses=ReviewSerializer))
@@ -110,7 +116,9 @@ class Decide(ReviewView):
     def post(self, request: Request, pk: int) -> Response:
         assert self.decision
         case, data = self.case(), self.valid(DecisionSerializer)
-        self.decision(case, self.user, revision_of(case, data["revision"]), data["note"], data.get("events_seen"))
+        with transaction.atomic():
+            review.lock_at_videos(case, data.get("replacements_seen"))
+            self.decision(case, self.user, revision_of(case, data["revision"]), data["note"], data.get("events_seen"))
         return self.reply(case)
 
 

@@ -42,7 +42,7 @@ export function mountReview(editor, autosave, tab, refresh) {
   const lookAgain = () => update("GET", "review/").catch(() => {});
 
   /**
-   * Acts on exactly the timeline and the decisions that are on screen.
+   * Acts on exactly the timeline, the video and the decisions that are on screen.
    * @param {string} path @param {string} done @param {object} [data]
    */
   async function decide(path, done, data) {
@@ -50,7 +50,7 @@ export function mountReview(editor, autosave, tab, refresh) {
     const events_seen = review.value.events.length;
     const revision = await autosave.savedRevision();
     if (copy.timeline !== seen) throw new Error("The timeline has just changed. Look it over, then try again.");
-    await update("POST", path, { revision, events_seen, ...data });
+    await update("POST", path, { revision, events_seen, replacements_seen: workspace.review.replacements, ...data });
     flash(done, "success");
   }
 

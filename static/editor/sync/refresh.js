@@ -68,7 +68,9 @@ function takeUp(editor, autosave, fresh) {
   const { clock, player, workspace } = editor;
   Object.assign(workspace, { jobs: fresh.jobs, guidance: fresh.guidance });
   editor.review.value = fresh.review;
-  if (!clock.matches(fresh.parts)) throw new OutdatedPage();
+  // A replaced video keeps its address, so the player would go on showing the old one.
+  if (!clock.matches(fresh.parts) || fresh.review.replacements !== workspace.review.replacements)
+    throw new OutdatedPage();
 
   const { video_state: stateBefore } = clock.partAt(player.time);
   clock.parts.forEach((part, index) => Object.assign(part, fresh.parts[index]));

@@ -4,7 +4,9 @@ from playwright.sync_api import expect
 
 from annotations import review, timelines
 from annotations.taxonomy.lookup import Taxonomy
-from tests.factories import edit, make_member, segments_of
+from indexer.ingest import replacing
+from indexer.media.sources import examine
+from tests.factories import edit, make_case, make_member, numbered_video, segments_of
 from tests.indexer.editor.driver import BLEEDING, IDLE, PRELABEL, Editor, relabelled, stored
 from tests.servers import wait_until
 
@@ -48,6 +50,21 @@ def test_a_surgeon_cannot_approve_a_revision_unseen(sign_in, annotator, surgeon,
     reviewer.button("Approve").click()
     expect(reviewer.notices).to_contain_text("has changed since you looked")
     reviewer.expect_label("No Action")
+    assert not case.review_events.exists()
+    reviewer.button("Approve").click()
+    reviewer.expect_status("approved")
+
+
+def test_a_surgeon_cannot_approve_a_video_unseen(sign_in, project, annotator, surgeon):
+    case = make_case(project, durations=[2], video=True)
+    edit(case, annotator, [(0, 2, IDLE)])
+    reviewer = Editor(sign_in(surgeon), case)
+    reviewer.expect_frame(0, 0)
+    replacing.replace(case.parts.get(), examine(numbered_video(2, tag=1)))
+    replacing.review_afresh(case)
+    with reviewer.page.expect_event("load"):
+        reviewer.button("Approve").click()
+    reviewer.expect_frame(1, 0)
     assert not case.review_events.exists()
     reviewer.button("Approve").click()
     reviewer.expect_status("approved")
