@@ -13,7 +13,7 @@ from annotations.errors import Refusal
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import add_label
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.forecasting.seconds import Seconds
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.media.sources import examine
 from indexer.models import Download
 from indexer.privacy.visibility import Visibility
@@ -259,7 +259,7 @@ def test_a_file_with_old_labels_in_its_words_must_be_cut_again(api, surgeon, cas
 
 
 def test_the_preview_generator_keeps_the_same_margin(case):
-    showable = Seconds(case, case.current_revision, Taxonomy(case.project)).showable
+    showable = CaseSeconds(case, case.current_revision, Taxonomy(case.project)).showable
     assert np.flatnonzero(~showable).tolist() == [5, 6, 7, 8, 9]
 
 
