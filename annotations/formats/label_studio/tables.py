@@ -35,13 +35,13 @@ def _is_header(cells: list[str]) -> bool:
 
 def rows(text: str, header: Header) -> Iterator[dict[str, Any]]:
     """The rows as JSON-MIN would give them."""
+    _require_few_enough_rows(text, header)
     records, columns = _records(text, header), _Columns()
-    names, tasks, is_empty = next(records), limits.Allowance(limits.MAX_TASKS, "tasks"), True
+    names, is_empty = next(records), True
     for number, cells in enumerate(records, header.lines_above + 2):
         if any(cells[len(names) :]):
             raise Refusal(f"row {number} has more cells than the header has names.")
         if any(cells):
-            tasks.take()
             row = {name: _value(cell, name, number) for name, cell in zip(names, cells, strict=False)}
             columns.check(row, number)
             is_empty = False
@@ -50,9 +50,18 @@ def rows(text: str, header: Header) -> Iterator[dict[str, Any]]:
         raise Refusal("this export has a header, but no tasks.")
 
 
+def _require_few_enough_rows(text: str, header: Header) -> None:
+    """Before any row is made into a task, which takes far longer than counting it."""
+    line_breaks = text.count("\n") + text.count("\r") - text.count("\r\n")
+    limits.Allowance(limits.MAX_TABLE_LINES, "lines").take(line_breaks)
+    if line_breaks > limits.MAX_TASKS:
+        tasks = limits.Allowance(limits.MAX_TASKS, "tasks")
+        for _ in filter(any, islice(_records(text, header), 1, None)):
+            tasks.take()
+
+
 def _records(text: str, header: Header) -> Iterator[list[str]]:
     """The cells of each row. A row may run over many lines, each of which is counted before it is split."""
-    limits.Allowance(limits.MAX_TABLE_LINES, "lines").take(text.count("\n") + text.count("\r") - text.count("\r\n"))
     values = limits.task_values()
 
     def counted() -> Iterator[str]:

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotations.errors import Refusal
-from annotations.formats.label_studio import limits
+from annotations.formats.label_studio import limits, shapes
 from annotations.formats.label_studio.config import parse_config
 from annotations.formats.label_studio.reading import Original, Reader
 from tests.factories import task, write_case
@@ -55,6 +55,15 @@ def test_reading_stops_at_a_limit_before_it_takes_much_more_than_the_files_size(
         assert tracemalloc.get_traced_memory()[1] < 6 * len(text)
     finally:
         tracemalloc.stop()
+
+
+def test_a_tables_rows_are_counted_before_the_first_becomes_a_task(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TASKS", 3)
+    full = HEADER + '1,a.mp4,"two\nlines"\n,,\n' * 3
+    assert len(list(shapes.parse(full.encode()))) == 3
+    for text in (full + "1,a.mp4,", HEADER + "1\n1\n1\n1"):
+        with pytest.raises(Refusal, match="3 tasks"):
+            next(shapes.parse(text.encode()))
 
 
 def test_too_many_controls_are_refused():
