@@ -17,6 +17,7 @@ from label_studio_sdk.core.request_options import RequestOptions
 
 from annotations.errors import Refusal
 from indexer.label_studio_sync.downloading import VideoDownload
+from indexer.storage.failures import without_number
 
 Row = dict[str, Any]
 
@@ -138,7 +139,7 @@ class Server:
         except ApiError as error:
             raise Refusal(f"{who} {self._meaning(error)}") from None
         except httpx.HTTPError as error:
-            cause = str(error) if isinstance(error, httpx.NetworkError) else type(error).__name__
+            cause = without_number(error) if isinstance(error, httpx.NetworkError) else type(error).__name__
             raise Refusal(f"{who} cannot be reached ({cause}).") from None
         except (ValueError, httpx.InvalidURL):
             raise Refusal(f"{who} gave an answer that cannot be read. Check its address.") from None

@@ -1,6 +1,7 @@
-"""What to tell a person when a file cannot be read or written."""
+"""What to tell a person when a file or the network cannot be used."""
 
 import errno
+import re
 from datetime import timedelta
 from pathlib import PurePath
 
@@ -29,3 +30,8 @@ def explain(failure: object) -> str:
     if failure.errno in _CAUSES:
         return _CAUSES[failure.errno].format(file)
     return f"{file}: {failure.strerror}." if failure.filename else f"{failure.strerror}."
+
+
+def without_number(failure: Exception) -> str:
+    """For an error of the network, which names no file, and which a library may have wrapped in one of its own."""
+    return re.sub(r"^\[Errno -?\d+\] ", "", str(failure))

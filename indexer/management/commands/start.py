@@ -14,6 +14,7 @@ from indexer.jobs.kinds import QUEUES
 from indexer.management import base
 from indexer.operations import housekeeping
 from indexer.operations.supervisor import Supervisor
+from indexer.storage.failures import without_number
 
 
 class Command(base.Command):
@@ -32,7 +33,8 @@ class Command(base.Command):
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except (OSError, OverflowError) as error:
-            raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Try another --port.") from error
+            cause = without_number(error)
+            raise Refusal(f"Cannot listen on {host}, port {port}: {cause}. Try another --port.") from error
         address, port = ip_address(listener.getsockname()[0]), listener.getsockname()[1]
         name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
 

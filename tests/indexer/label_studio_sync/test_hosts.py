@@ -1,5 +1,6 @@
 """Where a pull goes for videos, against small stand-ins for Label Studio and for other hosts."""
 
+import socket
 import ssl
 import subprocess
 from contextlib import ExitStack
@@ -86,6 +87,14 @@ def test_a_video_that_cannot_be_had_whole_is_not_stored_until_it_can(hosts, pull
     hosts[0].pages["/a.mp4"] = contents[-1]
     pull("/a.mp4")
     assert Video.objects.get().path.read_bytes() == contents[-1]
+
+
+def test_a_server_that_is_down_is_explained_without_an_error_number(scopeline, monkeypatch):
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", "secret")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(CommandError, match=r"cannot be reached \(Connection refused\)"):
+            scopeline("connect", f"http://127.0.0.1:{deaf.getsockname()[1]}/projects/1")
 
 
 def test_the_systems_certificate_authorities_are_trusted_and_no_others(hosts, pull, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.core.management import CommandError, call_command
 
 from annotations.models import User
 from indexer.jobs import workers
@@ -108,3 +109,10 @@ def test_a_proxy_is_handed_the_file_only_for_a_member(db, monkeypatch):
     reply = api_client(make_member(video.part.case.project)).get(url)
     assert Path(reply["X-Accel-Redirect"].removeprefix("/files")) == video.path
     assert "X-Accel-Redirect" not in api_client(make_member(make_project())).get(url)
+
+
+def test_a_port_that_is_taken_is_explained_without_an_error_number(transactional_db):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(CommandError, match=f"port {port}: Address already in use"):
+            call_command("start", f"--port={port}")
