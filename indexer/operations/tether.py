@@ -1,6 +1,6 @@
 """Runs a module as `python -m` would, and stops it if the process that started it dies, even by SIGKILL.
 
-    python -m indexer.tether FD MODULE [ARGUMENT...]
+    python -m indexer.operations.tether FD MODULE [ARGUMENT...]
 
 FD is the reading end of a pipe, whose other end only that process holds.
 """
