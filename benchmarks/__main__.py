@@ -21,6 +21,7 @@ NAMES = (
     "load",
     "methods",
     "prelabel",
+    "retraining",
     "training",
     "wide",
 )

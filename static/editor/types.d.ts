@@ -131,6 +131,7 @@ interface ReviewEvent {
 interface Review {
   status: "unlabelled" | "prelabelled" | "in_correction" | "submitted" | "approved" | "imported";
   status_label: string;
+  replacements: number;
   revision: number | null;
   assignee: Person | null;
   required_approvals: number;

@@ -11,6 +11,7 @@ from inference.recording import UNLABELLED
 
 WINDOW = 32
 WINDOWS_PER_BATCH = 32
+MIN_WINDOWS_PER_BATCH, STEPS_PER_WINDOW_DRAWN = 4, 8  # a few minutes of video would fill a whole batch with repeats
 SPEEDS = (0.7, 2.8)  # windows play at a speed in this range, as surgeons differ in pace
 # Noise is made of other frames, so it lies along the directions in which real footage varies.
 WINDOW_NOISE = 0.4  # the same over a window, like another patient's look
@@ -33,7 +34,8 @@ class Batches:
         self._labels = torch.cat(timelines).clamp(min=0)
         # Case by case, so that one patient's long phase cannot dominate.
         wanted = torch.cat([rarity_weights(timeline) for timeline in timelines])
-        self._windows = _random_windows(wanted, count * WINDOWS_PER_BATCH).view(count, -1, WINDOW)
+        windows = min(max(len(steps) // STEPS_PER_WINDOW_DRAWN, MIN_WINDOWS_PER_BATCH), WINDOWS_PER_BATCH)
+        self._windows = _random_windows(wanted, count * windows).view(count, -1, WINDOW)
         # A step is drawn about as often as its neighbourhood is wanted. The weight makes up the difference.
         weights = wanted / (F.avg_pool1d(wanted[None], WINDOW + 1, stride=1, padding=WINDOW // 2)[0] + 1e-9)
         self._weights = weights * count / weights[self._windows].sum()
