@@ -29,33 +29,57 @@ def fit_patch_network(
     progress: Progress,
     on_loss: Callable[[float], None],
 ) -> None:
-    """Each case has its classes [levels, T]. Blocks that do not require gradients stay as they are."""
-    device = best_device()
+    """Each case has its classes [levels, T], of which a frame shows one on each level."""
     classes = torch.from_numpy(np.hstack([labels for _, labels in cases]))
-    owners = np.repeat(np.arange(len(cases)), [labels.shape[1] for _, labels in cases])
-    frames = np.concatenate([patches.frame_of_sample for patches, _ in cases])
     weights = torch.stack([each / each.sum() for each in map(rarity_weights, classes)]).mean(dim=0)
-    drawn = torch.multinomial(weights, updates * BATCH, replacement=True)
+    drawn = draw_batches(weights, updates)
     network.log_prior = torch.cat(
         [
-            (torch.bincount(level[level != UNLABELLED], weights[level != UNLABELLED], size) + 1 / len(drawn)).log()
+            (torch.bincount(level[level != UNLABELLED], weights[level != UNLABELLED], size) + 1 / drawn.numel()).log()
             for level, size in zip(classes, level_sizes, strict=True)
         ]
     ).float()
+
+    def loss(logits: Tensor, samples: Tensor) -> Tensor:
+        levels = zip(logits.split(list(level_sizes), dim=1), classes[:, samples].to(logits.device), strict=True)
+        return torch.stack([F.cross_entropy(*level, label_smoothing=LABEL_SMOOTHING) for level in levels]).mean()
+
+    optimise(network, [patches for patches, _ in cases], drawn, loss, progress, on_loss, "Learning the short labels")
+
+
+def draw_batches(weights: Tensor, updates: int) -> Tensor:
+    """[updates, BATCH] places among the samples that have these weights."""
+    return torch.multinomial(weights, updates * BATCH, replacement=True).view(updates, BATCH)
+
+
+def optimise(
+    network: PatchNetwork,
+    cases: Sequence[Patches],
+    batches: Tensor,
+    loss_of: Callable[[Tensor, Tensor], Tensor],
+    progress: Progress,
+    on_loss: Callable[[float], None],
+    message: str,
+) -> None:
+    """Each batch names samples of the cases laid end to end, and `loss_of` takes their logits and that batch.
+
+    Blocks that do not require gradients stay as they are.
+    """
+    device, updates = best_device(), len(batches)
+    owners = np.repeat(np.arange(len(cases)), [len(patches.frame_of_sample) for patches in cases])
+    frames = np.concatenate([patches.frame_of_sample for patches in cases])
     network.to(device).train()
 
     def loss(samples: Tensor) -> Tensor:
-        tokens = torch.from_numpy(np.concatenate([cases[owners[at]][0][frames[[at]]] for at in samples.tolist()]))
-        logits = network(_thinned(tokens, network.prefix).to(device)).split(list(level_sizes), dim=1)
-        levels = zip(logits, classes[:, samples].to(device), strict=True)
-        return torch.stack([F.cross_entropy(*level, label_smoothing=LABEL_SMOOTHING) for level in levels]).mean()
+        tokens = torch.from_numpy(np.concatenate([cases[owners[at]][frames[[at]]] for at in samples.tolist()]))
+        return loss_of(network(_thinned(tokens, network.prefix).to(device)), samples)
 
     head = [weight for name, weight in network.named_parameters() if not name.startswith("blocks.")]
     groups = [{"params": list(network.blocks.parameters())}, {"params": head}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
     precision = MixedPrecision(device)
-    for update, samples in enumerate(drawn.view(updates, BATCH)):
-        progress(update / updates, "Learning the short labels")
+    for update, samples in enumerate(batches):
+        progress(update / updates, message)
         done = (update + 0.5) / updates
         for group, rate in zip(optimiser.param_groups, (BLOCK_RATE, HEAD_RATE), strict=True):
             group["lr"] = rate * min(10 * done, (1 + np.cos(np.pi * done)) / 2)

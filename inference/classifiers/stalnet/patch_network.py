@@ -1,5 +1,8 @@
 """Labels from the patches of one frame. A class token sums up a scene, and drops the small thing that is an action."""
 
+from collections.abc import Sequence
+from copy import deepcopy
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -34,7 +37,7 @@ class PatchNetwork(nn.Module):
         self.register_buffer("log_prior", torch.zeros(classes))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """[B, tokens, D] to the logits [B, classes] of all the short levels, side by side."""
+        """[B, tokens, D] to the logits [B, classes], such as those of all the short levels side by side."""
         tokens = self.dropout(self.blocks(tokens))
         patches = self.patch(tokens[:, self.prefix :])
         best = self.best(patches).topk(min(TOP_PATCHES, patches.shape[1]), dim=1).values.mean(dim=1)
@@ -53,3 +56,10 @@ class PatchNetwork(nn.Module):
             with half_precision(device):
                 logits.append(self(tokens.to(device)) - self.log_prior)
         return np.asarray(torch.cat(logits).cpu().numpy()[patches.frame_of_sample])
+
+
+def averaged(networks: Sequence[PatchNetwork]) -> PatchNetwork:
+    """They began alike and have moved little, so the mean of their weights keeps what each has learned."""
+    states, mean = [network.state_dict() for network in networks], deepcopy(networks[0])
+    mean.load_state_dict({name: torch.stack([state[name] for state in states]).mean(dim=0) for name in states[0]})
+    return mean
