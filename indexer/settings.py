@@ -79,6 +79,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "indexer.accounts.single_sign_on.SingleSignOn",
+    "annotations.viewer.middleware",
     "indexer.web.errors.show_errors_to_people",
     "indexer.audit.middleware.audit",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
