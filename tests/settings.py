@@ -9,6 +9,8 @@ from benchmarks.environment import use_scratch_site
 
 use_scratch_site(tempfile.mkdtemp(prefix="scopeline-tests-"))
 atexit.register(shutil.rmtree, os.environ["SCOPELINE_HOME"], ignore_errors=True)
+# Drawn video is not the inside of a body, so the detector would hide all of it. Tests of screening turn this off.
+os.environ["SCOPELINE_GENERATED_VIDEO"] = "1"
 
 from indexer.settings import *  # noqa: E402, F403
 from indexer.settings import DATABASES, HOME, INSTALLED_APPS  # noqa: E402

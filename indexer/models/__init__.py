@@ -3,6 +3,7 @@ from indexer.models.forecasts import Forecaster, PreviewGenerator
 from indexer.models.ingest import AllowedFolder, Upload
 from indexer.models.jobs import Job
 from indexer.models.label_studio import Connection, LinkedTask
+from indexer.models.privacy import Rectangle, Screening, Viewing
 from indexer.models.sharing import Clip, Collection, Download
 from indexer.models.storage import Removal, StoredFile
 from indexer.models.training import HeldOutCase, ModelVersion, Prelabel, TrainingPlan
@@ -23,13 +24,16 @@ __all__ = [
     "ModelVersion",
     "Prelabel",
     "PreviewGenerator",
+    "Rectangle",
     "Removal",
     "ReplacedVideo",
+    "Screening",
     "StoredFile",
     "TrainingPlan",
     "Upload",
     "Video",
     "VideoFile",
+    "Viewing",
     "Worker",
     "video_files",
 ]

@@ -81,6 +81,7 @@ class PreviewGenerator(ForecastModule):
     """IG-MC's visual generation module. A project uses its newest."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="preview_generators")
+    concealed = models.JSONField(default=dict, help_text="By case: what was hidden or covered while it learned.")
 
     objects = ScopedQuerySet.as_manager()
 
