@@ -11,8 +11,10 @@ from inference.classifiers.protocol import Classifier
 from inference.decoding.evidence import Evidence
 from inference.errors import InferenceError
 from inference.evaluation.scoring import DecodedCase, Scores
+from inference.events.detector import EventDetector
 from inference.features.familiarity import Familiarity
 from inference.features.spec import ENCODER_FOLDER, FeatureSpec
+from inference.model_folder import Description, Weights
 from inference.progress import Progress, silent
 from inference.recording import Floats, LabelPath, Patches
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from inference.features.encoder import Encoder  # timm takes seconds to import
 
 FORMAT_VERSION = 2
+EVENT_WEIGHTS = "events."  # the start of their names
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +34,16 @@ class Model:
     scores: Scores  # on cases held out during training; empty if there was only one
     classifier: Classifier
     familiarity: Familiarity
+    events: EventDetector | None = None
     # Only a model that has just been trained has these two.
     held_out: Sequence[DecodedCase] = ()  # what `scores` were computed from
     tuned_encoder: "Encoder | None" = None
+
+    @property
+    def reads_patches(self) -> bool:
+        """Whether a pre-label needs the patches that come with the features of `spec`."""
+        events = self.events if not self.tuned_encoder else None
+        return self.classifier.reads_patches or bool(events and events.reads_patches and events.spec == self.spec)
 
     def predict(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         """The evidence for one case, from the features [T, D] of its parts joined in order."""
@@ -56,12 +66,15 @@ class Model:
             "preprocessing": asdict(self.spec),
             "fine_tuned": self.tuned_encoder is not None,
             "preset": self.preset,
-            "reads_patches": self.classifier.reads_patches,
+            "reads_patches": self.reads_patches,
             "seed": self.seed,
             "scores": self.scores,
             "provenance": provenance,
             "familiarity_limit": self.familiarity.limit,
         }
+        if self.events:
+            description["events"], own = self.events.stored()
+            weights |= {EVENT_WEIGHTS + name: array for name, array in own.items()}
         with model_folder.writing(folder, description, weights | {"landmarks": self.familiarity.landmarks}) as draft:
             if self.tuned_encoder:
                 self.tuned_encoder.save(draft / ENCODER_FOLDER)
@@ -78,6 +91,7 @@ class Model:
             # The first release did not name the preset.
             preset = description.get("preset") or ("paper" if description["paper"] else "default")
             spec = FeatureSpec.of_model(folder, description)
+            events = _restore_events(description, weights, landmarks.shape[1])
             return cls(
                 paths=paths,
                 spec=spec,
@@ -86,4 +100,14 @@ class Model:
                 scores=description["scores"],
                 classifier=preset_named(preset).restore(description, weights, paths, spec, landmarks.shape[1]),
                 familiarity=Familiarity(landmarks, description["familiarity_limit"]),
+                events=events,
             )
+
+
+def _restore_events(description: Description, weights: Weights, width: int) -> EventDetector | None:
+    """Takes the detector's own out of the weights."""
+    if "events" not in description:
+        return None
+    names = [name for name in weights if name.startswith(EVENT_WEIGHTS)]
+    own = {name.removeprefix(EVENT_WEIGHTS): weights.pop(name) for name in names}
+    return EventDetector.restore(description["events"], own, FeatureSpec(**description["preprocessing"]), width)

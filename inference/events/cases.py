@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from inference.recording import UNLABELLED, Floats, Labels, Patches
 
 ABSENT, PRESENT = 0, 1  # and UNLABELLED, where nobody looked
-MIN_CASES_OF_A_TYPE = 4  # whatever the limit on samples
+MIN_CASES_OF_A_TYPE = 2  # whatever the limit on samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,9 @@ class EventCase:
 
 def learnable_types(presences: Sequence[Labels]) -> NDArray[np.bool_]:
     """[types]: those that somebody has seen both present and absent."""
-    present, absent = (np.any([(each == state).any(axis=1) for each in presences], axis=0) for state in (PRESENT, ABSENT))
+    present, absent = (
+        np.any([(each == state).any(axis=1) for each in presences], axis=0) for state in (PRESENT, ABSENT)
+    )
     return np.asarray(present & absent)
 
 
