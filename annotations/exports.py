@@ -12,7 +12,7 @@ from annotations.errors import Refusal
 from annotations.formats import csv, vtt
 from annotations.formats.exported import Exported
 from annotations.formats.label_studio.exporting import write_config, write_tasks
-from annotations.models import Project, Timeline
+from annotations.models import Project, Revision, Timeline
 from annotations.projects import find_case
 from annotations.segments import Segment, subtract
 from annotations.taxonomy.lookup import Taxonomy
@@ -28,11 +28,20 @@ class Format:
     write: Callable[[Iterable[Exported], Taxonomy], str]
     note: str = ""  # shown after its title on the Exports page
     holds_one_case: bool = False
+    needs_labels: bool = True
 
 
 # The `export` command, the API, the Exports page and the editor's menu all list these.
 FORMATS = {
     "csv": Format("CSV", ".csv", "text/csv; charset=utf-8", csv.write, "A row for each segment."),
+    "events": Format(
+        "Events CSV",
+        ".events.csv",
+        "text/csv; charset=utf-8",
+        csv.write_events,
+        "A row for each event, including what was detected out of body.",
+        needs_labels=False,
+    ),
     "vtt": Format("WebVTT subtitles", ".vtt", "text/vtt; charset=utf-8", vtt.write, holds_one_case=True),
     "label-studio": Format(
         "Label Studio JSON",
@@ -54,20 +63,24 @@ FORMATS = {
 
 
 def export(project: Project, case_names: list[str], format_name: str, timeline: str = "current") -> str:
-    taxonomy = Taxonomy(project)
-    return FORMATS[format_name].write(select(taxonomy, case_names, timeline), taxonomy)
+    taxonomy, chosen = Taxonomy(project), FORMATS[format_name]
+    needs_labels = chosen.needs_labels or timeline != "current"
+    return chosen.write(select(taxonomy, case_names, timeline, needs_labels=needs_labels), taxonomy)
 
 
-def select(taxonomy: Taxonomy, case_names: list[str], timeline: str) -> Iterator[Exported]:
+def select(
+    taxonomy: Taxonomy, case_names: list[str], timeline: str, *, needs_labels: bool = True
+) -> Iterator[Exported]:
     """The named cases, each of which must have that timeline; or, with no names, all the cases that have it."""
     project = taxonomy.project
     cases = [find_case(project, name) for name in case_names] or list(project.cases.all())
     prefetch_related_objects(cases, "parts")  # read once, so that they cannot change during the export
     for case in cases:
         revision = case.current_revision if timeline == "current" else timelines.latest(case, Timeline.Kind.PRELABEL)
-        if revision:
-            layout = case.layout()
-            yield Exported(case, revision, layout, _segments(timelines.read(revision, layout, taxonomy)))
+        if revision or not needs_labels:
+            revision, layout = revision or Revision.blank(), case.layout()
+            content = timelines.read(revision, layout, taxonomy)
+            yield Exported(case, revision, layout, _segments(content), content.events, content.event_checks)
         elif case_names:
             raise Refusal(f"{case} has no {'labels' if timeline == 'current' else 'pre-label'} yet.")
 

@@ -9,7 +9,7 @@ from django.db.models import Model, QuerySet
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from annotations import review
+from annotations import detection, review
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Membership, Project, Role, User
 from annotations.segments import SECOND
@@ -49,6 +49,8 @@ def save_project(project: Project) -> Project:
     # Only when it is newly chosen, so that the labels which an admin has deleted do not come back.
     if project.built_in_taxonomy and project.built_in_taxonomy != stored.built_in_taxonomy:
         adopt_built_in(project, project.built_in_taxonomy)
+    if project.detects_out_of_body != stored.detects_out_of_body:
+        detection.follow_switch(project)
     review.recount_approvals(project)
     return project
 
@@ -71,12 +73,15 @@ def change_settings(project: Project, settings: dict[str, Any], seen: dict[str, 
 
 
 def describe_settings(settings: dict[str, Any]) -> str:
-    return ", ".join(
-        f"the sampling interval to {value / SECOND:g} s"
-        if name == "sampling_interval_us"
-        else f"the {name.replace('_', ' ')} to “{value}”"
-        for name, value in settings.items()
-    )
+    return ", ".join(_describe_setting(name, value) for name, value in settings.items())
+
+
+def _describe_setting(name: str, value: Any) -> str:
+    if name == "sampling_interval_us":
+        return f"the sampling interval to {value / SECOND:g} s"
+    if name == "detects_out_of_body":
+        return f"out-of-body detection to {'on' if value else 'off'}"
+    return f"the {name.replace('_', ' ')} to “{value}”"
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """The way from a corrected timeline to an approved one."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied
@@ -8,10 +9,10 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from annotations import timelines
+from annotations import events, packing, timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, Role, Status, Timeline, User
-from annotations.segments import Segment, Span
+from annotations.segments import Event, EventCheck, Segment, Span
 from annotations.taxonomy.lookup import Taxonomy
 
 Kind = ReviewEvent.Kind
@@ -38,17 +39,26 @@ def approvals(case: Case) -> QuerySet[ReviewEvent]:
 
 def trusted_segments(case: Case, taxonomy: Taxonomy) -> list[Segment]:
     """The trusted revision, without the parts that have another video than when it was approved or imported."""
-    if not (trusted := case.trusted_revision):
-        return []
-    if approval := standing_approvals().filter(revision=trusted).last():
-        replaced = case.parts_replaced_since(approval.created_at)
-    else:
-        replaced = {
-            part
-            for part in set(FormerVideo.objects.filter(part__case=case).values_list("part", flat=True))
-            if part in case.parts_replaced_since(timelines.imported_at(trusted, part, taxonomy))
-        }
-    return [each for each in timelines.read(trusted, case.layout(), taxonomy).segments if each.part not in replaced]
+    replaced = _replaced_parts(case, taxonomy, lambda content: content.segments)
+    segments = timelines.read(case.trusted_revision, case.layout(), taxonomy).segments
+    return [segment for segment in segments if segment.part not in replaced]
+
+
+def trusted_events(case: Case, taxonomy: Taxonomy) -> tuple[list[Event], list[EventCheck]]:
+    """As `trusted_segments`: the events, and where someone looked for each type.
+
+    An approval covers the whole of each lane that shows an event. It says nothing of an empty lane, in which the
+    surgeon may never have looked, and nothing of what is out of body.
+    """
+    layout = case.layout()
+    content = timelines.read(case.trusted_revision, layout, taxonomy)
+    looked_at: list[Event | EventCheck] = [*content.event_checks, *content.events]
+    if content.events and standing_approvals().filter(revision=case.trusted_revision_id).exists():
+        types = {event.type for event in content.events if not taxonomy.event_types[event.type].out_of_body}
+        looked_at += [EventCheck(part, 0, end_us, each) for part, end_us in layout.durations.items() for each in types]
+    replaced = _replaced_parts(case, taxonomy, lambda content: (*content.events, *content.event_checks))
+    checks = events.tidy_checks(each for each in looked_at if each.part not in replaced)
+    return [event for event in content.events if event.part not in replaced], events.fit(checks, layout)
 
 
 def replacements(case: Case) -> int:
@@ -146,11 +156,15 @@ def resume(case: Case) -> bool:
     # A revision without an author marks a change to the parts, and only a replacement can be taken back.
     if later.filter(author=None).exclude(note=timelines.VIDEO_REPLACED).exists():
         return False
-    if case.parts_replaced_since(last.created_at) or _work_in(case, current) != _work_in(case, last.revision):
+    if case.parts_replaced_since(last.created_at):
+        return False
+    # A replacement drops some checks by itself, and they hold again for the video that is back.
+    if later.exclude(author=None).exists() and _work_in(case, current) != _work_in(case, last.revision):
         return False
     case.current_revision, case.status = last.revision, Status.SUBMITTED
     _approve_if_enough(case)
     case.save()
+    packing.store(case)
     return True
 
 
@@ -182,6 +196,18 @@ def unassigned(user: User) -> QuerySet[Case]:
     waiting = Q(status__in=OPEN) & ~Q(status=Status.IMPORTED)
     assignee = _people_of(OuterRef("project")).filter(pk=OuterRef("assignee"))
     return Case.objects.visible_to(user).filter(waiting, ~Exists(assignee))
+
+
+def _replaced_parts(case: Case, taxonomy: Taxonomy, spans: Callable[[timelines.Content], Iterable[Span]]) -> set[int]:
+    if not (trusted := case.trusted_revision):
+        return set()
+    if approval := standing_approvals().filter(revision=trusted).last():
+        return case.parts_replaced_since(approval.created_at)
+    return {
+        part
+        for part in set(FormerVideo.objects.filter(part__case=case).values_list("part", flat=True))
+        if part in case.parts_replaced_since(timelines.imported_at(trusted, part, taxonomy, spans))
+    }
 
 
 def _people_of(project: Project | OuterRef) -> QuerySet[User]:
@@ -216,10 +242,12 @@ def _refuse_if_overtaken(missed: list[ReviewEvent], *, by: list[Kind]) -> None:
             raise Conflict(f"Nothing was recorded. {event.user.name} has {deed} since you looked at it{ending}")
 
 
-def _work_in(case: Case, revision: Revision) -> tuple[list[Segment], list[Span]]:
-    """Without confidence, since the editor keeps only one figure for a segment that crosses a join."""
+def _work_in(case: Case, revision: Revision) -> list[Iterable[Span]]:
+    """Without confidence, since the editor keeps only one figure for a span that crosses a join."""
     content = timelines.read(revision, case.layout(), Taxonomy(case.project))
-    return [replace(segment, confidence=None) for segment in content.segments], content.touched
+    segments = [replace(segment, confidence=None) for segment in content.segments]
+    marked = [replace(event, confidence=None) for event in content.events]
+    return [segments, content.touched, marked, content.event_checks]
 
 
 def _approve_if_enough(case: Case) -> None:

@@ -27,6 +27,19 @@ class Segment(Span, frozen=True):
     split: bool = False  # it starts on a join, and is not the rest of a segment with the same label that ends there
 
 
+class Event(Span, frozen=True):
+    """A point ends where it starts. One without a confidence is a person's."""
+
+    type: int
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+class EventCheck(Span, frozen=True):
+    """A person looked here for one type of event, so where there is none, none happened."""
+
+    type: int
+
+
 S = TypeVar("S", bound=Span)
 
 

@@ -1,37 +1,37 @@
 """Reading and writing a case's timelines, and the rules for which one is current."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain, groupby, pairwise
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import QuerySet
-from msgspec.structs import astuple, replace
 
+from annotations import events as lanes
 from annotations import packing
-from annotations.errors import Conflict, Refusal
-from annotations.models import Case, ReviewEvent, Revision, Status, Timeline, User
-from annotations.segments import Layout, Segment, Span, clock, subtract, union
+from annotations.content import Content as Content
+from annotations.content import read as read
+from annotations.content import stored, with_hidden
+from annotations.content import validated as validated
+from annotations.errors import Conflict
+from annotations.models import Case, Part, ReviewEvent, Revision, Status, Timeline, User
+from annotations.segments import Event, EventCheck, Segment, Span, union
 from annotations.taxonomy.lookup import Taxonomy
 
 EDITED = "Edited"
 IMPORTED = "Imported"
+IMPORTED_FROM = " were imported from "  # in a note, before the names of files
 # The one reason for reopening a case that can be taken back.
 VIDEO_REPLACED = "A part's video was replaced."
 
 
-@dataclass(frozen=True)
-class Content:
-    """What a revision says."""
-
-    segments: list[Segment]
-    touched: list[Span] = field(default_factory=list)
-
-
-def read(revision: Revision, layout: Layout, taxonomy: Taxonomy) -> Content:
-    """A revision as it applies today: in the parts' order, within their ends, and with merged labels resolved."""
-    return Content(layout.fit(_segments(revision, taxonomy)), layout.fit(Span(*row) for row in revision.touched_rows))
+def current_events(case: Case, taxonomy: Taxonomy) -> list[Event]:
+    """With the detector's, which a case has even before it is labelled."""
+    layout = case.layout()
+    content = read(case.current_revision, layout, taxonomy)
+    return lanes.fit(lanes.shown(case, content.events, content.event_checks), layout)
 
 
 def history(case: Case) -> QuerySet[Revision]:
@@ -44,24 +44,6 @@ def latest(case: Case, kind: Timeline.Kind, name: str | None = None) -> Revision
     return (revisions if name is None else revisions.filter(timeline__name=name)).first()
 
 
-def validated(content: Content, layout: Layout, taxonomy: Taxonomy) -> Content:
-    """Content from outside in the form that `read` gives, or a refusal."""
-    for span in (*content.segments, *content.touched):
-        if span.part not in layout.durations:
-            raise Refusal(f"Part {span.part} does not belong to this case.")
-        if span.duration_us <= 0:
-            raise Refusal(f"The span at {clock(span.start_us)} of part {span.part} does not end after it starts.")
-        if span.start_us >= layout.durations[span.part]:
-            raise Refusal(f"The span at {clock(span.start_us)} lies past the end of part {span.part}. Use part time.")
-    segments = layout.fit(replace(segment, label=taxonomy.resolve(segment.label)) for segment in content.segments)
-    if unknown := {segment.label for segment in segments} - taxonomy.labels.keys():
-        raise Refusal(f"Label {min(unknown)} is not in this project's taxonomy.")
-    for left, right in pairwise(segments):
-        if layout.start(right) < layout.end(left):
-            raise Refusal(f"Two segments overlap at {clock(layout.start(right))}.")
-    return Content(segments, layout.fit(union(content.touched)))
-
-
 @transaction.atomic
 def save_edit(
     case: Case, author: User, content: Content, *, base: Revision | None, note: str = ""
@@ -70,10 +52,11 @@ def save_edit(
     case.lock()
     layout, taxonomy, current = case.layout(), Taxonomy(case.project), case.current_revision
     content = validated(content, layout, taxonomy)
-    if current and read(current, layout, taxonomy) == content:
+    shown = read(current, layout, taxonomy)
+    if current and shown == content:
         return current, False
-    # A pre-label that arrived during the edit is nobody's work, so it gives way.
-    if base != current and case.holds_human_work:
+    # A pre-label that arrived during the edit is nobody's work, so it gives way to an edit of the labels.
+    if base != current and (case.holds_human_work or (shown.has_labels and not content.has_labels)):
         raise Conflict("Someone has changed this case since the revision that you edited.")
     return _edit(case, content, taxonomy, parent=base, author=author, note=note), True
 
@@ -88,14 +71,41 @@ def reopen(case: Case, note: str) -> None:
 
 
 @transaction.atomic
-def save_prelabel(case: Case, model_name: str, segments: list[Segment]) -> Revision:
-    """Stores a model's timeline. It becomes current only where no person has worked."""
+def forget_out_of_body_checks(part: Part) -> None:
+    """For a part that has another video now. Whoever overruled the detector there had other pictures before them."""
+    case = part.case
     case.lock()
-    parent = latest(case, Timeline.Kind.PRELABEL, model_name)
-    revision = _append(case, Timeline.Kind.PRELABEL, model_name, Content(segments), parent=parent)
+    taxonomy = Taxonomy(case.project)
+    shown = read(case.current_revision, case.layout(), taxonomy)
+    kept = [each for each in shown.event_checks if each.part != part.pk or not _is_out_of_body(each, taxonomy)]
+    if kept != shown.event_checks:
+        _edit(case, replace(shown, event_checks=kept), taxonomy, parent=case.current_revision, note=VIDEO_REPLACED)
+
+
+@transaction.atomic
+def save_prelabel(case: Case, model_name: str, segments: list[Segment], events: Iterable[Event] = ()) -> Revision:
+    """Stores a model's timeline. It becomes current only where no person has worked.
+
+    A case in which people have only marked events gets the model's labels beside them.
+    """
+    case.lock()
+    parent, content = latest(case, Timeline.Kind.PRELABEL, model_name), Content(segments, events=lanes.tidy(events))
+    revision = _append(case, Timeline.Kind.PRELABEL, model_name, content, parent=parent)
     if not case.holds_human_work:
         _make_current(case, revision, Status.PRELABELLED)
+    elif awaits_labels(case):
+        layout, taxonomy = case.layout(), Taxonomy(case.project)
+        shown, offered = read(case.current_revision, layout, taxonomy), read(revision, layout, taxonomy)
+        filled = replace(_with_free_lanes(shown, offered, set()), segments=offered.segments)
+        _edit(case, filled, taxonomy, parent=case.current_revision, note=f"Pre-labelled by {model_name}.")
     return revision
+
+
+def awaits_labels(case: Case) -> bool:
+    """Nobody has labelled it, though they may have marked events."""
+    current = case.current_revision
+    in_review = case.status in (Status.SUBMITTED, Status.APPROVED)
+    return not current or not (current.segment_rows or current.touched_rows or in_review)
 
 
 @transaction.atomic
@@ -108,20 +118,26 @@ def save_import(
     author: User | None,
     note: str,
     realigned: bool = False,
+    events: Sequence[Event] = (),
+    event_checks: Sequence[EventCheck] = (),
 ) -> Revision | None:
-    """Replaces these parts' segments in an imported timeline. Returns None if that changes nothing.
+    """Replaces these parts' segments in an imported timeline, and each lane that an event or a check lies in.
 
-    The timeline named `IMPORTED` becomes current unless the case was edited or reviewed here. Then only parts
-    that had no labels get them.
+    Returns None if that changes nothing. The timeline named `IMPORTED` becomes current unless the case was edited or
+    reviewed here. Then it only fills the parts and lanes in which nobody has worked.
     """
     case.lock()
     parent = latest(case, Timeline.Kind.IMPORTED, name)
-    before = list(_segments(parent, taxonomy)) if parent else []
-    segments = [segment for segment in before if segment.part not in by_part]
+    before = stored(parent, taxonomy)
+    segments = [segment for segment in before.segments if segment.part not in by_part]
     segments += [segment for part_segments in by_part.values() for segment in part_segments]
-    if set(segments) == set(before):
+    # Only someone who looks here can overrule the detector.
+    checks = [check for check in event_checks if not _is_out_of_body(check, taxonomy)]
+    replaced = {lanes.lane(each) for each in (*events, *event_checks)}
+    content = _with_lanes(before, Content([], [], list(events), checks), replaced)
+    content = replace(content, segments=segments, touched=union(segments))
+    if {*segments, *content.events, *content.event_checks} == {*before.segments, *before.events, *before.event_checks}:
         return None
-    content = Content(segments, touched=union(segments))
     revision = _append(
         case, Timeline.Kind.IMPORTED, name, content, parent=parent, author=author, note=note, realigned=realigned
     )
@@ -129,11 +145,11 @@ def save_import(
         if not case.review_events.filter(revision=case.trusted_revision_id, kind="approved", withdrawn=False).exists():
             case.trusted_revision = trusted_import(case)
             case.save(update_fields=["trusted_revision"])
-        if case.status == Status.IMPORTED or not case.holds_human_work:
+        # Events alone do not take the place of a pre-label's segments.
+        if case.status == Status.IMPORTED or not (case.holds_human_work if segments else case.current_revision_id):
             _make_current(case, revision, Status.IMPORTED)
         else:
-            # A part that was imported before, and is empty now, was emptied by someone.
-            _fill_empty_parts(case, revision, by_part.keys() - {segment.part for segment in before}, taxonomy)
+            _fill_from_import(case, revision, before, taxonomy)
     return revision
 
 
@@ -145,13 +161,19 @@ def trusted_import(case: Case) -> Revision | None:
         return imported
     layout, taxonomy = case.layout(), Taxonomy(case.project)
 
-    def accounts(revision: Revision) -> frozenset[tuple[Segment, ...]]:
-        by_part = groupby(read(revision, layout, taxonomy).segments, key=lambda segment: segment.part)
-        return frozenset(tuple(segments) for _, segments in by_part)
+    def accounts(revision: Revision) -> frozenset[tuple[Span, ...]]:
+        content = read(revision, layout, taxonomy)
+        by_part = chain(*(groupby(spans, key=attrgetter("part")) for spans in (content.events, content.segments)))
+        return frozenset({part: tuple(spans) for part, spans in by_part}.values())  # its segments, or else its events
+
+    def whole(revision: Revision) -> tuple[object, ...]:
+        content = read(revision, layout, taxonomy)
+        return *content.segments, *content.events
 
     # By content, since reopening copies a revision. To send back someone's edit says nothing against the import.
     imports = {revision: accounts(revision) for revision in imported.timeline.revisions.reverse()}
-    rejected = set(chain.from_iterable(set(map(accounts, sent_back)) & set(imports.values())))
+    refused = set(map(whole, sent_back))
+    rejected = set(chain.from_iterable(imports[revision] for revision in imports if whole(revision) in refused))
     for earlier, later in pairwise(imports):
         if later.realigned:
             parts = {account[0].part for account in imports[earlier] & rejected}
@@ -159,55 +181,61 @@ def trusted_import(case: Case) -> Revision | None:
     return None if imports[imported] & rejected else imported
 
 
-def imported_at(imported: Revision, part_id: int, taxonomy: Taxonomy) -> datetime:
-    """When this part's labels arrived. Importing another part only copies them."""
+def imported_at(
+    imported: Revision, part_id: int, taxonomy: Taxonomy, spans: Callable[[Content], Iterable[Span]]
+) -> datetime:
+    """When these spans of this part arrived. Importing another part only copies them."""
 
-    def account(revision: Revision) -> set[Segment]:
-        return {segment for segment in _segments(revision, taxonomy) if segment.part == part_id}
+    def account(revision: Revision) -> set[Span]:
+        return {span for span in spans(stored(revision, taxonomy)) if span.part == part_id}
 
     return next(each.created_at for each in imported.timeline.revisions.reverse() if account(each) == account(imported))
 
 
-def _fill_empty_parts(case: Case, imported: Revision, part_ids: set[int], taxonomy: Taxonomy) -> None:
+def _fill_from_import(case: Case, imported: Revision, before: Content, taxonomy: Taxonomy) -> None:
+    """A part or a lane that was imported before, and is empty now, was emptied by someone."""
     layout, current = case.layout(), case.current_revision
-    assert current  # people have worked on the case
-    shown = read(current, layout, taxonomy)
-    empty = part_ids - {span.part for span in (*shown.segments, *shown.touched)}
-    if added := [segment for segment in read(imported, layout, taxonomy).segments if segment.part in empty]:
-        content = Content(layout.fit([*shown.segments, *added]), union([*shown.touched, *added]))
-        note = f"A new part's labels were imported from {imported.note}."
+    shown, offered = read(current, layout, taxonomy), read(imported, layout, taxonomy)
+    taken = {span.part for span in (*shown.segments, *shown.touched, *before.segments)}
+    added = [segment for segment in offered.segments if segment.part not in taken]
+    content = _with_free_lanes(shown, offered, _worked_lanes(before))
+    content = replace(content, segments=[*shown.segments, *added], touched=union([*shown.touched, *added]))
+    if (content := content.fitted(layout)) != shown:
+        note = ("A new part's labels" if added else "Events") + f"{IMPORTED_FROM}{imported.note}."
         _edit(case, content, taxonomy, parent=current, author=imported.author, note=note)
+
+
+def _worked_lanes(content: Content) -> set[tuple[int, int]]:
+    by_people = (event for event in content.events if event.confidence is None)
+    return {lanes.lane(each) for each in (*by_people, *content.event_checks)}
+
+
+def _with_free_lanes(content: Content, offered: Content, taken: set[tuple[int, int]]) -> Content:
+    """Takes up the offered events in the lanes in which no person has worked."""
+    wanted = {lanes.lane(each) for each in (*offered.events, *offered.event_checks)}
+    return _with_lanes(content, offered, wanted - taken - _worked_lanes(content))
+
+
+def _with_lanes(content: Content, offered: Content, chosen: set[tuple[int, int]]) -> Content:
+    def mixed(own: list[lanes.T], others: list[lanes.T]) -> list[lanes.T]:
+        kept = [each for each in own if lanes.lane(each) not in chosen]
+        return kept + [each for each in others if lanes.lane(each) in chosen]
+
+    checks = lanes.tidy_checks(mixed(content.event_checks, offered.event_checks))
+    return replace(content, events=lanes.tidy(mixed(content.events, offered.events)), event_checks=checks)
+
+
+def _is_out_of_body(check: EventCheck, taxonomy: Taxonomy) -> bool:
+    return taxonomy.event_types[check.type].out_of_body
 
 
 def _edit(
     case: Case, content: Content, taxonomy: Taxonomy, *, parent: Revision | None, note: str, author: User | None = None
 ) -> Revision:
-    if case.current_revision:
-        content = _with_hidden(content, case.current_revision, case.layout(), taxonomy)
+    content = with_hidden(content, stored(case.current_revision, taxonomy), case.layout())
     revision = _append(case, Timeline.Kind.EDITED, EDITED, content, parent=parent, author=author, note=note)
     _make_current(case, revision, Status.IN_CORRECTION)
     return revision
-
-
-def _with_hidden(content: Content, earlier: Revision, layout: Layout, taxonomy: Taxonomy) -> Content:
-    """Carries over what lies past the end of a part. Nobody could see it, and a longer video will show it again."""
-    durations = layout.durations
-    segments = list(content.segments)
-    last = {segment.part: index for index, segment in enumerate(segments) if segment.end_us == durations[segment.part]}
-    for segment in _segments(earlier, taxonomy):
-        if segment.end_us > (end_us := durations.get(segment.part, segment.end_us)):
-            index = last.get(segment.part) if segment.start_us < end_us else None
-            if index is not None and segments[index].label == segment.label:  # the part's end had cut it in two
-                segments[index] = replace(segments[index], end_us=segment.end_us)
-            else:
-                segments.append(replace(segment, start_us=max(segment.start_us, end_us)))
-    touched = (Span(*row) for row in earlier.touched_rows if row[0] in durations)
-    return Content(segments, union([*content.touched, *subtract(touched, layout.between(0, layout.duration_us))]))
-
-
-def _segments(revision: Revision, taxonomy: Taxonomy) -> Iterable[Segment]:
-    for part, start, end, label, *rest in revision.segment_rows:
-        yield Segment(part, start, end, taxonomy.resolve(label), *rest)
 
 
 def _append(
@@ -228,12 +256,11 @@ def _append(
         author=author,
         note=note[:500],
         realigned=realigned,
-        segment_rows=[astuple(segment) for segment in content.segments],
-        touched_rows=[astuple(span) for span in content.touched],
+        **content.rows(),
     )
 
 
 def _make_current(case: Case, revision: Revision, status: Status) -> None:
     case.current_revision, case.status = revision, status
     case.save(update_fields=["current_revision", "status"])
-    packing.store(case, revision)
+    packing.store(case)

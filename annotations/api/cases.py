@@ -11,18 +11,21 @@ from rest_framework.request import Request
 
 from annotations import exports
 from annotations.api.base import PersonSerializer, ScopedView
-from annotations.models import Case, Part, Project, SourceExport
+from annotations.models import Case, Part, Project, Role, SourceExport
 
 SOURCE_EXPORT_IDS = Prefetch("source_exports", SourceExport.objects.only("pk"))
 
 
 class PartSerializer(serializers.ModelSerializer[Part]):
+    name = serializers.CharField(source="__str__", help_text="Its file name for admins, and “Part 2” for others.")
+
     class Meta:
         model = Part
         fields = ["id", "name", "duration_us"]
 
 
 class CaseSerializer(serializers.ModelSerializer[Case]):
+    name = serializers.CharField(source="__str__")
     assignee = PersonSerializer(allow_null=True)
     parts = PartSerializer(many=True)
 
@@ -71,7 +74,7 @@ class CaseExport(ExportView):
     def get(self, request: Request, pk: int, kind: str) -> HttpResponse:
         """A case's timeline as a file."""
         case = self.case()
-        return self.download(case.name, case.project, [case.name], kind)
+        return self.download(str(case), case.project, [case.name], kind)
 
 
 class ProjectExport(ExportView):
@@ -87,8 +90,9 @@ class SourceExportDownload(ScopedView):
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> HttpResponse:
-        """A Label Studio export, byte for byte as it was ingested."""
+        """A Label Studio export, byte for byte as it was ingested. It names the videos' files, so it is for admins."""
         export = self.get_object()
+        export.project.require(self.user, Role.ADMIN)
         return attachment(bytes(export.content), export.name, "application/octet-stream")
 
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,12 +13,20 @@ from annotations.models import Membership, Project, Role, User
 from annotations.taxonomy.built_in import BUILT_IN
 
 
+class Switch(serializers.BooleanField):
+    default_empty_html = empty  # a form that does not mention it must not turn it off
+
+
 class ProjectSerializer(serializers.ModelSerializer[Project]):
     built_in_taxonomy = serializers.ChoiceField(list(BUILT_IN), allow_blank=True, required=False)
+    detects_out_of_body = Switch(required=False, help_text="Turn it off only for video that is not endoscopic.")
 
     class Meta:
         model = Project
-        fields = ["id", "name", "built_in_taxonomy", "sampling_interval_us", "required_approvals", "synthetic"]
+        fields = [
+            *("id", "name", "built_in_taxonomy", "sampling_interval_us", "required_approvals"),
+            *("detects_out_of_body", "synthetic"),
+        ]
         read_only_fields = ["synthetic"]
 
     def create(self, validated_data: dict[str, Any]) -> Project:
@@ -45,7 +54,8 @@ class ProjectList(ScopedView, generics.ListCreateAPIView[Project]):
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         self.user.require_site_admin("make a project")
         response = super().create(request, *args, **kwargs)
-        return self.noted(response, response.data["name"])
+        detection = "" if response.data["detects_out_of_body"] else ", with out-of-body detection off"
+        return self.noted(response, response.data["name"] + detection)
 
 
 class ProjectDetail(ScopedView, generics.RetrieveUpdateAPIView[Project]):

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotations import review
 from annotations.api.base import PersonSerializer, ScopedView
 from annotations.api.revisions import revision_of
-from annotations.models import Case, ReviewEvent, Status, User
+from annotations.models import Case, ReviewEvent, Revision, Status, User
 
 
 class ReviewEventSerializer(serializers.ModelSerializer[ReviewEvent]):
@@ -46,7 +46,7 @@ class ReviewSerializer(serializers.Serializer[Any]):
 
 def review_state(case: Case, user: User) -> dict[str, Any]:
     events = case.review_events.select_related("user", "revision").defer(
-        "revision__segment_rows", "revision__touched_rows"
+        *(f"revision__{field}" for field in Revision.CONTENT_FIELDS)
     )
     return {
         "status": case.status,

@@ -6,11 +6,11 @@ from rest_framework import generics, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import review, timelines
+from annotations import review, timelines, viewer
 from annotations.api.base import PersonSerializer, ScopedView, StructList
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Revision, Timeline
-from annotations.segments import Segment, Span
+from annotations.segments import Event, EventCheck, Segment, Span
 from annotations.taxonomy.lookup import Taxonomy
 
 
@@ -23,10 +23,20 @@ class TimelineSerializer(serializers.ModelSerializer[Timeline]):
 class RevisionSummarySerializer(serializers.ModelSerializer[Revision]):
     timeline = TimelineSerializer()
     author = PersonSerializer(allow_null=True)
+    note = serializers.SerializerMethodField()
 
     class Meta:
         model = Revision
         fields = ["id", "number", "timeline", "parent", "author", "created_at", "note"]
+
+    def get_note(self, revision: Revision) -> str:
+        """Only admins are told the names of the files that were imported."""
+        if viewer.sees_file_names(revision.timeline.case.project_id):
+            return revision.note
+        if revision.timeline.kind == Timeline.Kind.IMPORTED:
+            return ""
+        what, imported, _ = revision.note.partition(timelines.IMPORTED_FROM)
+        return f"{what} were imported." if imported else what
 
 
 class ContentSerializer(serializers.Serializer[Any]):
@@ -38,17 +48,35 @@ class ContentSerializer(serializers.Serializer[Any]):
     touched = StructList(Span, default=list, help_text="The spans that a person has set or confirmed.")
 
 
-class RevisionSerializer(ContentSerializer, RevisionSummarySerializer):
+class WholeContentSerializer(ContentSerializer):
+    events = StructList(
+        Event,
+        required=False,
+        help_text="A point ends where it starts. Ranges of one type that overlap are joined. An edit that leaves "
+        "this out keeps the events of its `base`.",
+    )
+    event_checks = StructList(
+        EventCheck,
+        required=False,
+        help_text="Where a person has looked for each type of event. For out of body, they overrule the detector. "
+        "An edit that leaves this out keeps the checks of its `base`.",
+    )
+
+
+class RevisionSerializer(WholeContentSerializer, RevisionSummarySerializer):
     class Meta(RevisionSummarySerializer.Meta):
-        fields = [*RevisionSummarySerializer.Meta.fields, "segments", "touched"]
+        fields = [*RevisionSummarySerializer.Meta.fields, "segments", "touched", "events", "event_checks"]
 
     def to_representation(self, instance: Revision) -> dict[str, Any]:
         case = instance.timeline.case
         content = timelines.read(instance, case.layout(), Taxonomy(case.project))
-        return {**RevisionSummarySerializer(instance).data, **ContentSerializer(content).data}
+        return {
+            **RevisionSummarySerializer(instance).data,
+            **WholeContentSerializer(content).data,
+        }
 
 
-class EditSerializer(ContentSerializer):
+class EditSerializer(WholeContentSerializer):
     base = serializers.IntegerField(allow_null=True, help_text="The revision that was edited; null if there was none.")
     note = serializers.CharField(max_length=500, allow_blank=True, default="")
 
@@ -72,7 +100,8 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
     pagination_class = None
 
     def get_queryset(self) -> Any:
-        return timelines.history(self.case()).defer("segment_rows", "touched_rows").select_related("timeline", "author")
+        revisions = timelines.history(self.case()).defer(*Revision.CONTENT_FIELDS)
+        return revisions.select_related("timeline__case", "author")
 
     @extend_schema(
         request=EditSerializer, responses={201: RevisionSerializer, 200: RevisionSerializer, 409: ConflictSerializer}
@@ -83,8 +112,11 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
         200 means that the edit equals the current revision, or the one that was under review, which is current again.
         """
         case, edit = self.case(), self.valid(EditSerializer)
-        content = timelines.Content(edit["segments"], edit["touched"])
         base = None if edit["base"] is None else revision_of(case, edit["base"])
+        if "events" not in edit or "event_checks" not in edit:
+            kept = timelines.read(base, case.layout(), Taxonomy(case.project))
+            edit = {"events": kept.events, "event_checks": kept.event_checks} | edit
+        content = timelines.Content(edit["segments"], edit["touched"], edit["events"], edit["event_checks"])
         try:
             with transaction.atomic():
                 _, created = timelines.save_edit(case, self.user, content, base=base, note=edit["note"])
@@ -97,7 +129,7 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
 
 
 class RevisionDetail(ScopedView, generics.RetrieveAPIView[Revision]):
-    """A revision with its segments."""
+    """A revision with its segments and events."""
 
     model = Revision
     serializer_class = RevisionSerializer

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotations import review as decisions
-from annotations.api import cases, comments, labels, projects, review, revisions
+from annotations.api import cases, comments, events, labels, projects, review, revisions
 
 urlpatterns = [
     path("projects/", projects.ProjectList.as_view()),
@@ -11,12 +11,15 @@ urlpatterns = [
     path("projects/<int:pk>/members/<int:user_id>/invitation/", projects.Invitation.as_view()),
     path("projects/<int:pk>/labels/", labels.LabelList.as_view()),
     path("projects/<int:pk>/labels/rename/", labels.LabelRename.as_view()),
+    path("projects/<int:pk>/event-types/", events.EventTypeList.as_view()),
     path("projects/<int:pk>/cases/", cases.CaseList.as_view()),
     path("projects/<int:pk>/export/<str:kind>/", cases.ProjectExport.as_view(), name="project-export"),
     path("labels/<int:pk>/", labels.LabelDetail.as_view()),
+    path("event-types/<int:pk>/", events.EventTypeDetail.as_view()),
     path("cases/<int:pk>/", cases.CaseDetail.as_view()),
     path("cases/<int:pk>/export/<str:kind>/", cases.CaseExport.as_view()),
     path("cases/<int:pk>/revisions/", revisions.RevisionList.as_view()),
+    path("cases/<int:pk>/events/", events.CaseEvents.as_view()),
     path("cases/<int:pk>/review/", review.ReviewDetail.as_view()),
     path("cases/<int:pk>/assign/", review.Assign.as_view()),
     path("cases/<int:pk>/submit/", review.Decide.as_view(decision=decisions.submit)),

@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from annotations import viewer
 from annotations.models.projects import Project, ScopedQuerySet, User
 from annotations.segments import Layout
 
@@ -22,6 +23,7 @@ class Case(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="cases")
     name = models.CharField(max_length=200)
+    private_name = models.BooleanField(default=False, help_text="Only admins see its name, which may be a patient's.")
     surgeon = models.CharField(max_length=100, blank=True)
     operated_on = models.DateField(null=True, blank=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.UNLABELLED)
@@ -48,10 +50,14 @@ class Case(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_case_per_name")]
 
     def __str__(self) -> str:
-        return self.name
+        return self.stand_in if self.private_name and not viewer.sees_file_names(self.project_id) else self.name
 
     def get_absolute_url(self) -> str:
         return reverse("case", args=[self.pk])
+
+    @property
+    def stand_in(self) -> str:
+        return f"Case #{self.pk}"
 
     @property
     def holds_human_work(self) -> bool:
@@ -97,7 +103,7 @@ class Part(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name
+        return self.name if viewer.sees_file_names(self.case.project_id) else f"Part {self.position + 1}"
 
 
 class FormerVideo(models.Model):

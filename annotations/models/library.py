@@ -18,11 +18,13 @@ class Tag(models.Model):
 
 
 class PackedTimeline(models.Model):
-    """A case's current segments as one array, which is what search and statistics load. See `annotations.packing`."""
+    """A case's current segments and events as arrays, for search and statistics. See `annotations.packing`."""
 
     case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="packed")
     stamp = models.CharField(max_length=36, default=uuid4, help_text="New with each write.")
     segments = models.BinaryField()
+    events = models.BinaryField(default=b"")
+    event_checks = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
         return str(self.case)

@@ -3,11 +3,12 @@ from typing import Any, Self, TypeVar
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models.functions import Lower
 from django.urls import reverse
 from knox.models import AuthToken
 
+from annotations import viewer
 from annotations.segments import SECOND
 
 M = TypeVar("M", bound=models.Model, covariant=True)
@@ -69,6 +70,7 @@ class Project(models.Model):
     required_approvals = models.PositiveSmallIntegerField(
         default=1, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
+    detects_out_of_body = models.BooleanField(default=True, help_text="Off only for video that is not endoscopic.")
     synthetic = models.BooleanField(default=False, help_text="The video is generated, not of real operations.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -86,6 +88,13 @@ class Project(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **options: Any) -> None:
+        is_new = self._state.adding
+        with transaction.atomic(savepoint=False):
+            super().save(*args, **options)
+            if is_new:
+                self.event_types.create(name="Out of body", key="X", colour="#999999", out_of_body=True)
+
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.pk])
 
@@ -95,6 +104,12 @@ class Project(models.Model):
 
     def grants(self, user: User, role: Role) -> bool:
         return (role == Role.ADMIN and user.is_superuser) or self.memberships.filter(user=user, role=role).exists()
+
+    def stand_ins(self) -> dict[str, str]:
+        """What the viewer is shown in place of each private case name."""
+        if viewer.sees_file_names(self.pk):
+            return {}
+        return {case.name: case.stand_in for case in self.cases.filter(private_name=True).only("name", "project")}
 
     def require(self, user: User, role: Role) -> None:
         if not self.grants(user, role):

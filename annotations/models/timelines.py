@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 
 from annotations.models.cases import Case
@@ -36,7 +38,10 @@ class Revision(models.Model):
     # Kept whole rather than as a row per segment, so that an autosave is one insert however long the case.
     segment_rows = models.JSONField(help_text="The fields of each `Segment`, in order.")
     touched_rows = models.JSONField(help_text="[part, start_us, end_us] of each span that a person set or confirmed.")
+    event_rows = models.JSONField(default=list, help_text="The fields of each `Event`.")
+    event_check_rows = models.JSONField(default=list, help_text="The fields of each `EventCheck`.")
 
+    CONTENT_FIELDS = ("segment_rows", "touched_rows", "event_rows", "event_check_rows")
     project_lookup = "timeline__case__project"
     objects = ScopedQuerySet.as_manager()
 
@@ -46,3 +51,8 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"Revision {self.number}"
+
+    @classmethod
+    def blank(cls) -> Self:
+        """Stands in for the revision of a case that has none. It is never saved."""
+        return cls(segment_rows=[], touched_rows=[])

@@ -1,4 +1,4 @@
-"""A project's labels, loaded once, with the ways to find one."""
+"""A project's labels and event types, loaded once, with the ways to find a label."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import dropwhile
 
 from annotations.errors import Refusal
-from annotations.models import Label, Project, Renaming
+from annotations.models import EventType, Label, Project, Renaming
 from annotations.taxonomy.built_in import BUILT_IN, FLAGGED_NAMES
 from annotations.taxonomy.colours import colours_by_label
 from annotations.taxonomy.paths import LEVEL_NAMES, MAX_LEVELS, LabelPath, name_key, path_key, starts_with
@@ -32,6 +32,10 @@ class Taxonomy:
     @cached_property
     def colours(self) -> dict[int, list[str]]:
         return colours_by_label(self.labels.values())
+
+    @cached_property
+    def event_types(self) -> dict[int, EventType]:
+        return {event_type.pk: event_type for event_type in self.project.event_types.all()}
 
     def resolve(self, label_id: int) -> int:
         """The label that now stands for one that a revision or a model names."""

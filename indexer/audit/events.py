@@ -38,6 +38,7 @@ EVENTS: dict[str, Event | None] = {
         /api/projects/{}/forecasters/ /api/projects/{}/jobs/ /api/projects/{}/label-studio/ /api/projects/{}/labels/
         /api/projects/{}/log/ /api/projects/{}/members/ /api/projects/{}/models/ /api/projects/{}/search/
         /api/projects/{}/training-advice/ /api/projects/{}/training-plan/ /api/projects/{}/uploads/
+        /api/projects/{}/event-types/ /api/cases/{}/events/
 
         /api/cases/{}/ /api/cases/{}/comments/ /api/cases/{}/details/ /api/cases/{}/forecast/ /api/cases/{}/forecasts/
         /api/cases/{}/guidance/ /api/cases/{}/more-like-this/ /api/cases/{}/playlist/ /api/cases/{}/report/
@@ -62,6 +63,9 @@ EVENTS: dict[str, Event | None] = {
     "POST /api/projects/{}/labels/rename/": Event(Kind.CHANGED, "the name of a label"),
     "POST /api/projects/{}/labels/delete/": Event(Kind.DELETED, "labels"),
     "PATCH /api/labels/{}/": Event(Kind.CHANGED),
+    "POST /api/projects/{}/event-types/": Event(Kind.ADDED, "an event type"),
+    "PATCH /api/event-types/{}/": Event(Kind.CHANGED),
+    "DELETE /api/event-types/{}/": Event(Kind.DELETED),
     "POST /api/cases/{}/revisions/": Event(Kind.CHANGED, "the timeline of {}", repeats=True),
     "POST /api/cases/{}/assign/": Event(Kind.ASSIGNED),
     "POST /api/cases/{}/submit/": Event(Kind.SUBMITTED),

@@ -3,10 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 from django.urls import reverse
 
+from annotations import events
 from annotations.api.base import PersonSerializer
 from annotations.api.cases import PartSerializer
+from annotations.api.events import EventTypeSerializer
 from annotations.api.labels import serialize_labels
 from annotations.api.projects import MemberSerializer
 from annotations.api.review import ReviewSerializer, review_state
@@ -29,12 +32,19 @@ def workspace(case: Case, user: User) -> dict[str, Any]:
     taxonomy = Taxonomy(project)
     converting = any(job["kind"] == PLAYBACK.name for job in jobs)
     return {
-        "case": {"id": case.pk, "name": case.name},
-        "project": {"id": project.pk, "name": project.name, "levels": taxonomy.levels},
+        "case": {"id": case.pk, "name": str(case)},
+        "project": {
+            "id": project.pk,
+            "name": project.name,
+            "levels": taxonomy.levels,
+            "detects_out_of_body": project.detects_out_of_body,
+        },
         "me": PersonSerializer(user).data,
         "members": MemberSerializer(project.memberships.select_related("user"), many=True).data,
         "labels": serialize_labels(taxonomy),
         "merged_labels": taxonomy.merged,
+        "event_types": EventTypeSerializer(list(taxonomy.event_types.values()), many=True).data,
+        "detected_out_of_body": msgspec.to_builtins(case.layout().fit(events.detected(case))),
         "parts": [_part(part, converting) for part in case.parts.select_related("video")],
         "revision": revision,
         "review": ReviewSerializer(review_state(case, user)).data,

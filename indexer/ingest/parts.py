@@ -40,7 +40,8 @@ def remove(part: Part, user: User) -> None:
     parts = locked_parts(case, user)
     if len(parts) == 1:
         raise Refusal("This is the case's only part. Replace its video, or delete the case.")
-    case.project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=f"The part {part} of the case {case}.")
+    text = f"The part {part.name} of the case {case.name}."
+    case.project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=text)
     release_files(video_files(part=part), case)
     downloads.discard_all_of(case)
     parts.pop(part.pk).delete()

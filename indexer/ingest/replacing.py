@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotations import review, timelines
+from annotations import detection, review, timelines
 from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Case, Part, User
 from annotations.segments import SECOND, clock
@@ -21,6 +21,7 @@ def replace(part: Part, video: Video) -> None:
     part.replaced_videos.create(**part.video.facts)
     part.former_videos.create(sha256=part.video.sha256)
     supersede(part, video)
+    timelines.forget_out_of_body_checks(part)
     _delete(part.replaced_videos.filter(sha256=video.sha256))
 
 
@@ -29,6 +30,7 @@ def supersede(part: Part, video: Video) -> None:
     parts.release_files([part.video], part.case)
     Video.objects.filter(part=part).delete()
     parts.attach(part, video)
+    detection.forget(part)
     for prelabel in Prelabel.objects.filter(revision__timeline__case=part.case):
         removal.discard(prelabel.evidence_file)
         prelabel.delete()
@@ -69,7 +71,7 @@ def discard(earlier: ReplacedVideo, user: User) -> None:
     part = earlier.part
     parts.locked_parts(part.case, user)
     earlier.refresh_from_db()
-    text = f"An earlier video of the part {part} of the case {part.case}."
+    text = f"An earlier video of the part {part.name} of the case {part.case.name}."
     part.case.project.log.create(user=user, kind=LogEntry.Kind.DELETED, text=text)
     _delete(part.replaced_videos.filter(pk=earlier.pk))
 

@@ -53,7 +53,7 @@ RULES = {
         /api/cases/{}/still/ /api/cases/{}/playlist/ /api/cases/{}/collect/
         /api/cases/{}/cut/ /api/cases/{}/cut-highlights/ /api/collections/{}/cut/
 
-        /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/source-exports/{}/
+        /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/cases/{}/events/
         /api/jobs/{}/ /api/jobs/{}/frames/{}/""",
     ),
     # Until people have labelled the case. Then they are for admins, as ingest/test_parts.py shows.
@@ -69,6 +69,8 @@ RULES = {
     "/api/models/{}/": {"get": MEMBERS, "delete": ADMINS},
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
+    "/api/projects/{}/event-types/": ADMINS_CHANGE,
+    **each(ADMINS, "/api/event-types/{}/ /api/source-exports/{}/"),
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),
     **each(
         ADMINS,

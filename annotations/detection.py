@@ -1,0 +1,36 @@
+"""Keeping what the out-of-body detector found, where search sees it too."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotations import packing
+from annotations.models import Case, Detection, Part, Project
+
+
+@transaction.atomic
+def store(part: Part, stretches: Iterable[tuple[int, int, float]]) -> None:
+    """Replaces a part's findings. Each is a start, an end and a confidence."""
+    rows = [[int(start), int(end), round(float(confidence), 3)] for start, end, confidence in stretches if start < end]
+    case = _locked(part.case_id)
+    Detection.objects.update_or_create(part=part, defaults={"stretch_rows": sorted(rows)})
+    packing.store(case)
+
+
+@transaction.atomic
+def forget(part: Part) -> None:
+    """For a part that has another video now."""
+    case = _locked(part.case_id)
+    if Detection.objects.filter(part=part).delete()[0]:
+        packing.store(case)
+
+
+@transaction.atomic
+def follow_switch(project: Project) -> None:
+    """After detection was turned on or off. The findings are kept, so that turning it on again restores them."""
+    for case_id in sorted(set(project.cases.filter(parts__detection__isnull=False).values_list("pk", flat=True))):
+        packing.store(_locked(case_id))
+
+
+def _locked(case_id: int) -> Case:
+    return Case.objects.select_for_update().get(pk=case_id)

@@ -1,0 +1,97 @@
+"""Finding, adding and changing a project's event types."""
+
+import unicodedata
+from typing import Any
+
+from django.db import transaction
+
+from annotations.errors import Refusal
+from annotations.models import EventType, Revision
+from annotations.models.events import KEYS
+from annotations.names import is_one_line
+from annotations.taxonomy.built_in import FLAGGED_NAMES
+from annotations.taxonomy.colours import HUES
+from annotations.taxonomy.editing import lock_taxonomy
+from annotations.taxonomy.lookup import Taxonomy
+from annotations.taxonomy.paths import name_key
+
+MAX_TYPES = 100
+MAX_NAME_LENGTH = 100
+
+
+def find(taxonomy: Taxonomy, name: str) -> EventType | None:
+    """By its name or a former one, in any letter case and spacing."""
+    key = name_key(unicodedata.normalize("NFC", name))
+    types = taxonomy.event_types.values()
+    return next((each for each in types if key in map(name_key, [each.name, *each.former_names])), None)
+
+
+def add(taxonomy: Taxonomy, name: str, kind: str = EventType.Kind.RANGE, **fields: Any) -> EventType:
+    """Give it a locked taxonomy. What `fields` leaves out is chosen: a free key, the next colour, and the flag."""
+    types = taxonomy.event_types
+    name = _free_name(taxonomy, name)
+    if len(types) >= MAX_TYPES:
+        raise Refusal(f"A project can have at most {MAX_TYPES} event types; “{name}” would be one more.")
+    free_keys = [key for key in KEYS if key not in {each.key for each in types.values()}]
+    chosen = {
+        "key": min(free_keys, key=lambda key: key[-1] != name[0].upper(), default=""),
+        "colour": min(HUES, key=[each.colour for each in types.values()].count),
+        "adverse_event": name_key(name) in map(name_key, FLAGGED_NAMES["adverse_event"]),
+    }
+    event_type = EventType(project=taxonomy.project, name=name, kind=kind, **chosen | fields)
+    _save(event_type, taxonomy)
+    types[event_type.pk] = event_type
+    return event_type
+
+
+@transaction.atomic
+def change(event_type: EventType, **fields: Any) -> None:
+    """A former name is kept, so that old exports still import."""
+    taxonomy = lock_taxonomy(event_type.project)
+    event_type.refresh_from_db()
+    if fields.pop("kind", event_type.kind) != event_type.kind:
+        raise Refusal(f"“{event_type}” stays a {event_type.kind}. Add another event type instead.")
+    name = _free_name(taxonomy, fields.pop("name", event_type.name), own=event_type)
+    if name != event_type.name:
+        _refuse_if_built_in(event_type, "renamed")
+        known = dict.fromkeys([*event_type.former_names, event_type.name])
+        event_type.name, event_type.former_names = name, [each for each in known if name_key(each) != name_key(name)]
+    for field, value in fields.items():
+        setattr(event_type, field, value)
+    _save(event_type, taxonomy)
+
+
+@transaction.atomic
+def delete(event_type: EventType) -> None:
+    """Only while no current or trusted revision has a person's event of it. Older revisions are read without it."""
+    _refuse_if_built_in(event_type, "deleted")
+    cases = lock_taxonomy(event_type.project).project.cases.select_for_update().order_by("pk")
+    in_use = {pk for pair in cases.values_list("current_revision", "trusted_revision") for pk in pair}
+    for name, rows in Revision.objects.filter(pk__in=in_use).values_list("timeline__case__name", "event_rows"):
+        if any(type_id == event_type.pk and confidence is None for *_, type_id, confidence in rows):
+            raise Refusal(
+                f"“{event_type}” cannot be deleted, because it is marked in {name}. "
+                "Remove it there first, and approve that case again if it was approved or imported."
+            )
+    event_type.delete()
+
+
+def _free_name(taxonomy: Taxonomy, text: str, own: EventType | None = None) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if not name or len(name) > MAX_NAME_LENGTH or not is_one_line(name):
+        raise Refusal(f"An event type needs a name of 1 to {MAX_NAME_LENGTH} characters of text, not {text[:40]!a}.")
+    if (existing := find(taxonomy, name)) and existing != own:
+        raise Refusal(f"“{name}” already means the event type “{existing}”.")
+    return name
+
+
+def _save(event_type: EventType, taxonomy: Taxonomy) -> None:
+    for other in taxonomy.event_types.values():
+        if event_type.key and other.key == event_type.key and other != event_type:
+            raise Refusal(f"The key {other.key} is taken by “{other}”.")
+    event_type.save()
+
+
+def _refuse_if_built_in(event_type: EventType, deed: str) -> None:
+    if event_type.out_of_body:
+        raise Refusal(f"“{event_type}” decides what video is hidden, so it cannot be {deed}.")
