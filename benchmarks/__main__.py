@@ -14,6 +14,7 @@ from benchmarks.figures import Figure, report
 
 NAMES = (
     "editor",
+    "events",
     "forecast",
     "guided",
     "ingest",
