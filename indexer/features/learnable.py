@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotations.errors import Refusal
-from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, User
+from annotations.models import Case, EventType, FormerVideo, Project, ReviewEvent, Revision, User
 from annotations.projects import find_case
 from annotations.review import standing_approvals, trusted_segments
 from annotations.taxonomy.lookup import Taxonomy
@@ -33,7 +33,7 @@ class LearnableCase(Generic[SamplesT]):
     case: Case
     revision: Revision
     samples: SamplesT
-    labels: Labels  # for each sample, its label's place in the taxonomy
+    labels: Labels  # for each sample, its label's place in the taxonomy; or for events, a row for each type
 
 
 def learnable_cases(
@@ -44,31 +44,49 @@ def learnable_cases(
     *,
     needs_video: bool,
 ) -> list[LearnableCase[SamplesT]]:
-    """The imported and approved timelines, by the names of their cases. Refuses if there are none.
+    """The imported and approved timelines, by the names of their cases. Refuses if there are none."""
+    if found := each_video_once(
+        project, left_out, sample, lambda samples: samples.trusted_labels(taxonomy), needs_video=needs_video
+    ):
+        return found
+    if needs_video and _trusted(project, left_out).exists():
+        raise Refusal(f"None of the labels of {project} have their video. Ingest the videos into the same cases.")
+    raise Refusal(f"{project} has no labels to learn from. Import a Label Studio export, or approve a timeline.")
+
+
+def each_video_once(
+    project: Project,
+    left_out: QuerySet[Case] | None,
+    sample: Callable[[Case, Revision], SamplesT],
+    labels_of: Callable[[SamplesT], Labels],
+    *,
+    needs_video: bool = True,
+) -> list[LearnableCase[SamplesT]]:
+    """The trusted cases that have such labels, by name.
 
     Each video counts once, and not at all if a case that is left out has it, so that no held-out case is learned
     under another name. Where two cases label the same video, an approved one goes before an imported one.
     """
-    left_out = project.cases.none() if left_out is None else left_out
     trusted = _trusted(project, left_out)
-    seen = set(Video.objects.filter(part__case__in=left_out).values_list("sha256", flat=True))
+    seen = set(Video.objects.filter(part__case__in=left_out or []).values_list("sha256", flat=True))
     found = []
     for case in trusted.filter(pk__in=Video.objects.values("part__case")) if needs_video else trusted:
         assert case.trusted_revision
         samples = sample(case, case.trusted_revision)
-        labels = samples.trusted_labels(taxonomy)
+        labels = labels_of(samples)
         for video, place in samples.places_of_videos().items():
             if video.sha256 in seen:
-                labels[place] = UNLABELLED
-            elif (labels[place] != UNLABELLED).any():
+                labels[..., place] = UNLABELLED
+            elif (labels[..., place] != UNLABELLED).any():
                 seen.add(video.sha256)
         if (labels != UNLABELLED).any():
             found.append(LearnableCase(case, case.trusted_revision, samples, labels))
-    if found:
-        return sorted(found, key=lambda each: each.case.name)
-    if needs_video and trusted.exists():
-        raise Refusal(f"None of the labels of {project} have their video. Ingest the videos into the same cases.")
-    raise Refusal(f"{project} has no labels to learn from. Import a Label Studio export, or approve a timeline.")
+    return sorted(found, key=lambda each: each.case.name)
+
+
+def can_be_learned(event_type: EventType) -> bool:
+    """A point is too brief for the samples, and out of body has a detector of its own."""
+    return not (event_type.is_point or event_type.out_of_body)
 
 
 def timelines_without_video(
@@ -76,8 +94,7 @@ def timelines_without_video(
 ) -> list[Labels]:
     """They still teach the order and the lengths of labels."""
     classes, found = {label_id: index for index, label_id in enumerate(taxonomy.labels)}, []
-    trusted = _trusted(project, project.cases.none() if left_out is None else left_out)
-    for case in trusted.exclude(pk__in=Video.objects.values("part__case")):
+    for case in _trusted(project, left_out).exclude(pk__in=Video.objects.values("part__case")):
         if segments := trusted_segments(case, taxonomy):
             found.append(SampleGrid(case.layout().durations, interval_us).rasterise(segments, classes))
     return [labels for labels in found if (labels != UNLABELLED).any()]
@@ -115,8 +132,8 @@ def if_same_training_data(job: Job, user: User | None) -> bool:
     return not any(each.exists() for each in changes)
 
 
-def _trusted(project: Project, left_out: QuerySet[Case]) -> QuerySet[Case]:
+def _trusted(project: Project, left_out: QuerySet[Case] | None) -> QuerySet[Case]:
     """Approved cases first."""
     is_approved = Exists(standing_approvals().filter(revision=OuterRef("trusted_revision")))
-    cases = project.cases.exclude(pk__in=left_out).exclude(trusted_revision=None).select_related("trusted_revision")
-    return cases.order_by(is_approved.desc(), "name")
+    cases = project.cases.exclude(pk__in=left_out or []).exclude(trusted_revision=None)
+    return cases.select_related("trusted_revision").order_by(is_approved.desc(), "name")

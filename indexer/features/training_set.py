@@ -1,9 +1,7 @@
 """A project's trusted timelines with their video's features, for a classifier to learn from."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
-import numpy as np
 from django.db.models import QuerySet
 
 from annotations.models import Case, Project, Revision
@@ -12,7 +10,7 @@ from indexer.features.case_features import CaseFeatures
 from indexer.features.learnable import learnable_cases, timelines_without_video
 from inference.classifiers.protocol import Preset
 from inference.features.spec import FeatureSpec
-from inference.progress import Progress, within
+from inference.progress import Progress, shares
 from inference.recording import LabelPath, Labels, Recording
 
 
@@ -35,12 +33,10 @@ def training_set(
     paths = [tuple(label.path) for label in taxonomy.labels.values()]
     for number in preset.patch_cases([each.labels for each in cases], paths, spec):
         cases[number].samples.with_patches = True
-    edges = np.cumsum([0, *(len(each.labels) for each in cases)])
-    shares = [within(progress, start / edges[-1], end / edges[-1]) for start, end in pairwise(edges)]
     return TrainingSet(
         recordings=[
             Recording(each.case.name, each.samples.features(share), each.labels, each.samples.patches())
-            for each, share in zip(cases, shares, strict=True)
+            for each, share in zip(cases, shares(progress, [len(each.labels) for each in cases]), strict=True)
         ],
         case_features=[each.samples for each in cases],
         revisions=[each.revision for each in cases],

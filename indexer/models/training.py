@@ -31,6 +31,10 @@ class ModelVersion(models.Model):
     waiting_labels = models.JSONField(
         default=list, help_text="An imported model's labels as text. They become `label_ids` when it is first active."
     )
+    event_type_ids = models.JSONField(
+        default=list, help_text="The type behind each event that it detects. An imported model gets them when active."
+    )
+    event_scores = models.JSONField(default=list, help_text="For each of those; see `inference.events.scores`.")
     imported_sha256 = models.CharField(max_length=64, blank=True, help_text="Of the weights, if it came as a file.")
     synthetic = models.BooleanField(default=False, help_text="It learned from generated video.")
     case_count = models.PositiveIntegerField(default=0, help_text="Learned from here, including those deleted since.")
@@ -62,6 +66,11 @@ class ModelVersion(models.Model):
     @property
     def imported(self) -> bool:
         return not self.case_count
+
+    @property
+    def waiting_event_types(self) -> list[str]:
+        """The names of an imported model's event types, until it is first active."""
+        return [] if self.event_type_ids else [row["name"] for row in self.event_scores]
 
     @property
     def verdict(self) -> str:

@@ -14,6 +14,7 @@ class PrelabelResult(Struct):
     confidence: float
     unfamiliar: bool
     current: bool  # false if the case keeps a person's timeline
+    events: int = 0
 
 
 class EncodeOptions(Options, frozen=True):

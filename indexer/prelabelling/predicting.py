@@ -11,13 +11,14 @@ from indexer.forecasting import whole_case
 from indexer.jobs.kinds import Options
 from indexer.models import Job, ModelVersion, Prelabel, Video
 from indexer.prelabelling.jobs import ENCODE, PRELABEL, READ, EncodeOptions, EncodeResult, PrelabelResult, ReadResult
+from indexer.prelabelling.model_events import predicted_events
 from indexer.prelabelling.parallel_encoding import share_out
 from indexer.prelabelling.prelabels import decoded, store_prelabel
 from indexer.prelabelling.versions import feature_spec, fresh_prelabel, reads_patches, require_model, unread_videos
 from indexer.storage import files
 from inference.errors import VideoError
 from inference.model import Model
-from inference.progress import Progress, within
+from inference.progress import Progress, shares, within
 from inference.recording import Floats
 
 
@@ -36,6 +37,7 @@ def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
         id=case.pk,
         model=version.number,
         segments=len(made.revision.segment_rows),
+        events=len(made.revision.event_rows),
         confidence=made.confidence,
         unfamiliar=made.unfamiliar,
         current=case.current_revision_id == made.pk,
@@ -67,7 +69,7 @@ def read(job: Job, options: Options, progress: Progress) -> ReadResult:
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:
     model = Model.load(files.fetch(version.folder))
-    case_features = CaseFeatures(case, model.spec, with_patches=model.classifier.reads_patches)
+    case_features = CaseFeatures(case, model.spec, with_patches=model.reads_patches)
     encoding = 0.8 if case_features.with_patches else 0.95
     unencoded = case_features.unencoded()
     share_out([video for video in unencoded if video != case_features.videos[0]], version, case)
@@ -80,8 +82,12 @@ def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) ->
             segments, _ = decoded(version, grid, model.sketch(np.concatenate(list(parts.values()))))
             job.show_sketch(msgspec.to_builtins(segments))
     features = np.concatenate(list(parts.values()))
-    evidence = model.predict(features, case_features.patches(), within(progress, encoding, 0.98))
+    sizes = [1 + 9 * model.classifier.reads_patches, 10 * bool(model.events)]
+    labelling, detecting = shares(within(progress, encoding, 0.98), sizes)
+    evidence, events = model.predict(features, case_features.patches(), labelling), []
+    if model.events:
+        events = predicted_events(version, model.events, case, detecting, unfamiliar=evidence.unfamiliar)
     progress(0.98, "Decoding the timeline")
     if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
         return made_meanwhile
-    return store_prelabel(case, version, case_features.grid, evidence)
+    return store_prelabel(case, version, case_features.grid, evidence, events)

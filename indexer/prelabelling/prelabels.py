@@ -1,11 +1,13 @@
 """A model's evidence about a case, as a timeline in today's labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from django.db import transaction
 
 from annotations import timelines
 from annotations.models import Case
-from annotations.segments import Segment
+from annotations.segments import Event, Segment
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.grid import SampleGrid
 from indexer.features.label_classes import classes_by_label
@@ -15,7 +17,9 @@ from inference.decoding.evidence import Decoding, Evidence, decode
 from inference.recording import UNLABELLED, Floats, Labels
 
 
-def store_prelabel(case: Case, version: ModelVersion, grid: SampleGrid, evidence: Evidence) -> Prelabel:
+def store_prelabel(
+    case: Case, version: ModelVersion, grid: SampleGrid, evidence: Evidence, events: Sequence[Event] = ()
+) -> Prelabel:
     prelabel = Prelabel(
         model=version,
         parts=[list(part) for part in grid.durations.items()],
@@ -27,7 +31,7 @@ def store_prelabel(case: Case, version: ModelVersion, grid: SampleGrid, evidence
     segments, confidence = decoded(version, grid, evidence)
     prelabel.confidence = round(float(confidence.mean()), 3)
     with transaction.atomic():
-        prelabel.revision = timelines.save_prelabel(case, str(version), segments)
+        prelabel.revision = timelines.save_prelabel(case, str(version), segments, events)
         prelabel.save()
     return prelabel
 

@@ -36,6 +36,8 @@ class ModelSummary(Struct):
     synthetic: bool
     new_labels: list[str]  # which making it active would add to the project
     new_levels: list[str]
+    new_event_types: list[str] = []
+    events: list[dict[str, Any]] = []  # the held-out scores of each type that it detects
 
 
 def active_model(project: Project) -> ModelVersion | None:
@@ -105,6 +107,7 @@ def delete(version: ModelVersion) -> None:
     version.held_out_cases.all().delete()
     version.training_revisions.clear()
     version.deleted, version.scores, version.report, version.video_hashes = True, {}, {}, []
+    version.event_type_ids, version.event_scores = [], []
     version.save()
     # Before the commit, so that a crash leaves a model to delete again, and never files that nothing names.
     files.delete(*folders)
@@ -120,7 +123,8 @@ def _lock(version: ModelVersion) -> Project:
 
 
 def describe(version: ModelVersion) -> ModelSummary:
-    added = new_labels.additions(version, Taxonomy(version.project))
+    taxonomy = Taxonomy(version.project)
+    added = new_labels.additions(version, taxonomy)
     return ModelSummary(
         id=version.pk,
         number=version.number,
@@ -135,6 +139,8 @@ def describe(version: ModelVersion) -> ModelSummary:
         synthetic=version.synthetic,
         new_labels=added.labels,
         new_levels=added.levels,
+        new_event_types=added.event_types,
+        events=new_labels.named_event_scores(version, taxonomy),
     )
 
 

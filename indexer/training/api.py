@@ -18,6 +18,7 @@ from annotations.models import Role
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
+from indexer.jobs.shown import with_stand_ins
 from indexer.models import ModelVersion, Prelabel, TrainingPlan
 from indexer.prelabelling import new_labels, versions
 from indexer.training import held_out, model_files, retraining
@@ -28,6 +29,8 @@ MAX_ADVICE = 100
 
 
 class ModelVersionSerializer(serializers.ModelSerializer[ModelVersion]):
+    scores = serializers.SerializerMethodField(help_text="On held-out cases. Empty if there was only one case.")
+
     class Meta:
         model = ModelVersion
         fields = [
@@ -45,6 +48,9 @@ class ModelVersionSerializer(serializers.ModelSerializer[ModelVersion]):
             "verdict",
             "created_at",
         ]
+
+    def get_scores(self, version: ModelVersion) -> dict[str, Any]:
+        return dict(with_stand_ins(version.scores, version.project))
 
 
 class ModelList(ScopedView, generics.ListAPIView[ModelVersion]):
@@ -79,12 +85,21 @@ class ModelActivate(ScopedView):
 
 class ModelReportSerializer(ModelVersionSerializer):
     new_labels = serializers.SerializerMethodField(help_text="What making it active would add to the project.")
+    new_event_types = serializers.SerializerMethodField(help_text="The same for event types.")
+    events = serializers.SerializerMethodField(help_text="The held-out scores of each event type that it detects.")
 
     class Meta(ModelVersionSerializer.Meta):
         fields = [*ModelVersionSerializer.Meta.fields, "training_revisions", "report", "new_labels"]
+        fields += ["new_event_types", "events"]
 
     def get_new_labels(self, version: ModelVersion) -> list[str]:
         return new_labels.additions(version, Taxonomy(version.project)).labels
+
+    def get_new_event_types(self, version: ModelVersion) -> list[str]:
+        return new_labels.additions(version, Taxonomy(version.project)).event_types
+
+    def get_events(self, version: ModelVersion) -> list[dict[str, Any]]:
+        return new_labels.named_event_scores(version, Taxonomy(version.project))
 
 
 class ModelDetail(ScopedView, generics.RetrieveDestroyAPIView[ModelVersion]):

@@ -1,10 +1,13 @@
 """The jobs that train and evaluate STALNet and the forecaster on a project's trusted timelines."""
 
+from dataclasses import replace
+
 import msgspec
 from django.db.models import QuerySet
 
 from annotations.errors import Refusal
 from annotations.models import Case
+from indexer.features.event_set import EventSet, event_set
 from indexer.features.learnable import cases_named, has_labelled_video
 from indexer.features.training_set import TrainingSet, training_set
 from indexer.forecasting import compact_training as forecasting
@@ -27,9 +30,10 @@ from indexer.training.jobs import (
 from indexer.training.registering import compare_with_active, register
 from inference.classifiers.presets import preset_named
 from inference.evaluation.report import report
+from inference.events.training import EventRecipe
 from inference.features.spec import FeatureSpec
 from inference.features.tuning_folder import TuningFolder
-from inference.progress import Progress, within
+from inference.progress import Progress, shares, within
 from inference.training import cross_validation
 from inference.training.recipe import Recipe
 
@@ -55,12 +59,14 @@ def train(job: Job, options: TrainingOptions, progress: Progress) -> TrainingRes
 @EVALUATE.handles
 def evaluate(job: Job, options: LearningOptions, progress: Progress) -> ClassifierScores:
     spec = _spec(job, options)
-    data = training_set(job.project, spec, preset_named(options.preset), within(progress, 0, 0.3))
+    data, reviewed = _data(job, options, spec, None, within(progress, 0, 0.3))
+    labelling, detecting = shares(within(progress, 0.3, 1), [1, bool(reviewed.types)])
     recipe = _recipe(job, options, spec, data)
-    scores = cross_validation.cross_validate(
-        data.recordings, data.paths, spec, recipe=recipe, progress=within(progress, 0.3, 1)
+    scores = cross_validation.cross_validate(data.recordings, data.paths, spec, recipe=recipe, progress=labelling)
+    events = _event_recipe(options, spec, reviewed).cross_validate(
+        reviewed.cases, cross_validation.MAX_FOLDS, detecting
     )
-    return ClassifierScores(**scores)
+    return ClassifierScores(**scores, events=list(map(dict, events)))
 
 
 @EVALUATE_FORECASTS.handles
@@ -70,9 +76,13 @@ def evaluate_forecasts(job: Job, options: LearningOptions, progress: Progress) -
 
 def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progress: Progress) -> ModelVersion:
     spec = _spec(job, options)
-    data = training_set(job.project, spec, preset_named(options.preset), within(progress, 0, 0.4), left_out=left_out)
-    recipe = _recipe(job, options, spec, data)
-    model = recipe.train(data.recordings, data.paths, spec, within(progress, 0.4, 0.88), job.plot)
+    data, reviewed = _data(job, options, spec, left_out, within(progress, 0, 0.4))
+    labelling, detecting = shares(within(progress, 0.4, 0.88), [1, bool(reviewed.types)])
+    model = _recipe(job, options, spec, data).train(data.recordings, data.paths, spec, labelling, job.plot)
+    if reviewed.types:
+        model = replace(model, events=_event_recipe(options, spec, reviewed).train(reviewed.cases, detecting, job.plot))
+    learned = dict(zip(data.revisions, data.case_features, strict=True))
+    learned |= {each.revision: each.samples for each in reviewed.sources if each.revision not in learned}
     data.recordings.clear()  # the forecasters load the features again, and a large library has no room for both
     cohort = _fit_forecasters(job, options, spec, left_out, within(progress, 0.88, 0.98))
     version = ModelVersion(
@@ -82,19 +92,21 @@ def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progres
         preset=options.preset,
         fine_tuned=model.tuned_encoder is not None,
         synthetic=job.project.synthetic,
-        case_count=len(data.revisions),
+        case_count=len(learned),
         label_ids=data.label_ids,
-        video_hashes=[video.sha256 for each in data.case_features for video in each.videos],
+        event_type_ids=[each.pk for each in reviewed.types],
+        event_scores=model.events.types if model.events else [],
+        video_hashes=[video.sha256 for each in learned.values() for video in each.videos],
         scores=model.scores,
         report=report(model.held_out, data.paths),
     )
-    model.save(version.folder, provenance={"training_revisions": [revision.pk for revision in data.revisions]})
+    model.save(version.folder, provenance={"training_revisions": [revision.pk for revision in learned]})
     with publishing(version.folder, *cohort.save()):
         compare_with_active(version, within(progress, 0.98, 1))
         with taking_effect(job):
             register(version, job.created_by, activate=options.activate)
             cohort.register(version)
-            version.training_revisions.set(data.revisions)
+            version.training_revisions.set(learned)
             cases = {
                 each.case.name: (revision, each.grid)
                 for each, revision in zip(data.case_features, data.revisions, strict=True)
@@ -102,6 +114,15 @@ def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progres
             rows = (held_out.record(version, *cases[each.name], each.truth, each.decoding) for each in model.held_out)
             HeldOutCase.objects.bulk_create(rows)
     return version
+
+
+def _data(
+    job: Job, options: LearningOptions, spec: FeatureSpec, left_out: QuerySet[Case] | None, progress: Progress
+) -> tuple[TrainingSet, EventSet]:
+    """Events go first: the pass that finds their patches also leaves the features that the labels need."""
+    reviewed = event_set(job.project, spec, within(progress, 0, 0.5), left_out=left_out)
+    rest = within(progress, 0.5 * bool(reviewed.types), 1)
+    return training_set(job.project, spec, preset_named(options.preset), rest, left_out=left_out), reviewed
 
 
 def _fit_forecasters(
@@ -116,6 +137,10 @@ def _recipe(job: Job, options: LearningOptions, spec: FeatureSpec, data: Trainin
         videos = {each.case.name: list(map(verified_path, each.videos)) for each in data.case_features}
         tuning = TuningFolder(tuning_folders.folder_of(job), videos, spec)
     return Recipe(preset_named(options.preset), options.seed, options.fine_tune, tuning, data.more_timelines)
+
+
+def _event_recipe(options: LearningOptions, spec: FeatureSpec, reviewed: EventSet) -> EventRecipe:
+    return EventRecipe([each.name for each in reviewed.types], spec, options.seed, options.fine_tune)
 
 
 def _spec(job: Job, options: LearningOptions) -> FeatureSpec:

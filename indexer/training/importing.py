@@ -10,6 +10,7 @@ from django.conf import settings
 
 from annotations.errors import Refusal
 from annotations.segments import SECOND
+from annotations.taxonomy.event_types import MAX_NAME_LENGTH, MAX_TYPES
 from annotations.taxonomy.paths import parse_path
 from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Job, ModelVersion, Video
@@ -39,11 +40,26 @@ class Preprocessing(msgspec.Struct):
     width: Annotated[int, msgspec.Meta(ge=16, le=1024)]
 
 
+class EventScores(msgspec.Struct):
+    name: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
+    cases: int
+    average_precision: float | None
+    prevalence: float | None
+    recall: float | None
+    precision: float | None
+    confidence: float | None
+
+
+class Events(msgspec.Struct):
+    types: Annotated[list[EventScores], msgspec.Meta(max_length=MAX_TYPES)]
+
+
 class Description(msgspec.Struct):
     provenance: Provenance
     preprocessing: Preprocessing
     scores: dict[str, float | list[dict[str, float]]]
     fine_tuned: bool
+    events: Events | None = None
 
 
 @IMPORT_MODEL.handles
@@ -70,7 +86,8 @@ def _read(folder: Path, job: Job, name: str) -> ModelVersion:
     try:
         model = Model.load(folder)
         description = msgspec.json.decode((folder / DESCRIPTION_FILE).read_bytes(), type=Description)
-        load_encoder(model.spec.encoder, model.spec.height, model.spec.width)
+        for spec in {model.spec, (model.events or model).spec}:
+            load_encoder(spec.encoder, spec.height, spec.width)
     except (InferenceError, msgspec.DecodeError) as error:
         raise Refusal(f"{name} cannot be used: {str(error).replace(str(folder), name)}") from error
     provenance = description.provenance
@@ -90,6 +107,7 @@ def _read(folder: Path, job: Job, name: str) -> ModelVersion:
         fine_tuned=description.fine_tuned,
         label_ids=[],
         waiting_labels=[".".join(parse_path(text)) for text in provenance.labels],
+        event_scores=msgspec.to_builtins(description.events.types) if description.events else [],
         video_hashes=provenance.video_hashes,
         scores=model.scores,
     )

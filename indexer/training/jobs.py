@@ -40,6 +40,8 @@ class TrainingResult(Struct, kw_only=True):
     synthetic: bool | UnsetType = UNSET
     new_labels: list[str] | UnsetType = UNSET
     new_levels: list[str] | UnsetType = UNSET
+    new_event_types: list[str] | UnsetType = UNSET
+    events: list[dict[str, Any]] | UnsetType = UNSET
     forecasters: list[ForecasterSummary]
 
 
@@ -56,6 +58,7 @@ class ClassifierScores(Struct):
     calibration_error: float
     levels: list[dict[str, float]]
     cases: list[dict[str, Any]]
+    events: list[dict[str, Any]] = []  # a row for each type; see `inference.events.scores`
 
 
 class ModelImportOptions(Options, frozen=True):

@@ -16,6 +16,7 @@ from annotations.models import Project, Role, User
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.queue import enqueue
 from indexer.models import Job, ModelVersion
+from indexer.prelabelling.new_labels import named_event_scores
 from indexer.storage import files
 from indexer.training.jobs import IMPORT_MODEL, ModelImportOptions
 from inference.model_folder import DESCRIPTION_FILE
@@ -43,6 +44,8 @@ def write(version: ModelVersion, target: IO[bytes]) -> None:
         "video_hashes": version.video_hashes,
         "preset": version.preset,
     }
+    if "events" in description:
+        description["events"]["types"] = named_event_scores(version, taxonomy)
     with ZipFile(target, "w") as archive:
         archive.writestr(DESCRIPTION_FILE, json.dumps(description, indent=2))
         for file in sorted(version.folder.rglob("*.*")):

@@ -111,13 +111,14 @@ def case_row(row: HeldOutCase, version: ModelVersion, taxonomy: Taxonomy) -> dic
         "case": case,
         "truth": _ribbon(labelled, layout, taxonomy),
         "predicted": _ribbon(stretches, layout, taxonomy),
-        "scores": next((each for each in version.scores["cases"] if each["name"] == case.name), None),
+        "scores": next((each for each in version.scores["cases"] if each["name"] in (case.name, str(case))), None),
     }
 
 
 def deleted_case_scores(version: ModelVersion) -> list[dict[str, Any]]:
     """They still count in every mean."""
-    kept = set(version.training_revisions.values_list("timeline__case__name", flat=True))
+    cases = Case.objects.filter(timelines__revisions__trained_models=version)
+    kept = {name for case in cases for name in (case.name, str(case))}
     return [each for each in version.scores.get("cases", []) if each["name"] not in kept]
 
 

@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_project
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.pages import with_permissions
+from indexer.jobs.shown import with_stand_ins
 from indexer.library.label_table import LabelTable
 from indexer.models import Job, ModelVersion
 from indexer.prelabelling.jobs import READ
-from indexer.prelabelling.new_labels import additions
+from indexer.prelabelling.new_labels import additions, named_event_scores
 from indexer.prelabelling.versions import active_model
 from indexer.training import held_out, model_report, retraining
 from indexer.training.jobs import EVALUATE, IMPORT_MODEL, TRAIN
@@ -48,6 +49,7 @@ def models(request: SignedInRequest, pk: int) -> HttpResponse:
 def model(request: SignedInRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion.objects.visible_to(request.user), pk=pk)
     taxonomy, report = Taxonomy(version.project), version.report
+    version.scores = with_stand_ins(version.scores, version.project)
     rows = version.held_out_cases.select_related("revision__timeline__case")
     rows = rows.defer("disputed_rows", "revision__segment_rows", "revision__touched_rows")
     rows = rows.prefetch_related("revision__timeline__case__parts")
@@ -65,6 +67,7 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
         "class_headings": model_report.CLASS_HEADINGS,
         "whole_path": model_report.in_order(report.get("whole_path", {})),
         "levels": model_report.levels(version, taxonomy),
+        "events": named_event_scores(version, taxonomy),
         "reliability": charts.line_chart("Confidence", "Share that was right", {"Held-out samples": reliability}),
         "curves": charts.training_chart(version.job.curves) if version.job else None,
         "page": page,
@@ -79,8 +82,13 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
 def model_job_context(request: SignedInRequest, job: Job) -> dict[str, Any]:
     """The model that a job trained or imported, unless it has been deleted."""
     version = job.project.model_versions.filter(pk=job.result.get("id")).first()
+    if not version:
+        return {}
+    taxonomy = Taxonomy(job.project)
+    version.scores = with_stand_ins(version.scores, job.project)
     return {
         "version": version,
         "active": active_model(job.project),
-        "additions": version and additions(version, Taxonomy(job.project)),
+        "additions": additions(version, taxonomy),
+        "events": named_event_scores(version, taxonomy),
     }

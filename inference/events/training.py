@@ -21,7 +21,7 @@ from inference.events.scores import HeldOut, TypeScores, score_types
 from inference.features.encoder import load_encoder, new_encoder
 from inference.features.spec import FeatureSpec
 from inference.folds import split
-from inference.progress import Plot, Progress, no_plot, silent, within
+from inference.progress import Plot, Progress, no_plot, shares, silent, within
 from inference.recording import UNLABELLED, Floats, Labels
 
 CALIBRATION_FOLDS, CALIBRATION_SAMPLES = 2, 12_000
@@ -66,11 +66,9 @@ class EventRecipe:
 
     def cross_validate(self, cases: Sequence[EventCase], folds: int, progress: Progress = silent) -> list[TypeScores]:
         splits, held_out = split(cases, folds), []
-        for number, (training, left_out) in enumerate(splits):
-            share = within(progress, number / len(splits), (number + 1) / len(splits))
+        for (training, left_out), share in zip(splits, shares(progress, [1] * len(splits)), strict=True):
             detector = self.train(training, within(share, 0, 0.9))
-            for done, case in enumerate(left_out):
-                part = within(share, 0.9 + 0.1 * done / len(left_out), 0.9 + 0.1 * (done + 1) / len(left_out))
+            for case, part in zip(left_out, shares(within(share, 0.9, 1), [1] * len(left_out)), strict=True):
                 held_out.append((_scorable(case, training), detector.predict(case.features, case.patches, part)))
         return score_types(self.names, held_out)
 
@@ -101,9 +99,8 @@ def _held_out_cues(
 ) -> Iterator[tuple[Floats, Labels]]:
     presences = [_scorable(case, training) for case in left_out]
     chosen = chosen_cases(presences, CALIBRATION_SAMPLES // CALIBRATION_FOLDS)
-    for done, number in enumerate(chosen):
-        case, share = left_out[number], within(progress, done / len(chosen), (done + 1) / len(chosen))
-        yield models.cues(case.features, case.patches, share), presences[number]
+    for number, share in zip(chosen, shares(progress, [1] * len(chosen)), strict=True):
+        yield models.cues(left_out[number].features, left_out[number].patches, share), presences[number]
 
 
 def _scorable(case: EventCase, training: Sequence[EventCase]) -> Labels:

@@ -8,7 +8,7 @@ from indexer.forecasting import terminal
 from indexer.management.base import JobCommand
 from indexer.training import arguments
 from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, LearningOptions
-from indexer.training.terminal import score_table
+from indexer.training.terminal import describe_evaluation
 
 
 class Command(JobCommand):
@@ -28,4 +28,4 @@ class Command(JobCommand):
         if options["forecast"]:
             self.report(self.start(EVALUATE_FORECASTS, found, chosen), terminal.describe_evaluation)
         else:
-            self.report(self.start(EVALUATE, found, chosen), score_table)
+            self.report(self.start(EVALUATE, found, chosen), describe_evaluation)
