@@ -7,29 +7,45 @@ in every template, message and export, and are the true names in commands and jo
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-_may_see: ContextVar[Callable[[int], bool]] = ContextVar("may_see")
+
+class _Viewer:
+    """The API signs a token's user in only once the view runs, so the request is asked for its user each time."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request, self._is_admin = request, cache(self._look_up)
+
+    def is_admin(self, project_id: int) -> bool:
+        return self._is_admin(self.request.user.pk, project_id)
+
+    def _look_up(self, user_id: int | None, project_id: int) -> bool:
+        user = self.request.user
+        if not user.is_authenticated:
+            return False
+        return user.is_superuser or user.memberships.filter(project=project_id, role="admin").exists()
+
+
+_current: ContextVar[_Viewer | None] = ContextVar("viewer", default=None)
 
 
 def sees_file_names(project_id: int) -> bool:
-    return _may_see.get(lambda _: True)(project_id)
+    viewer = _current.get()
+    return viewer is None or viewer.is_admin(project_id)
+
+
+def is_user(user_id: int | None) -> bool:
+    viewer = _current.get()
+    return viewer is not None and user_id is not None and viewer.request.user.pk == user_id
 
 
 def middleware(handle: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def with_viewer(request: HttpRequest) -> HttpResponse:
-        is_admin = cache(_is_admin)
-        # The API signs a token's user in later, so the request is asked each time.
-        token = _may_see.set(lambda project_id: request.user.is_authenticated and is_admin(request.user, project_id))
+        token = _current.set(_Viewer(request))
         try:
             return handle(request)
         finally:
-            _may_see.reset(token)
+            _current.reset(token)
 
     return with_viewer
-
-
-def _is_admin(user: Any, project_id: int) -> bool:
-    return bool(user.is_superuser or user.memberships.filter(project=project_id, role="admin").exists())

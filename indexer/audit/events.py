@@ -94,6 +94,7 @@ EVENTS: dict[str, Event | None] = {
     # The library
     "PUT /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),
     "PATCH /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),
+    "PUT /api/cases/{}/name/": Event(Kind.CHANGED, "who sees the name of {}"),
     "POST /api/projects/{}/case-details/": Event(Kind.CHANGED, "details from a spreadsheet"),
     "GET /api/projects/{}/dashboard/": Event(Kind.DOWNLOADED, "a table from the dashboard"),
     "POST /api/cases/{}/collect/": Event(Kind.COLLECTED, "a clip of {}"),

@@ -80,6 +80,21 @@ class CaseDetails(ScopedView):
         return Response(DetailsSerializer(details.details_of(case)).data)
 
 
+class NameSerializer(serializers.Serializer[Any]):
+    private_name = serializers.BooleanField(help_text="Anyone but an admin sees the case by its number.")
+
+
+class CaseName(ScopedView):
+    @extend_schema(request=NameSerializer, responses=NameSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Says who sees a case's name. For admins."""
+        case = self.case()
+        case.project.require(self.user, Role.ADMIN)
+        data = self.valid(NameSerializer)
+        case.project.cases.filter(pk=pk).update(**data)
+        return self.noted(Response(data), "only admins" if data["private_name"] else "every member")
+
+
 class SheetSerializer(serializers.Serializer[Any]):
     file = BinaryField(help_text="CSV, TSV, Excel or OpenDocument.")
     date_order = serializers.ChoiceField(list(dates.ORDERS), allow_blank=True, default="")

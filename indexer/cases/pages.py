@@ -1,7 +1,9 @@
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Sum, Value
+from django.db.models.functions import Cast, Concat
 from django.http import HttpResponse
 
-from annotations.models import Case, EditingTime, Part, Role, Status
+from annotations import viewer
+from annotations.models import Case, EditingTime, Part, Project, Role, Status
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_case, visible_project
 from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
@@ -20,7 +22,7 @@ SHOWN_JOBS = 5
 def cases(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
     labels = LabelTable(Taxonomy(project))
-    found = project.cases.filter(name__icontains=request.GET.get("q", "").strip().replace("\0", ""))
+    found = _named(project, request.GET.get("q", "").strip().replace("\0", ""))
     if (status := request.GET.get("status")) in Status.values:
         found = found.filter(status=status)
     found = found.annotate(
@@ -42,6 +44,15 @@ def cases(request: SignedInRequest, pk: int) -> HttpResponse:
         "jobs": with_permissions(request, project.jobs.filter(state__in=Job.UNFINISHED).order_by("pk")[:SHOWN_JOBS]),
     }
     return project_page(request, project, "cases/cases.html", **context)
+
+
+def _named(project: Project, text: str) -> QuerySet[Case]:
+    """An admin finds a case with a private name by that name too, and anyone by its number."""
+    by_name = Q(name__icontains=text)
+    if not viewer.sees_file_names(project.pk):
+        by_name &= Q(private_name=False)
+    numbered = project.cases.alias(number=Concat(Value("Case #"), Cast("pk", CharField())))
+    return numbered.filter(by_name | Q(private_name=True, number__icontains=text))
 
 
 def _effort(finished: QuerySet[Case]) -> float | None:

@@ -16,6 +16,7 @@ from indexer.forecasting.precedents import similar_clips
 from indexer.forecasting.whole_case import whole_case_json
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
+from indexer.jobs.shown import with_stand_ins
 from indexer.media.api import MediaView
 from indexer.media.serving import send_file
 from indexer.models import Forecaster, Job
@@ -72,10 +73,14 @@ class PreviewFrame(MediaView):
 
 class ForecasterSerializer(serializers.ModelSerializer[Forecaster]):
     kind = serializers.CharField(help_text="labels, frames or vlm")
+    scores = serializers.SerializerMethodField()
 
     class Meta:
         model = Forecaster
         fields = ["number", "kind", "base", "skill", "scores", "created_at"]
+
+    def get_scores(self, forecaster: Forecaster) -> dict[str, Any]:
+        return dict(with_stand_ins(forecaster.scores, forecaster.project))
 
 
 class ForecasterList(ScopedView, generics.ListAPIView[Forecaster]):

@@ -90,7 +90,7 @@ def outlook(
     label_ids, chances = by_label(forecast, forecaster, taxonomy)
     actual = labels_ahead(seconds.label_ids, np.array([second]), horizons)[0]
     return Outlook(
-        case=seconds.case.name,
+        case=str(seconds.case),
         second=second,
         revision=seconds.revision.pk,
         forecaster=source(forecaster, seconds.case),

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.taxonomy.paths import LEVEL_NAMES
+from indexer.jobs.shown import with_stand_ins
 
 Scores = dict[str, Any]
 
@@ -13,6 +14,8 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
     ranked, generator = list(project.forecasters.ranked()), project.preview_generators.first()
     asked = (each for each in ranked if str(each.number) == request.GET.get("forecaster"))
     shown = next(asked, ranked[0] if ranked else None)
+    if generator:
+        generator.scores = with_stand_ins(generator.scores, project)
     drawn = (generator.scores if generator else {}).get("horizons", {})
     context = {
         "forecasters": ranked,

@@ -15,6 +15,7 @@ from indexer.ingest import folders, importing, parts, replacing
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import MAX_FILES
 from indexer.ingest.jobs import ImportOptions
+from indexer.ingest.shown_choices import with_true_names
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.models import AllowedFolder, ReplacedVideo
 
@@ -49,6 +50,8 @@ class Imports(ScopedView):
         """Adds cases from uploads or allowed folders, or previews that. New video is then pre-labelled."""
         project, data = self.project(), self.valid(ImportSerializer)
         dry_run = data.pop("preview")
+        if "choices" in data:
+            data["choices"] = with_true_names(data["choices"], project)
         return accepted(importing.request(project, self.user, ImportOptions(**data), dry_run=dry_run))
 
 

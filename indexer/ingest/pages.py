@@ -18,9 +18,10 @@ from inference.video.probing import VideoInfo
 
 def add_case(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
+    is_admin = project.grants(request.user, Role.ADMIN)
     context = {
-        "suffixes": " ".join([*VIDEO_SUFFIXES, *(SUFFIXES if project.grants(request.user, Role.ADMIN) else ())]),
-        "server_folders": folders.suggestions(project),
+        "suffixes": " ".join([*VIDEO_SUFFIXES, *(SUFFIXES if is_admin else ())]),
+        "server_folders": folders.suggestions(project) if is_admin else [],  # recorders name them after patients
         "waiting": [(each, files.receiver(each).offset) for each in project.uploads.filter(user=request.user)],
     }
     return project_page(request, project, "ingest/add_case.html", **context)

@@ -13,7 +13,7 @@ from annotations import packing, timelines
 from annotations.models import Case, Part, Revision, Timeline
 from annotations.segments import SECOND
 from indexer.library.label_table import ABSENT, Ints, LabelTable
-from indexer.library.timeline_table import STRIDE
+from indexer.library.runs import STRIDE
 
 MOST_CASES = 15
 
@@ -47,7 +47,7 @@ def agreements(cases: QuerySet[Case], labels: LabelTable, level: int) -> list[Ag
         packed = {revision.timeline.name: _fitted(by_id[revision.pk], lengths) for revision in group}
         for pair in combinations(packed, 2):
             if scores := compare(packed[pair[0]], packed[pair[1]], labels, level):
-                found.append(Agreement(case.pk, case.name, pair, *scores))
+                found.append(Agreement(case.pk, str(case), pair, *scores))
     return found
 
 

@@ -41,6 +41,7 @@ class ReportSerializer(serializers.Serializer[Report]):
     reviewed = serializers.BooleanField(help_text="Its labels are finished, and a person has checked them all.")
     moments = CardSerializer(many=True)
     fluency = SpreadSerializer(many=True)
+    events = SpreadSerializer(many=True, help_text="For each event type that the case has, or was checked for.")
     levels = ReportLevelSerializer(many=True)
 
 

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from indexer.insights.drawing import Spread
+from indexer.insights.measures import Measure
 from indexer.library.filters import CaseFilter, SearchLinks
 from indexer.library.index import Library
 from indexer.library.label_table import LEVEL_KEYS, Floats
@@ -29,6 +31,11 @@ class Cohort:
 
     def values(self, of: Callable[[TimelineTable], Floats]) -> Floats:
         return np.asarray(self.library.gather(of)[self.numbers])
+
+    def spread(self, measure: Measure, links: SearchLinks, own: float | None = None) -> Spread:
+        return Spread(
+            measure.title, measure.unit, self.values(measure.of), links(**measure.search), own, measure.colour
+        )
 
     @cached_property
     def seconds(self) -> Floats:

@@ -18,14 +18,25 @@ from annotations.segments import SECOND, clock
 from indexer.insights import agreement, drawing
 from indexer.insights.cohort import Cohort
 from indexer.insights.drawing import PERCENTILES, SMALL_SAMPLE, Bar, Spread, count_cases
-from indexer.insights.measures import SECONDS, measures
+from indexer.insights.measures import SECONDS, Measure, event_measures, measures
 from indexer.insights.trends import panels, trends
 from indexer.library.filters import CaseFilter
 from indexer.library.index import Library
 from indexer.library.label_table import ABSENT, LEVEL_KEYS
 from indexer.library.ribbons import percent, ribbon
 
-CHARTS = ("ribbons", "durations", "fluency", "transitions", "trends", "coverage", "agreement", "review", "editing")
+CHARTS = (
+    "ribbons",
+    "durations",
+    "fluency",
+    "events",
+    "transitions",
+    "trends",
+    "coverage",
+    "agreement",
+    "review",
+    "editing",
+)
 MOST_CASES = 20
 MOST_ARCS = 40
 MOST_SURGEONS = 12
@@ -45,7 +56,8 @@ class Dashboard:
         self.cohort, self.labels = Cohort(self.library, cases, unreviewed), self.library.labels
         self.level = self.labels.level(level)
         self.level_key, self.names = LEVEL_KEYS[self.level], self.labels.names[self.level]
-        self.measures = measures(self.labels)
+        self._fluency, self._events = measures(self.labels), event_measures(self.labels)
+        self.measures = self._fluency | self._events
         if measure not in self.measures:
             raise Refusal(f"This project has no measure named “{measure}”. It has {', '.join(self.measures)}.")
         self.measure = self.measures[measure]
@@ -86,11 +98,11 @@ class Dashboard:
 
     @cached_property
     def fluency(self) -> Chart:
-        spreads = [
-            Spread(each.title, each.unit, self.cohort.values(each.of), self.cohort.links(**each.search))
-            for each in self.measures.values()
-        ]
-        return _spreads("measure", [each for each in spreads if each.count])
+        return self._measured(self._fluency.values())
+
+    @cached_property
+    def events(self) -> Chart:
+        return self._measured(self._events.values())
 
     @cached_property
     def transitions(self) -> Chart:
@@ -196,10 +208,15 @@ class Dashboard:
         rows = ((self._details[pk][0], *rest) for pk, *rest in table)
         return Chart(bars, ["case", "editing_seconds", "minutes_per_hour_of_video"], rows, note)
 
+    def _measured(self, chosen: Iterable[Measure]) -> Chart:
+        spreads = (self.cohort.spread(each, self.cohort.links) for each in chosen)
+        return _spreads("measure", [each for each in spreads if each.count])
+
     @cached_property
     def _details(self) -> dict[int, tuple[str, str, date | None]]:
         rows = self.cohort.cases.values_list("pk", "name", "surgeon", "operated_on")
-        return {pk: (name, surgeon, day) for pk, name, surgeon, day in rows}
+        stand_ins = self.library.project.stand_ins()
+        return {pk: (stand_ins.get(name, name), surgeon, day) for pk, name, surgeon, day in rows}
 
 
 def _spreads(subject: str, spreads: list[Spread]) -> Chart:

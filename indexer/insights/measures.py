@@ -29,12 +29,13 @@ class Measure:
     unit: Unit
     of: Callable[[TimelineTable], Floats]  # for each case; NaN where it does not apply
     search: dict[str, str] = field(default_factory=dict)  # finds the clips behind it
+    colour: str = ""
 
 
 def measures(labels: LabelTable) -> dict[str, Measure]:
-    """Those that the taxonomy can tell: with no label flagged as an adverse event, a count of 0 would be a guess."""
+    """Those that the taxonomy can tell: with nothing flagged as an adverse event, a count of 0 would be a guess."""
     found = [Measure("length", "Length", SECONDS, lambda table: table.duration_us / SECOND)]
-    if labels.flags["adverse_event"].any():
+    if labels.flags["adverse_event"].any() or labels.event_flags["adverse_event"].any():
         search = {"flag": "adverse_event"}
         found += [
             Measure("adverse_events", "Adverse events", COUNT, _adverse_events, search),
@@ -54,17 +55,37 @@ def measures(labels: LabelTable) -> dict[str, Measure]:
     return {each.key: each for each in found}
 
 
+def event_measures(labels: LabelTable) -> dict[str, Measure]:
+    """For each event type, how often it occurs; and for how long or, if it is a point, when first."""
+    found = []
+    for number, each in enumerate(labels.event_types):
+        time = ("first_seconds", "first at", SECONDS) if each.is_point else ("seconds", "total time", SECONDS)
+        for figure, title, unit in (("counts", "count", COUNT), time):
+            key, of = f"event_{each.pk}_{figure}", partial(_event_figure, figure=figure, number=number)
+            found.append(Measure(key, f"{each}: {title}", unit, of, {"event": each.name}, each.colour))
+    return {each.key: each for each in found}
+
+
+def _event_figure(table: TimelineTable, figure: str, number: int) -> Floats:
+    figures: Floats = getattr(table.events, figure)
+    return figures[:, number]
+
+
 def _adverse_events(table: TimelineTable) -> Floats:
-    return table.per_case(table.adverse_events)
+    """Where only event types can tell of them, somebody must have looked for one."""
+    labels = table.labels
+    looked = ~np.isnan(table.events.counts[:, labels.event_flags["adverse_event"]]).all(axis=1)
+    is_known = looked | (table.has_segments & labels.flags["adverse_event"].any())
+    return np.where(is_known, table.per_case(table.adverse_events), np.nan)
 
 
 def _time_to_control(table: TimelineTable) -> Floats:
-    return _ratio(table.per_case(table.adverse_events, table.adverse_events.duration) / SECOND, _adverse_events(table))
+    ranges = table.adverse_events[table.adverse_events.duration > 0]
+    return _ratio(table.per_case(ranges, ranges.duration) / SECOND, table.per_case(ranges))
 
 
 def _idle_time(table: TimelineTable) -> Floats:
-    seconds: Floats = table.seconds[:, table.labels.flags["idle"]].sum(axis=1)
-    return seconds
+    return _of_labels(table, table.seconds[:, table.labels.flags["idle"]].sum(axis=1))
 
 
 def _idle_share(table: TimelineTable) -> Floats:
@@ -72,15 +93,19 @@ def _idle_share(table: TimelineTable) -> Floats:
 
 
 def _switches(table: TimelineTable, level: int) -> Floats:
-    return table.switches[level]
+    return _of_labels(table, table.switches[level])
 
 
 def _returns(table: TimelineTable, level: int) -> Floats:
     """Every switch but those that enter a node for the first time."""
     node = table.labels.node[level]
     visited = np.count_nonzero(table.seconds @ (node[:, None] == np.unique(node)), axis=1)
-    returns: Floats = table.switches[level] - np.maximum(visited - 1, 0)
-    return returns
+    return _of_labels(table, table.switches[level] - np.maximum(visited - 1, 0))
+
+
+def _of_labels(table: TimelineTable, values: Floats) -> Floats:
+    """A case may have nothing but events."""
+    return np.where(table.has_segments, values, np.nan)
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

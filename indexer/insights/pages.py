@@ -2,11 +2,10 @@ from django.http import HttpResponse
 
 from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
-from annotations.projects import find_case
 from indexer.insights.dashboard import CHARTS, Dashboard
 from indexer.insights.options import DashboardOptions, SideBySideOptions, StatisticsOptions
 from indexer.insights.report import Report
-from indexer.insights.side_by_side import SideBySide, comparable
+from indexer.insights.side_by_side import SideBySide, comparable, shown_as
 from indexer.library.filter_forms import case_choices, refused
 from indexer.library.filters import read
 
@@ -41,11 +40,11 @@ def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
 def side_by_side(request: SignedInRequest, pk: int) -> HttpResponse:
     case, template = visible_case(request, pk), "insights/side_by_side.html"
     labelled = comparable(case.project)
-    others = labelled.exclude(pk=case.pk).order_by("-pk").values_list("name", flat=True)[:SUGGESTED_CASES]
-    context = {"case": case, "is_labelled": labelled.contains(case), "others": others}
+    latest = labelled.exclude(pk=case.pk).order_by("-pk").only("project", "name", "private_name")[:SUGGESTED_CASES]
+    context = {"case": case, "is_labelled": labelled.contains(case), "others": list(map(str, latest))}
     try:
         options = read(SideBySideOptions, request.GET)
-        pair = "other" in options and SideBySide(case, find_case(case.project, options["other"]), options["level"])
+        pair = "other" in options and SideBySide(case, shown_as(case.project, options["other"]), options["level"])
     except Refusal as refusal:
         return refused(request, case.project, template, refusal, **context)
     return project_page(request, case.project, template, pair=pair, **context)

@@ -1,5 +1,6 @@
 """One operation, placed against others."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,14 @@ from annotations.segments import SECOND, clock
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.insights.cohort import Cohort
 from indexer.insights.drawing import Spread
-from indexer.insights.measures import SECONDS, measures
-from indexer.library.clips import Card, new_clip
+from indexer.insights.measures import SECONDS, Measure, event_measures, measures
+from indexer.library.clips import Card, around, new_clip
 from indexer.library.filters import CaseFilter, SearchLinks
 from indexer.library.index import Library, table_of
 from indexer.library.label_table import LEVEL_KEYS, LabelTable
-from indexer.library.ribbons import Stripe, ribbon
-from indexer.library.timeline_table import Runs, TimelineTable
+from indexer.library.ribbons import Stripe, event_lanes, ribbon
+from indexer.library.runs import Runs
+from indexer.library.timeline_table import TimelineTable
 from indexer.models import Clip
 
 MOMENT_US = 15 * SECOND
@@ -43,11 +45,12 @@ class Report:
         self.moments = key_moments(case, table)
         self.levels = [self._level(level, name) for level, name in enumerate(library.labels.levels)]
         self.measures = measures(library.labels)
-        self.fluency = [
-            Spread(each.title, each.unit, self.others.values(each.of), self._links(**each.search), own)
-            for each in self.measures.values()
-            if not np.isnan(own := float(each.of(table)[row]))
-        ]
+        self.fluency = self._measured(self.measures.values())
+        self.events, self.event_lanes = self._measured(event_measures(library.labels).values()), event_lanes(table, row)
+
+    def _measured(self, chosen: Iterable[Measure]) -> list[Spread]:
+        own = ((each, float(each.of(self._table)[self._row])) for each in chosen)
+        return [self.others.spread(each, self._links, value) for each, value in own if not np.isnan(value)]
 
     def _level(self, level: int, title: str) -> Level:
         labels, colours = self._table.labels, self._table.labels.legend(level)
@@ -75,20 +78,24 @@ def highlights(case: Case) -> list[Clip]:
 
 
 def key_moments(case: Case, table: TimelineTable) -> list[Card]:
-    """How each phase begins, the adverse events that took longest to control, and the longest pause."""
+    """How each phase begins, the adverse events that took longest to control, points, and the longest pause."""
     row, labels = table.row(case.pk), table.labels
     phases = table.runs(0).of_row(row)
     firsts = np.sort(np.unique(labels.node[0][phases.label], return_index=True)[1])[:MOST_PHASES]
-    events, pauses = table.adverse_events.of_row(row), table.flagged("idle").of_row(row)
+    adverse, pauses = table.adverse_events.of_row(row), table.flagged("idle").united(0).of_row(row)
+    lasting, events, last = adverse[adverse.duration > 0], table.events.all.of_row(row), len(labels.levels) - 1
+    # Adverse ones first, in case there are too many.
+    points = events[events.duration == 0]
+    points = points[np.argsort(~np.isin(points.label, adverse.label), kind="stable")[:MOST_EVENTS]]
 
     def cards(runs: Runs, level: int, title: str) -> list[Card]:
         return [
             Card(
                 case.pk,
-                case.name,
+                str(case),
                 start,
                 min(end, start + MOMENT_US),
-                title.format(name=labels.labels[label].path[level], length=clock(end - start)),
+                title.format(name=labels.path(label, level)[-1], length=clock(end - start)),
                 checked,
             )
             for start, end, label, checked in runs.as_tuples()
@@ -96,7 +103,11 @@ def key_moments(case: Case, table: TimelineTable) -> list[Card]:
 
     found = [
         *cards(phases[firsts], 0, "{name} begins"),
-        *cards(events[np.argsort(-events.duration)[:MOST_EVENTS]], -1, "{name}, controlled in {length}"),
-        *cards(pauses[np.argsort(-pauses.duration)[:1]], -1, "Longest pause, {length}"),
+        *cards(lasting[np.argsort(-lasting.duration)[:MOST_EVENTS]], last, "{name}, controlled in {length}"),
+        *cards(pauses[np.argsort(-pauses.duration)[:1]], last, "Longest pause, {length}"),
+        *(
+            Card(case.pk, str(case), *around(at, int(table.duration_us[row])), labels.title(kind, 0), checked, "", at)
+            for at, _, kind, checked in points.as_tuples()
+        ),
     ]
     return sorted(found, key=lambda card: card.start_us)

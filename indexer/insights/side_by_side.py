@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from annotations.errors import Refusal
 from annotations.models import Case, Project
+from annotations.projects import find_case
 from annotations.segments import SECOND, clock
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.library.clips import Card
@@ -44,6 +45,14 @@ def comparable(project: Project) -> QuerySet[Case]:
     return project.cases.filter(packed__isnull=False).exclude(packed__segments=b"")
 
 
+def shown_as(project: Project, name: str) -> Case:
+    """The case that the viewer knows by this name."""
+    stand_ins = project.stand_ins()
+    if name in stand_ins:
+        raise Refusal(f"{project} has no case named “{name}”.")
+    return find_case(project, {shown: true for true, shown in stand_ins.items()}.get(name, name))
+
+
 class SideBySide:
     def __init__(self, one: Case, other: Case, level_key: str) -> None:
         if one == other:
@@ -64,7 +73,7 @@ class SideBySide:
         for side, case in enumerate(self.cases):
             for start, end, label, _ in table.runs(level).of_row(table.row(case.pk)).as_tuples():
                 if (name := self.labels.name[level][label]) != ABSENT:
-                    steps[name].cards[side].append(Card(case.pk, case.name, start, end, steps[name].name))
+                    steps[name].cards[side].append(Card(case.pk, str(case), start, end, steps[name].name))
 
         def first_reached(step: AlignedRow) -> float:
             """How far through its operation the step comes, in the case where that is sooner."""

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from indexer.jobs import queue
+from indexer.jobs.shown import as_shown
 from indexer.models import Job
 
 
@@ -21,6 +22,9 @@ class JobSerializer(serializers.ModelSerializer[Job]):
             *("id", "url", "project", "case", "kind", "state", "progress", "seconds_left", "message", "result"),
             *("curves", "sketch", "cancel_requested", "created_at", "started_at", "finished_at"),
         ]
+
+    def to_representation(self, instance: Job) -> dict[str, Any]:
+        return super().to_representation(as_shown(instance))
 
 
 def accepted(job: Job) -> Response:

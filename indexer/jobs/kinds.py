@@ -44,6 +44,7 @@ class JobKind(Generic[OptionsT, ResultT]):
     context: str | None = None  # called with the request and the job, for more that the template needs
     urgent: bool = False  # someone is waiting for it, so long work on its queue makes way
     imports_cases: bool = False
+    names_files: bool = False  # its options and result are about files, so only admins see them; see `shown`
 
     def handles(self, function: Handler[OptionsT, ResultT]) -> Handler[OptionsT, ResultT]:
         """Has mypy check that a handler takes this kind's options and returns its result."""

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -6,30 +8,36 @@ from django.utils.module_loading import import_string
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_project
 from indexer.jobs.kinds import kind_of
 from indexer.jobs.queue import may_cancel
+from indexer.jobs.shown import as_shown, is_withheld
 from indexer.models import Job
 from indexer.web.charts import training_chart
 
 
 def jobs(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
-    page = paginate(request, project.jobs.defer("result", "curves").select_related("case", "created_by"))
-    shown = [(job, may_cancel(job, request.user)) for job in page]
-    return project_page(request, project, "jobs/jobs.html", page=page, jobs=shown)
+    page = paginate(request, project.jobs.defer("options", "result", "curves").select_related("case", "created_by"))
+    return project_page(request, project, "jobs/jobs.html", page=page, jobs=_rows(request, page))
 
 
 def job(request: SignedInRequest, pk: int) -> HttpResponse:
     """A job's progress, and its result as its kind shows it."""
     found = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
-    kind = kind_of(found)
+    if is_withheld(found):
+        return project_page(request, found.project, "jobs/withheld.html", jobs=_rows(request, [found]))
+    kind, shown = kind_of(found), as_shown(found)
     context = {
-        "job": found,
-        "jobs": [(found, may_cancel(found, request.user))],
+        "job": shown,
+        "jobs": _rows(request, [found]),
         "curves": training_chart(found.curves),
-        **(import_string(kind.context)(request, found) if kind.context else {}),
+        **(import_string(kind.context)(request, shown) if kind.context else {}),
     }
     return project_page(request, found.project, kind.template, **context)
 
 
 def with_permissions(request: SignedInRequest, found: QuerySet[Job]) -> list[tuple[Job, bool]]:
     """Each job with whether this user may cancel it."""
-    return [(job, may_cancel(job, request.user)) for job in found.select_related("case", "created_by")]
+    return _rows(request, found.select_related("case", "created_by"))
+
+
+def _rows(request: SignedInRequest, found: Iterable[Job]) -> list[tuple[Job, bool]]:
+    return [(as_shown(job), may_cancel(job, request.user)) for job in found]

@@ -15,6 +15,8 @@ from indexer.library.label_table import LabelTable
 from indexer.library.timeline_table import TimelineTable
 from indexer.models import Clip
 
+AROUND_A_POINT_US = 5 * SECOND
+
 
 @dataclass(frozen=True)
 class Card:
@@ -25,6 +27,7 @@ class Card:
     title: str
     checked: bool | None = None
     note: str = ""
+    point_us: int | None = None  # for a point, which the card plays with some time on each side
 
     @property
     def duration_us(self) -> int:
@@ -45,11 +48,18 @@ class Card:
 
     @property
     def middle(self) -> str:
-        return seconds((self.start_us + self.end_us) // 2)
+        return seconds(
+            (self.start_us + self.end_us) // 2 if self.point_us is None else min(self.point_us, self.end_us - 1)
+        )
 
     @cached_property
     def query(self) -> str:
         return f"start={self.start}&end={self.end}"
+
+
+def around(point_us: int, duration_us: int) -> tuple[int, int]:
+    """The clip that shows a point, in a case of this length."""
+    return max(0, point_us - AROUND_A_POINT_US), min(duration_us, point_us + AROUND_A_POINT_US)
 
 
 def spans_between(layout: Layout, start_us: int, end_us: int) -> list[Span]:
@@ -83,4 +93,4 @@ def _card(clip: Clip, table: TimelineTable) -> Card:
     start_us = layout.offsets[clip.part_id] + clip.start_us
     end_us = min(start_us + clip.duration_us, layout.duration_us)
     label, checked = table.describe(table.row(case.pk), start_us, end_us)
-    return Card(case.pk, case.name, start_us, end_us, clip.title or label, checked)
+    return Card(case.pk, str(case), start_us, end_us, clip.title or label, checked)

@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from numpy.typing import NDArray
 
 from annotations.errors import Refusal
+from annotations.taxonomy import event_types
 from annotations.taxonomy.built_in import FLAGGED_NAMES
 from annotations.taxonomy.colours import HUES
 from annotations.taxonomy.lookup import Taxonomy
@@ -25,7 +26,7 @@ _PALETTE = [hue + opacity for opacity in ("", "80") for hue in HUES]
 
 
 class LabelTable:
-    """Labels are numbered from 0, in the taxonomy's order."""
+    """Labels are numbered from 0, in the taxonomy's order. Among them, the event types' numbers follow the last."""
 
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy, self.levels = taxonomy, taxonomy.levels
@@ -42,14 +43,33 @@ class LabelTable:
         own = [[label.path[level] if level < len(label.path) else None for label in labels] for level in depths]
         self.name = [_numbered(names) for names in own]
         self.names = [[name for name in dict.fromkeys(names) if name is not None] for names in own]
-        flags = [each.tolist() for each in self.flags.values()]
-        self.signature = (ids, self._numbers.tolist(), own, flags, taxonomy.colours)
+
+        self.event_types = types = [each for _, each in sorted(taxonomy.event_types.items())]
+        self._type_ids = np.array([each.pk for each in types], dtype=np.int64)
+        self.event_flags = {
+            flag: np.array([getattr(each, flag, False) for each in types], dtype=bool) for flag in FLAGGED_NAMES
+        }
+        flags = [each.tolist() for each in (*self.flags.values(), *self.event_flags.values())]
+        lanes = [(each.pk, each.name, each.colour) for each in types]
+        self.signature = (ids, self._numbers.tolist(), own, flags, taxonomy.colours, lanes)
 
     def knows(self, ids: Ints) -> Mask:
         return np.isin(ids, self._ids)
 
     def numbers(self, ids: Ints) -> Ints:
         return self._numbers[np.searchsorted(self._ids, ids)]
+
+    def knows_type(self, ids: Ints) -> Mask:
+        return np.isin(ids, self._type_ids)
+
+    def type_numbers(self, ids: Ints) -> Ints:
+        """Places in `event_types`."""
+        return np.searchsorted(self._type_ids, ids)
+
+    def type_named(self, name: str) -> Mask:
+        if not (found := event_types.find(self.taxonomy, name)):
+            raise Refusal(f"This project has no event named “{name}”.")
+        return np.equal(self._type_ids, found.pk)
 
     def matching(self, names: Mapping[int, str]) -> Mask:
         """The labels that have these names on these levels."""
@@ -65,8 +85,14 @@ class LabelTable:
         """Adds up the columns of the labels that share a name on this level."""
         return np.asarray(per_label @ (self.name[level][:, None] == np.arange(len(self.names[level]))))
 
+    def path(self, number: int, level: int) -> list[str]:
+        """A label's names down to this level, or an event type's one name."""
+        if number >= len(self.labels):
+            return [self.event_types[number - len(self.labels)].name]
+        return list(self.labels[number].path[: level + 1])
+
     def title(self, number: int, level: int) -> str:
-        return " › ".join(self.labels[number].path[: level + 1])  # noqa: RUF001
+        return " › ".join(self.path(number, level))  # noqa: RUF001
 
     @cached_property
     def colours(self) -> list[list[str]]:

@@ -1,13 +1,6 @@
-"""The current timelines of a group of cases, as arrays.
+"""The current timelines of a group of cases, as arrays with a row for each case."""
 
-Each case is a row of its table, and its times are shifted by `row * STRIDE`. So the whole table is one sorted
-timeline, on which nothing in one case is ever near anything in another.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,57 +8,14 @@ from numpy.typing import NDArray
 from annotations import packing
 from annotations.models import PackedTimeline, Status
 from annotations.segments import SECOND
+from indexer.library.event_table import EventTable
 from indexer.library.label_table import ABSENT, Floats, Ints, LabelTable, Mask
+from indexer.library.runs import STRIDE, Runs
 
-STRIDE = 2**48  # nine years
 # Regions that were dragged by mouse leave small gaps, which do not end a phase or a task.
 BRIDGED_GAP_US = 5 * SECOND
 # An adverse event is under control once it has stayed away for this long.
 CONTROLLED_AFTER_US = 30 * SECOND
-
-
-@dataclass(frozen=True)
-class Runs:
-    """Stretches that do not overlap, in order."""
-
-    start: Ints
-    end: Ints
-    label: Ints  # of the first segment in each
-    checked: Mask
-
-    def __len__(self) -> int:
-        return len(self.start)
-
-    def __getitem__(self, which: Mask | Ints | slice) -> Self:
-        return type(self)(self.start[which], self.end[which], self.label[which], self.checked[which])
-
-    @property
-    def row(self) -> Ints:
-        return self.start // STRIDE
-
-    @property
-    def duration(self) -> Ints:
-        return self.end - self.start
-
-    @property
-    def gaps(self) -> Ints:
-        return self.start[1:] - self.end[:-1]
-
-    def as_tuples(self) -> Iterator[tuple[int, int, int, bool]]:
-        return zip(self.start.tolist(), self.end.tolist(), self.label.tolist(), self.checked.tolist(), strict=True)
-
-    def joined(self, continues: Mask) -> Self:
-        """`continues` says of each stretch after the first whether it is one with the stretch before it."""
-        if not continues.any():
-            return self
-        firsts = np.flatnonzero(np.append(True, ~continues))
-        ends, checked = np.maximum.reduceat(self.end, firsts), np.logical_and.reduceat(self.checked, firsts)
-        return type(self)(self.start[firsts], ends, self.label[firsts], checked)
-
-    def of_row(self, row: int) -> Self:
-        """One case's stretches, in case time."""
-        own = self[slice(*np.searchsorted(self.start, [row * STRIDE, (row + 1) * STRIDE]))]
-        return type(self)(own.start % STRIDE, own.end % STRIDE, own.label, own.checked)
 
 
 class TimelineTable:
@@ -78,13 +28,17 @@ class TimelineTable:
         by_id = np.argsort(parts[:, 1])
         self._part_ids, self._offsets, self._lengths = parts[by_id, 1], offsets[by_id], lengths[by_id]
         stored = PackedTimeline.objects.filter(case__in=ids.tolist()).values_list(
-            "case", "case__status", "case__trusted_revision", "segments"
+            "case", "case__status", "case__trusted_revision", "segments", "events", "event_checks"
         )
-        approved = np.isin(ids, [case for case, status, _, _ in stored if status == Status.APPROVED])
+        approved = np.isin(ids, [case for case, status, *_ in stored if status == Status.APPROVED])
         self._finished = np.isin(
-            ids, [case for case, status, trusted, _ in stored if trusted or status == Status.SUBMITTED]
+            ids, [case for case, status, trusted, *_ in stored if trusted or status == Status.SUBMITTED]
         )
-        self.segments = self._unpack(packing.unpack(segments for *_, segments in stored), approved)
+        self.segments = self._segments(packing.unpack(row[3] for row in stored), approved)
+        events, checks = (packing.unpack((row[column] for row in stored), packing.EVENT) for column in (4, 5))
+        self.events = EventTable(
+            self._events(events, approved), self._events(checks, approved), self.duration_us, labels
+        )
         self._runs = {len(labels.levels) - 1: self.segments}
         self._moves: dict[int, tuple[Ints, Ints]] = {}
 
@@ -102,23 +56,31 @@ class TimelineTable:
             self._runs[level] = self.segments.joined((node[1:] == node[:-1]) & (self.segments.gaps <= BRIDGED_GAP_US))
         return self._runs[level]
 
-    def flagged(self, flag: str, bridged_us: int = 0) -> Runs:
-        found = self.segments[self.labels.flags[flag][self.segments.label]]
-        return found.joined(found.gaps <= bridged_us)
+    def flagged(self, flag: str) -> Runs:
+        """Segments and events alike."""
+        return self.segments[self.labels.flags[flag][self.segments.label]].plus(
+            self.events.of(self.labels.event_flags[flag])
+        )
 
     @cached_property
     def adverse_events(self) -> Runs:
-        """Each from its onset until it is under control."""
-        return self.flagged("adverse_event", CONTROLLED_AFTER_US)
+        """Each from its onset until it is under control, whether labels or events tell of it. A point stands alone."""
+        found = self.flagged("adverse_event")
+        return found[found.duration > 0].united(CONTROLLED_AFTER_US).plus(found[found.duration == 0])
 
     @cached_property
-    def labelled(self) -> Mask:
+    def has_segments(self) -> Mask:
         return self.per_case(self.segments) > 0
 
     @cached_property
+    def labelled(self) -> Mask:
+        return self.has_segments | (self.per_case(self.events.surgical) > 0)
+
+    @cached_property
     def reviewed(self) -> Mask:
-        """The cases in which a person has checked every segment, without those that are only half labelled."""
-        return self._finished & self.labelled & ~(self.per_case(self.segments[~self.segments.checked]) > 0)
+        """The cases in which a person has checked every segment and event, without those that are half labelled."""
+        unchecked = [self.per_case(runs[~runs.checked]) for runs in (self.segments, self.events.surgical)]
+        return self._finished & self.labelled & ~np.any(unchecked, axis=0)
 
     @cached_property
     def seconds(self) -> Floats:
@@ -164,13 +126,33 @@ class TimelineTable:
     def _find(self, part_ids: Ints) -> Ints:
         return np.searchsorted(self._part_ids, part_ids).clip(max=len(self._part_ids) - 1)
 
-    def _unpack(self, packed: NDArray[np.void], approved: Mask) -> Runs:
+    def _segments(self, packed: NDArray[np.void], approved: Mask) -> Runs:
         start, inside = self.place(packed["part"], packed["start_us"])
         kept = np.flatnonzero(inside & self.labels.knows(packed["label"]))
         kept = kept[np.argsort(start[kept], kind="stable")]
-        part, start, part_start = packed["part"][kept], start[kept], packed["start_us"][kept]
-        end = start - part_start + np.minimum(packed["end_us"][kept], self._lengths[self._find(part)])
-        checked = packed["touched"][kept] | approved[start // STRIDE]
-        pieces = Runs(start, end, self.labels.numbers(packed["label"][kept]), checked)
+        packed, start = packed[kept], start[kept]
+        checked = packed["touched"] | approved[start // STRIDE]
+        pieces = Runs(start, self._ends(packed, start), self.labels.numbers(packed["label"]), checked)
         # A segment that crosses a join is stored in pieces.
-        return pieces.joined((part_start[1:] == 0) & (pieces.gaps == 0) & (np.diff(pieces.label) == 0))
+        return pieces.joined((packed["start_us"][1:] == 0) & (pieces.gaps == 0) & (np.diff(pieces.label) == 0))
+
+    def _events(self, packed: NDArray[np.void], approved: Mask) -> Runs:
+        labels, is_point = self.labels, packed["start_us"] == packed["end_us"]
+        packed = packed[
+            self.place(packed["part"], packed["start_us"] - is_point)[1] & labels.knows_type(packed["type"])
+        ]
+        start, kind = self.place(packed["part"], packed["start_us"])[0], labels.type_numbers(packed["type"])
+        by_type = np.lexsort((start, kind))
+        packed, start, kind = packed[by_type], start[by_type], kind[by_type]
+        # Approval says nothing of the detector's findings, which may also run on from a person's.
+        is_outside = labels.event_flags["out_of_body"][kind]
+        checked = packed["touched"] | (approved[start // STRIDE] & ~is_outside)
+        pieces = Runs(start, self._ends(packed, start), kind + len(labels.labels), checked)
+        found = pieces.joined(((packed["start_us"] == 0) | is_outside)[1:] & (pieces.gaps == 0) & (np.diff(kind) == 0))
+        return found[np.argsort(found.start, kind="stable")]
+
+    def _ends(self, packed: NDArray[np.void], start: Ints) -> Ints:
+        ends: Ints = (
+            start - packed["start_us"] + np.minimum(packed["end_us"], self._lengths[self._find(packed["part"])])
+        )
+        return ends

@@ -13,11 +13,12 @@ from uuid import uuid4
 from django.conf import settings
 from django.db.models import QuerySet
 
+from annotations import viewer
 from annotations.errors import Refusal
 from annotations.formats.label_studio.marks import MAX_PART_SECONDS
 from annotations.models import Case
 from annotations.segments import SECOND, clock
-from indexer.models import Video, VideoFile
+from indexer.models import ReplacedVideo, Video, VideoFile
 from indexer.storage import files
 from inference.atomic import written_atomically
 from inference.video.probing import VideoInfo, probe
@@ -103,13 +104,18 @@ def require_intact(video: VideoFile) -> None:
 def fault(video: VideoFile) -> str:
     """Why the file is not the one that was ingested, or nothing. Cheap enough to ask at every request."""
     if not files.exists(video.path):
-        return f"{video.path} is missing. Put it back, or ingest its case again from where it is now."
+        return f"{_called(video)} is missing. Put it back, or ingest its case again from where it is now."
     if not files.may_have_changed(video.path, video.size, video.modified_ns) or _is_same_file(video):
         return ""
     return (
-        f"{video.path} has changed since it was ingested. Put the original back, ingest its case again if the file "
-        "was unfinished then, or replace the video on the case's Parts page."
+        f"{_called(video)} has changed since it was ingested. Put the original back, ingest its case again if the "
+        "file was unfinished then, or replace the video on the case's Parts page."
     )
+
+
+def _called(video: VideoFile) -> object:
+    is_hidden = isinstance(video, Video | ReplacedVideo) and not viewer.sees_file_names(video.part.case.project_id)
+    return "The video's file" if is_hidden else video.path
 
 
 def _is_same_file(video: VideoFile) -> bool:

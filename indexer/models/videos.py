@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from annotations import viewer
 from annotations.models import Part, ScopedQuerySet
 
 
@@ -46,7 +47,7 @@ class Video(VideoFile):
     part = models.OneToOneField(Part, models.CASCADE, primary_key=True, related_name="video")
 
     def __str__(self) -> str:
-        return self.part.name
+        return str(self.part)
 
 
 class ReplacedVideo(VideoFile):
@@ -61,7 +62,8 @@ class ReplacedVideo(VideoFile):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return self.path.name
+        is_named = viewer.sees_file_names(self.part.case.project_id)
+        return self.path.name if is_named else f"an earlier video of {self.part}"
 
     @property
     def kept_until(self) -> datetime:

@@ -17,7 +17,7 @@ from indexer.search.options import Query, SearchOptions
 
 @extend_schema(parameters=[SearchOptions])
 class Search(ScopedView, generics.ListAPIView[Any]):
-    """Stretches of a project's current timelines, in the order of case names and then of time."""
+    """Stretches and events of a project's current timelines, in the order of case names and then of time."""
 
     queryset = Case.objects.none()
     serializer_class = CardSerializer

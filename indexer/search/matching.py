@@ -1,4 +1,4 @@
-"""Finding stretches by their labels, length, case, comments and what follows them."""
+"""Finding stretches by their labels, events, length, case, comments and what follows them."""
 
 from dataclasses import dataclass
 from itertools import chain
@@ -7,19 +7,28 @@ from typing import overload
 import numpy as np
 
 from annotations.models import Comment
-from indexer.library.clips import Card
+from indexer.library.clips import Card, around
 from indexer.library.index import Library
 from indexer.library.label_table import Ints, Mask
-from indexer.library.timeline_table import STRIDE, Runs, TimelineTable
+from indexer.library.runs import STRIDE, Runs
+from indexer.library.timeline_table import TimelineTable
 from indexer.search.options import Query
+from indexer.search.subjects import Subject
 
 
 @dataclass(frozen=True)
 class Hits:
-    """Places in a table's runs, rising. For a sequence, also those of the runs that follow."""
+    """For each step of a sequence, some runs and the places in them that were found. The first step's are rising."""
 
-    first: Ints
-    then: Ints | None = None
+    steps: list[tuple[Runs, Ints]]
+
+    def __getitem__(self, which: Mask | list[int]) -> "Hits":
+        return Hits([(runs, places[which]) for runs, places in self.steps])
+
+    @property
+    def checked(self) -> Mask:
+        checked: Mask = np.logical_and.reduce([runs.checked[places] for runs, places in self.steps])
+        return checked
 
 
 class Results:
@@ -27,11 +36,9 @@ class Results:
 
     def __init__(self, library: Library, query: Query) -> None:
         self._library, self._query, labels = library, query, library.labels
-        last = len(labels.levels) - 1
-        self._level = last if query.flag else max(query.names, default=last)
-        self._then_level = max(query.then, default=last)
-        self._wanted = labels.matching(query.names) & (labels.flags[query.flag] if query.flag else True)
-        self._wanted_next = labels.matching(query.then)
+        self._first = Subject(labels, query.names, query.event, query.flag)
+        self._then = Subject(labels, query.then, query.then_event) if query.then or query.then_event else None
+        self._during = labels.type_named(query.during_event) if query.during_event else None
         self._comments = _comments(library, query.comment) if query.comment else None
 
         self._cases = query.cases.apply(library.project)
@@ -53,63 +60,71 @@ class Results:
         places, ends = np.arange(*which.indices(len(self))), np.cumsum(self._counts)
         at = np.searchsorted(ends, places, side="right")
         numbers, ranks = self._order[at], places - (ends - self._counts)[at]
-        names = dict(self._cases.filter(pk__in=set(self._library.ids[numbers].tolist())).values_list("pk", "name"))
+        cases = self._cases.filter(pk__in=set(self._library.ids[numbers].tolist()))
+        names = {case.pk: str(case) for case in cases.only("project", "name", "private_name")}
         return [self._card(*each, names) for each in zip(numbers.tolist(), ranks.tolist(), strict=True)]
 
     def _search(self, table: TimelineTable, rows: Mask) -> Hits:
-        query, runs = self._query, table.runs(self._level)
+        query, (runs, wanted) = self._query, self._first.find(table)
         if query.checked == "case":
             rows = rows & table.reviewed
-        wanted = np.repeat(rows, np.diff(self._case_edges(table))) & self._wanted[runs.label]
+        wanted &= np.repeat(rows, np.diff(_case_edges(table, runs)))
         if query.shortest is not None:
             wanted &= runs.duration >= query.shortest
         if query.longest is not None:
             wanted &= runs.duration <= query.longest
+        if self._during is not None:
+            during = table.events.of(self._during)
+            wanted &= runs.overlap(during.start, during.end)
         if self._comments is not None:
             wanted &= _commented(table, runs, self._comments)
-        hits = self._followed(table, np.flatnonzero(wanted)) if query.then else Hits(np.flatnonzero(wanted))
-        if query.checked in ("yes", "no"):
-            kept = self._checked(table, hits) == (query.checked == "yes")
-            hits = Hits(hits.first[kept], None if hits.then is None else hits.then[kept])
-        return hits
+        first = np.flatnonzero(wanted)
+        hits = self._followed(table, runs, first, self._then) if self._then else Hits([(runs, first)])
+        return hits[hits.checked == (query.checked == "yes")] if query.checked in ("yes", "no") else hits
 
-    def _followed(self, table: TimelineTable, first: Ints) -> Hits:
-        later, end = table.runs(self._then_level), table.runs(self._level).end[first]
-        candidates = np.flatnonzero(self._wanted_next[later.label])
-        at = np.searchsorted(later.start[candidates], end)
+    def _followed(self, table: TimelineTable, runs: Runs, first: Ints, subject: Subject) -> Hits:
+        """Events overlap what is around them, so with an event on either side it is enough to begin later."""
+        later, wanted = subject.find(table)
+        candidates, earliest = np.flatnonzero(wanted), runs.end[first]
+        if self._query.event or self._query.then_event or self._query.flag:
+            may_overlap = (runs.label[first] >= len(table.labels.labels)) | bool(self._query.then_event)
+            earliest = np.where(may_overlap, runs.start[first] + 1, earliest)
+        at = np.searchsorted(later.start[candidates], earliest)
         found = at < len(candidates)
-        first, end, then = first[found], end[found], candidates[at[found]]
-        start = later.start[then]
+        first, then = first[found], candidates[at[found]]
+        start, end = later.start[then], runs.end[first]
         if self._query.within is None:
-            nothing_between = table.segments.start[np.searchsorted(table.segments.start, end)] == start
+            starts = table.segments.start
+            nothing_between = np.searchsorted(starts, start) <= np.searchsorted(starts, end)
             soon = nothing_between & (start // STRIDE == end // STRIDE)
         else:
             soon = start - end <= self._query.within
-        return Hits(first[soon], then[soon])
-
-    def _checked(self, table: TimelineTable, hits: Hits) -> Mask:
-        checked = table.runs(self._level).checked[hits.first]
-        return checked if hits.then is None else checked & table.runs(self._then_level).checked[hits.then]
-
-    def _case_edges(self, table: TimelineTable) -> Ints:
-        """Where each row's runs begin, and the last one's end."""
-        return np.searchsorted(table.runs(self._level).start, np.arange(len(table.ids) + 1) * STRIDE)
+        return Hits([(runs, first[soon]), (later, then[soon])])
 
     def _row_edges(self, table: TimelineTable) -> Ints:
-        """The same for its hits."""
-        return np.searchsorted(self._hits[table].first, self._case_edges(table))
+        """Where each row's hits begin, and the last one's end."""
+        runs, first = self._hits[table].steps[0]
+        return np.searchsorted(first, _case_edges(table, runs))
 
     def _card(self, number: int, rank: int, names: dict[int, str]) -> Card:
         table, row = self._library.locate(number)
-        hits, place, labels = self._hits[table], [self._row_edges(table)[row] + rank], self._library.labels
-        hit = Hits(hits.first[place], None if hits.then is None else hits.then[place])
-        run = last = table.runs(self._level)[hit.first]
-        title = labels.title(run.label[0], self._level)
-        if hit.then is not None:
-            last = table.runs(self._then_level)[hit.then]
-            title += f", then {labels.labels[last.label[0]].path[self._then_level]}"
-        case_id, start, end = int(table.ids[row]), int(run.start[0] % STRIDE), int(last.end[0] % STRIDE)
-        return Card(case_id, names.get(case_id, ""), start, end, title, bool(self._checked(table, hit)[0]))
+        hit, labels = self._hits[table][[self._row_edges(table)[row] + rank]], self._library.labels
+        steps = [next(runs[places].of_row(row).as_tuples()) for runs, places in hit.steps]
+        title = labels.title(steps[0][2], self._first.level)
+        if self._then:
+            title += f", then {labels.path(steps[1][2], self._then.level)[-1]}"
+        clips = [
+            around(start, int(table.duration_us[row])) if start == end else (start, end) for start, end, *_ in steps
+        ]
+        start, end = min(start for start, _ in clips), max(end for _, end in clips)
+        point = steps[0][0] if not self._then and steps[0][0] == steps[0][1] else None
+        case_id = int(table.ids[row])
+        return Card(case_id, names.get(case_id, ""), start, end, title, bool(hit.checked[0]), point_us=point)
+
+
+def _case_edges(table: TimelineTable, runs: Runs) -> Ints:
+    """Where each row's runs begin, and the last one's end."""
+    return np.searchsorted(runs.start, np.arange(len(table.ids) + 1) * STRIDE)
 
 
 def _comments(library: Library, text: str) -> Ints:
@@ -121,6 +136,4 @@ def _comments(library: Library, text: str) -> Ints:
 def _commented(table: TimelineTable, runs: Runs, comments: Ints) -> Mask:
     start, here = table.place(comments[:, 0], comments[:, 1])
     start = start[here]
-    end = start + comments[here, 2].clip(1, STRIDE - start % STRIDE)
-    begun, over = np.searchsorted(np.sort(start), runs.end), np.searchsorted(np.sort(end), runs.start, side="right")
-    return begun > over
+    return runs.overlap(start, start + comments[here, 2].clip(1, STRIDE - start % STRIDE))

@@ -16,6 +16,9 @@ class Query:
     cases: CaseFilter = field(default_factory=CaseFilter)
     names: dict[int, str] = field(default_factory=dict)  # by level
     then: dict[int, str] = field(default_factory=dict)
+    event: str | None = None
+    during_event: str | None = None
+    then_event: str | None = None
     within: int | None = None
     shortest: int | None = None
     longest: int | None = None
@@ -25,7 +28,10 @@ class Query:
 
 
 class SearchOptions(CaseFilterOptions):
-    within = Seconds(required=False, help_text="How soon the `then_` label must begin. Without it, it must be next.")
+    event = serializers.CharField(required=False, max_length=300, help_text="With a label, only those during it.")
+    during_event = serializers.CharField(required=False, max_length=300, help_text="Only what overlaps such an event.")
+    then_event = serializers.CharField(required=False, max_length=300, help_text="An event that must follow.")
+    within = Seconds(required=False, help_text="How soon what follows must begin. Without it, it must be next.")
     shortest = Seconds(required=False)
     longest = Seconds(required=False)
     flag = serializers.ChoiceField(list(FLAGGED_NAMES), required=False)
@@ -43,6 +49,6 @@ class SearchOptions(CaseFilterOptions):
             {level: attrs.pop(prefix + key) for level, key in enumerate(LEVEL_KEYS) if prefix + key in attrs}
             for prefix in ("", "then_")
         )
-        if "within" in attrs and not then:
-            raise Refusal("“Within” needs a label that follows. Choose one, or leave it empty.")
+        if "within" in attrs and not then and "then_event" not in attrs:
+            raise Refusal("“Within” needs a label that follows, or an event. Choose one, or leave it empty.")
         return {"names": names, "then": then, **super().validate(attrs)}

@@ -27,7 +27,12 @@ def search(request: SignedInRequest, pk: int) -> HttpResponse:
         ]
         for prefix in ("", "then_")
     }
-    context = {**selects, **case_choices(project), "forecasts": project.forecasters.exists()}
+    types = library.labels.event_types
+    events = {
+        "event_names": [each.name for each in types],
+        "range_names": [each.name for each in types if not each.is_point],
+    }
+    context = {**selects, **events, **case_choices(project), "forecasts": project.forecasters.exists()}
     try:
         query = Query(**read(SearchOptions, request.GET))
         results = Results(library, query)

@@ -15,7 +15,8 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.library.clips import Card, spans_between
 from indexer.library.index import table_of
 from indexer.library.label_table import Ints, LabelTable
-from indexer.library.timeline_table import STRIDE, TimelineTable
+from indexer.library.runs import STRIDE
+from indexer.library.timeline_table import TimelineTable
 from indexer.models import Job, Video
 from indexer.prelabelling.jobs import READ
 from indexer.prelabelling.versions import present_spec
@@ -91,7 +92,7 @@ def _best_moments(case: Case, moments: Moments, scores: Vectors, table: Timeline
         start = int(starts[window])
         end = min(start + WINDOW_US, int(table.duration_us[row]))
         title, checked = table.describe(row, start, end)
-        found.append((score, Card(case.pk, case.name, start, end, title, checked, f"Similarity {score:.2f}")))
+        found.append((score, Card(case.pk, str(case), start, end, title, checked, f"Similarity {score:.2f}")))
     return found
 
 

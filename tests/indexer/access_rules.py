@@ -69,6 +69,7 @@ RULES = {
     "/api/models/{}/": {"get": MEMBERS, "delete": ADMINS},
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
+    "/api/cases/{}/name/": ADMINS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
     **each(ADMINS, "/api/event-types/{}/ /api/source-exports/{}/"),
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),

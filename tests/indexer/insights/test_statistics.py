@@ -167,7 +167,7 @@ def test_every_chart_leads_to_its_clips_and_downloads_as_csv(project, api, surge
 
     page = api.get(f"/projects/{project.pk}/dashboard/", {"level": level}).text
     assert "<i>" not in page
-    for name in CHARTS:
+    for name in set(CHARTS) - {"events"}:  # which search/test_events.py covers
         section = page.split(f'id="{name}"')[1].split("</section>")[0]
         table, *links = map(html.unescape, re.findall(r'href="([^"]+)"', section))
         assert len(api.get(table).text.splitlines()) > 1
