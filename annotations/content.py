@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import astuple, replace
 
-from annotations import events
 from annotations.errors import Refusal
+from annotations.events import InLane, Lane, fit, lane, tidy, tidy_checks, validated_events
 from annotations.models import Revision
 from annotations.segments import Event, EventCheck, Layout, Segment, Span, clock, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
@@ -29,8 +29,26 @@ class Content:
         return bool(self.segments or self.touched)
 
     def fitted(self, layout: Layout) -> "Content":
-        lanes = events.fit(self.events, layout), events.fit(self.event_checks, layout)
-        return Content(layout.fit(self.segments), layout.fit(self.touched), *lanes)
+        events, checks = fit(self.events, layout), fit(self.event_checks, layout)
+        return Content(layout.fit(self.segments), layout.fit(self.touched), events, checks)
+
+    def lanes(self) -> set[Lane]:
+        return {lane(each) for each in (*self.events, *self.event_checks)}
+
+    def worked_lanes(self) -> set[Lane]:
+        """Those in which a person has marked or checked something."""
+        by_people = (event for event in self.events if event.confidence is None)
+        return {lane(each) for each in (*by_people, *self.event_checks)}
+
+    def with_lanes(self, other: "Content", chosen: set[Lane]) -> "Content":
+        """With the other's events and checks in these lanes, in place of its own."""
+
+        def mixed(own: list[InLane], others: list[InLane]) -> list[InLane]:
+            kept = [each for each in own if lane(each) not in chosen]
+            return kept + [each for each in others if lane(each) in chosen]
+
+        events, checks = mixed(self.events, other.events), mixed(self.event_checks, other.event_checks)
+        return Content(self.segments, self.touched, tidy(events), tidy_checks(checks))
 
     def rows(self) -> dict[str, list[tuple[Any, ...]]]:
         lists = self.segments, self.touched, self.events, self.event_checks
@@ -69,12 +87,12 @@ def validated(content: Content, layout: Layout, taxonomy: Taxonomy) -> Content:
     for left, right in pairwise(segments):
         if layout.start(right) < layout.end(left):
             raise Refusal(f"Two segments overlap at {clock(layout.start(right))}.")
-    checks = events.tidy_checks(check for check in content.event_checks if check.type in taxonomy.event_types)
+    checks = tidy_checks(check for check in content.event_checks if check.type in taxonomy.event_types)
     return Content(
         segments,
         layout.fit(union(content.touched)),
-        events.validated(content.events, layout, taxonomy.event_types) if content.events else [],
-        events.fit(checks, layout),
+        validated_events(content.events, layout, taxonomy.event_types) if content.events else [],
+        fit(checks, layout),
     )
 
 
@@ -87,7 +105,7 @@ def with_hidden(content: Content, earlier: Content, layout: Layout) -> Content:
         _continued(content.segments, earlier.segments, layout),
         union([*content.touched, *touched]),
         _continued(content.events, earlier.events, layout),
-        events.tidy_checks([*content.event_checks, *checks]),
+        tidy_checks([*content.event_checks, *checks]),
     )
 
 

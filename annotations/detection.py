@@ -28,8 +28,11 @@ def forget(part: Part) -> None:
 @transaction.atomic
 def follow_switch(project: Project) -> None:
     """After detection was turned on or off. The findings are kept, so that turning it on again restores them."""
-    for case_id in sorted(set(project.cases.filter(parts__detection__isnull=False).values_list("pk", flat=True))):
-        packing.store(_locked(case_id))
+    cases = list(project.cases.select_for_update().order_by("pk"))  # all, since one may be screened meanwhile
+    screened = set(Detection.objects.filter(part__case__project=project).values_list("part__case", flat=True))
+    for case in cases:
+        if case.pk in screened:
+            packing.store(case)
 
 
 def _locked(case_id: int) -> Case:

@@ -10,15 +10,15 @@ from annotations.errors import Refusal
 from annotations.models import Case, Detection, EventType
 from annotations.segments import Event, EventCheck, Layout, Span, clock, subtract, union
 
-T = TypeVar("T", Event, EventCheck)
+InLane = TypeVar("InLane", Event, EventCheck)
+Lane = tuple[int, int]  # a part and an event type
 
 
-def of_type(items: Iterable[T], type_id: int) -> list[T]:
+def of_type(items: Iterable[InLane], type_id: int) -> list[InLane]:
     return [item for item in items if item.type == type_id]
 
 
-def lane(item: Event | EventCheck) -> tuple[int, int]:
-    """One type in one part."""
+def lane(item: Event | EventCheck) -> Lane:
     return item.part, item.type
 
 
@@ -44,12 +44,14 @@ def tidy_checks(checks: Iterable[Event | EventCheck]) -> list[EventCheck]:
     return [EventCheck(*astuple(span), type_id) for type_id, spans in by_type.items() for span in union(spans)]
 
 
-def fit(items: Iterable[T], layout: Layout) -> list[T]:
+def fit(items: Iterable[InLane], layout: Layout) -> list[InLane]:
     """As `Layout.fit`, with those that start together in the order of their types."""
     return layout.fit(sorted(items, key=lambda item: item.type))
 
 
-def validated(events: list[Event], layout: Layout, types: Mapping[int, EventType]) -> list[Event]:
+def validated_events(events: list[Event], layout: Layout, types: Mapping[int, EventType]) -> list[Event]:
+    # A page may still hold a model's events of a type that was deleted, and those are nobody's work.
+    events = [event for event in events if event.type in types or event.confidence is None]
     for event in events:
         if not (event_type := types.get(event.type)):
             raise Refusal(f"Event type {event.type} is not in this project. If it was deleted, reload the page.")
@@ -65,12 +67,12 @@ def detected(case: Case) -> list[Event]:
         part__case=case,
         part__case__project__detects_out_of_body=True,
         part__case__project__event_types__out_of_body=True,
-    ).order_by("part__position")
-    return [
+    )
+    return tidy(
         Event(part, start_us, end_us, type_id, confidence)
         for part, rows, type_id in found.values_list("part", "stretch_rows", "part__case__project__event_types")
         for start_us, end_us, confidence in rows
-    ]
+    )
 
 
 def shown(case: Case, events: Iterable[Event], checks: Iterable[EventCheck]) -> list[Event]:

@@ -49,7 +49,7 @@ def save_project(project: Project) -> Project:
     # Only when it is newly chosen, so that the labels which an admin has deleted do not come back.
     if project.built_in_taxonomy and project.built_in_taxonomy != stored.built_in_taxonomy:
         adopt_built_in(project, project.built_in_taxonomy)
-    if project.detects_out_of_body != stored.detects_out_of_body:
+    if stored.pk and project.detects_out_of_body != stored.detects_out_of_body:
         detection.follow_switch(project)
     review.recount_approvals(project)
     return project

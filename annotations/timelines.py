@@ -9,13 +9,13 @@ from operator import attrgetter
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotations import events as lanes
 from annotations import packing
 from annotations.content import Content as Content
 from annotations.content import read as read
 from annotations.content import stored, with_hidden
 from annotations.content import validated as validated
 from annotations.errors import Conflict
+from annotations.events import fit, lane, shown, tidy
 from annotations.models import Case, Part, ReviewEvent, Revision, Status, Timeline, User
 from annotations.segments import Event, EventCheck, Segment, Span, union
 from annotations.taxonomy.lookup import Taxonomy
@@ -31,7 +31,7 @@ def current_events(case: Case, taxonomy: Taxonomy) -> list[Event]:
     """With the detector's, which a case has even before it is labelled."""
     layout = case.layout()
     content = read(case.current_revision, layout, taxonomy)
-    return lanes.fit(lanes.shown(case, content.events, content.event_checks), layout)
+    return fit(shown(case, content.events, content.event_checks), layout)
 
 
 def history(case: Case) -> QuerySet[Revision]:
@@ -52,11 +52,11 @@ def save_edit(
     case.lock()
     layout, taxonomy, current = case.layout(), Taxonomy(case.project), case.current_revision
     content = validated(content, layout, taxonomy)
-    shown = read(current, layout, taxonomy)
-    if current and shown == content:
+    present = read(current, layout, taxonomy)
+    if current and present == content:
         return current, False
     # A pre-label that arrived during the edit is nobody's work, so it gives way to an edit of the labels.
-    if base != current and (case.holds_human_work or (shown.has_labels and not content.has_labels)):
+    if base != current and (case.holds_human_work or (present.has_labels and not content.has_labels)):
         raise Conflict("Someone has changed this case since the revision that you edited.")
     return _edit(case, content, taxonomy, parent=base, author=author, note=note), True
 
@@ -76,10 +76,10 @@ def forget_out_of_body_checks(part: Part) -> None:
     case = part.case
     case.lock()
     taxonomy = Taxonomy(case.project)
-    shown = read(case.current_revision, case.layout(), taxonomy)
-    kept = [each for each in shown.event_checks if each.part != part.pk or not _is_out_of_body(each, taxonomy)]
-    if kept != shown.event_checks:
-        _edit(case, replace(shown, event_checks=kept), taxonomy, parent=case.current_revision, note=VIDEO_REPLACED)
+    present = read(case.current_revision, case.layout(), taxonomy)
+    kept = [each for each in present.event_checks if each.part != part.pk or not _is_out_of_body(each, taxonomy)]
+    if kept != present.event_checks:
+        _edit(case, replace(present, event_checks=kept), taxonomy, parent=case.current_revision, note=VIDEO_REPLACED)
 
 
 @transaction.atomic
@@ -89,14 +89,16 @@ def save_prelabel(case: Case, model_name: str, segments: list[Segment], events: 
     A case in which people have only marked events gets the model's labels beside them.
     """
     case.lock()
-    parent, content = latest(case, Timeline.Kind.PRELABEL, model_name), Content(segments, events=lanes.tidy(events))
+    parent, content = latest(case, Timeline.Kind.PRELABEL, model_name), Content(segments, events=tidy(events))
     revision = _append(case, Timeline.Kind.PRELABEL, model_name, content, parent=parent)
     if not case.holds_human_work:
         _make_current(case, revision, Status.PRELABELLED)
     elif awaits_labels(case):
         layout, taxonomy = case.layout(), Taxonomy(case.project)
-        shown, offered = read(case.current_revision, layout, taxonomy), read(revision, layout, taxonomy)
-        filled = replace(_with_free_lanes(shown, offered, set()), segments=offered.segments)
+        present, offered = read(case.current_revision, layout, taxonomy), read(revision, layout, taxonomy)
+        filled = replace(
+            present.with_lanes(offered, offered.lanes() - present.worked_lanes()), segments=offered.segments
+        )
         _edit(case, filled, taxonomy, parent=case.current_revision, note=f"Pre-labelled by {model_name}.")
     return revision
 
@@ -133,8 +135,8 @@ def save_import(
     segments += [segment for part_segments in by_part.values() for segment in part_segments]
     # Only someone who looks here can overrule the detector.
     checks = [check for check in event_checks if not _is_out_of_body(check, taxonomy)]
-    replaced = {lanes.lane(each) for each in (*events, *event_checks)}
-    content = _with_lanes(before, Content([], [], list(events), checks), replaced)
+    replaced = {lane(each) for each in (*events, *event_checks)}
+    content = before.with_lanes(Content([], [], list(events), checks), replaced)
     content = replace(content, segments=segments, touched=union(segments))
     if {*segments, *content.events, *content.event_checks} == {*before.segments, *before.events, *before.event_checks}:
         return None
@@ -195,34 +197,14 @@ def imported_at(
 def _fill_from_import(case: Case, imported: Revision, before: Content, taxonomy: Taxonomy) -> None:
     """A part or a lane that was imported before, and is empty now, was emptied by someone."""
     layout, current = case.layout(), case.current_revision
-    shown, offered = read(current, layout, taxonomy), read(imported, layout, taxonomy)
-    taken = {span.part for span in (*shown.segments, *shown.touched, *before.segments)}
+    present, offered = read(current, layout, taxonomy), read(imported, layout, taxonomy)
+    taken = {span.part for span in (*present.segments, *present.touched, *before.segments)}
     added = [segment for segment in offered.segments if segment.part not in taken]
-    content = _with_free_lanes(shown, offered, _worked_lanes(before))
-    content = replace(content, segments=[*shown.segments, *added], touched=union([*shown.touched, *added]))
-    if (content := content.fitted(layout)) != shown:
+    content = present.with_lanes(offered, offered.lanes() - present.worked_lanes() - before.worked_lanes())
+    content = replace(content, segments=[*present.segments, *added], touched=union([*present.touched, *added]))
+    if (content := content.fitted(layout)) != present:
         note = ("A new part's labels" if added else "Events") + f"{IMPORTED_FROM}{imported.note}."
         _edit(case, content, taxonomy, parent=current, author=imported.author, note=note)
-
-
-def _worked_lanes(content: Content) -> set[tuple[int, int]]:
-    by_people = (event for event in content.events if event.confidence is None)
-    return {lanes.lane(each) for each in (*by_people, *content.event_checks)}
-
-
-def _with_free_lanes(content: Content, offered: Content, taken: set[tuple[int, int]]) -> Content:
-    """Takes up the offered events in the lanes in which no person has worked."""
-    wanted = {lanes.lane(each) for each in (*offered.events, *offered.event_checks)}
-    return _with_lanes(content, offered, wanted - taken - _worked_lanes(content))
-
-
-def _with_lanes(content: Content, offered: Content, chosen: set[tuple[int, int]]) -> Content:
-    def mixed(own: list[lanes.T], others: list[lanes.T]) -> list[lanes.T]:
-        kept = [each for each in own if lanes.lane(each) not in chosen]
-        return kept + [each for each in others if lanes.lane(each) in chosen]
-
-    checks = lanes.tidy_checks(mixed(content.event_checks, offered.event_checks))
-    return replace(content, events=lanes.tidy(mixed(content.events, offered.events)), event_checks=checks)
 
 
 def _is_out_of_body(check: EventCheck, taxonomy: Taxonomy) -> bool:

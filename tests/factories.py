@@ -164,6 +164,7 @@ def make_one_of_everything(project):
         "parts": case.parts.get(),
         "replaced-videos": case.parts.get().replaced_videos.create(**examine(numbered_video(2, tag=1)).facts),
         "labels": project.labels.first(),
+        "event-types": project.event_types.get(out_of_body=True),
         "revisions": revision,
         "comments": Comment.objects.create(part=case.parts.get(), start_us=0, author=make_member(project), text="a"),
         "source-exports": project.source_exports.create(name="a.json", sha256="0", content=b"[]"),

@@ -2,7 +2,6 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
-from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,13 +12,8 @@ from annotations.models import Membership, Project, Role, User
 from annotations.taxonomy.built_in import BUILT_IN
 
 
-class Switch(serializers.BooleanField):
-    default_empty_html = empty  # a form that does not mention it must not turn it off
-
-
 class ProjectSerializer(serializers.ModelSerializer[Project]):
     built_in_taxonomy = serializers.ChoiceField(list(BUILT_IN), allow_blank=True, required=False)
-    detects_out_of_body = Switch(required=False, help_text="Turn it off only for video that is not endoscopic.")
 
     class Meta:
         model = Project

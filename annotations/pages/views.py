@@ -4,6 +4,7 @@ from django.shortcuts import render
 
 from annotations import review
 from annotations.models import Project, Role, Status
+from annotations.models.events import KEYS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.projects import may_invite
 from annotations.segments import SECOND
@@ -47,7 +48,13 @@ def taxonomy(request: SignedInRequest, pk: int) -> HttpResponse:
         key=lambda label: [first_seen[tuple(label.path[: depth + 1])] for depth in range(len(label.path))],
     )
     rows = [(label, list(zip(label.path, found.colours[label.pk], strict=True))) for label in labels]
-    return project_page(request, project, "annotations/taxonomy.html", rows=rows, prefixes=map(".".join, first_seen))
+    context = {
+        "rows": rows,
+        "prefixes": map(".".join, first_seen),
+        "event_types": found.event_types.values(),
+        "keys": KEYS,
+    }
+    return project_page(request, project, "annotations/taxonomy.html", **context)
 
 
 def settings(request: SignedInRequest, pk: int) -> HttpResponse:

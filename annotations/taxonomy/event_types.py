@@ -63,12 +63,14 @@ def change(event_type: EventType, **fields: Any) -> None:
 
 @transaction.atomic
 def delete(event_type: EventType) -> None:
-    """Only while no current or trusted revision has a person's event of it. Older revisions are read without it."""
+    """Only while no current or trusted revision has one that a person made or approved. The rest do without it."""
     _refuse_if_built_in(event_type, "deleted")
     cases = lock_taxonomy(event_type.project).project.cases.select_for_update().order_by("pk")
-    in_use = {pk for pair in cases.values_list("current_revision", "trusted_revision") for pk in pair}
-    for name, rows in Revision.objects.filter(pk__in=in_use).values_list("timeline__case__name", "event_rows"):
-        if any(type_id == event_type.pk and confidence is None for *_, type_id, confidence in rows):
+    pairs = list(cases.values_list("current_revision", "trusted_revision"))
+    trusted = {pk for _, pk in pairs}
+    in_use = Revision.objects.filter(pk__in=trusted | {pk for pk, _ in pairs})
+    for pk, name, rows in in_use.values_list("pk", "timeline__case__name", "event_rows"):
+        if any(type_id == event_type.pk and (pk in trusted or confidence is None) for *_, type_id, confidence in rows):
             raise Refusal(
                 f"“{event_type}” cannot be deleted, because it is marked in {name}. "
                 "Remove it there first, and approve that case again if it was approved or imported."

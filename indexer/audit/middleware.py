@@ -16,7 +16,7 @@ from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from annotations.models import Case, Comment, Label, Part, Project, Revision, SourceExport, User
+from annotations.models import Case, Comment, EventType, Label, Part, Project, Revision, SourceExport, User
 from annotations.projects import user_named
 from annotations.signals import access_changed
 from indexer.audit.events import EVENTS, Event
@@ -34,6 +34,7 @@ SUBJECTS: dict[str, tuple[Any, str, str]] = {
     "revisions": (Revision, "the case", "timeline__case__name"),
     "comments": (Comment, "a comment on the case", "part__case__name"),
     "labels": (Label, "the label", "key"),
+    "event-types": (EventType, "the event type", "name"),
     "source-exports": (SourceExport, "the original export", "name"),
     "folders": (AllowedFolder, "the permission to read", "path"),
     "collections": (Collection, "the collection", "name"),

@@ -14,6 +14,7 @@ from indexer.exports import archives
 from indexer.media import playback
 from indexer.models import LogEntry, Video, VideoFile, video_files
 from indexer.prelabelling.versions import queue_prelabels, refresh_guidance
+from indexer.privacy import findings
 from indexer.sharing import downloads
 from indexer.storage import removal
 
@@ -80,6 +81,7 @@ def follow_up(case: Case, user: User | None, *, prelabel: bool = True) -> None:
         queue_prelabels(case.project, [case], user)
         refresh_guidance(case, user)
     playback.request(case, user)
+    findings.request(case, user)
 
 
 def release_files(videos: list[VideoFile], case: Case) -> None:

@@ -49,6 +49,28 @@ def test_an_admin_renames_and_merges_labels_in_use(sign_in, project):
     assert spans_of(case) == [(0, 9, "Pause")]
 
 
+def test_an_admin_defines_events_and_turns_detection_off(sign_in, project):
+    page = sign_in(make_member(project, "admin"))
+    page.goto(f"/projects/{project.pk}/taxonomy/")
+    page.get_by_label("Event name").fill(MARKUP)
+    page.get_by_label("Kind").select_option("point")
+    page.get_by_role("button", name="Add event type").click()
+    page.get_by_label(f"Key of {MARKUP}").select_option("X")
+    expect(page.get_by_role("alert")).to_contain_text("taken by “Out of body”")
+    expect(page.get_by_label(f"Key of {MARKUP}")).to_have_value("A")
+    page.get_by_label(f"Name of {MARKUP}").fill("Clip")
+    page.keyboard.press("Enter")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete Clip").click()
+    expect(page.locator("#event-types tbody tr")).to_have_count(1)
+
+    page.goto(f"/projects/{project.pk}/settings/")
+    page.get_by_label("Out-of-body detection").select_option("false")
+    page.get_by_role("button", name="Save settings").click()
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    assert project.log.filter(text__endswith="out-of-body detection to off").exists()
+
+
 def test_an_admin_invites_promotes_and_removes_a_member(sign_in, project):
     page = sign_in(make_member(project, "admin"))
     page.goto(f"/projects/{project.pk}/settings/")

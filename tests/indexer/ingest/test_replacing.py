@@ -12,9 +12,9 @@ from django.core.management import CommandError
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from annotations import review, timelines
+from annotations import detection, events, review, timelines
 from annotations.models import Case, Part
-from annotations.segments import SECOND
+from annotations.segments import SECOND, Event, EventCheck
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.cases.deletion import delete_case
 from indexer.ingest import replacing
@@ -69,6 +69,26 @@ def test_a_shorter_file_and_back_loses_nothing_of_an_approved_case(case, replace
     case.refresh_from_db()
     touched = timelines.read(case.current_revision, case.layout(), Taxonomy(case.project)).touched
     assert [span.duration_us / SECOND for span in touched] == [1, 8]
+
+
+def test_what_was_said_of_out_of_body_holds_for_that_video_alone(case, admin, replace):
+    taxonomy, part = Taxonomy(case.project), case.parts.last()
+    (out_of_body,) = taxonomy.event_types
+    content = timelines.read(case.current_revision, case.layout(), taxonomy)
+    content.events.append(Event(part.pk, 0, SECOND, out_of_body))
+    content.event_checks.append(EventCheck(part.pk, 0, 8 * SECOND, out_of_body))
+    approved, _ = timelines.save_edit(case, admin, content, base=case.current_revision)
+    review.approve(case, make_member(case.project, "surgeon"), approved)
+    detection.store(part, [(0, 5 * SECOND, 0.9)])
+
+    replace("other.mp4", 2, 3)
+    case.refresh_from_db()
+    now = timelines.read(case.current_revision, case.layout(), taxonomy)
+    assert (now.events, now.event_checks, events.detected(case)) == (content.events, [], [])
+    assert review.trusted_events(case, taxonomy) == ([], [])
+    put_back(admin, ReplacedVideo.objects.get())
+    case.refresh_from_db()
+    assert (case.current_revision, case.status) == (approved, "approved")
 
 
 def test_edits_under_a_shorter_file_change_only_what_was_in_view(case, admin, replace):

@@ -8,6 +8,7 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotations import detection, exports
 from annotations.models import Case
 from indexer.home import Home
 from indexer.operations import housekeeping
@@ -43,6 +44,7 @@ def case(home, scopeline):
 def backup(case, settings, tmp_path):
     """Of a site that is then emptied."""
     store_prelabel(case, [(0, 2, "A.B.C")])
+    detection.store(case.parts.get(), [(0, 500_000, 0.9)])
     call_command("backup", tmp_path / "backup")
     call_command("flush", interactive=False)
     settings.HOME = Home(tmp_path / "new")
@@ -78,6 +80,7 @@ def test_a_damaged_backup_changes_nothing_and_a_good_copy_then_restores(backup, 
 
     call_command("restore", backup)
     assert Case.objects.get().parts.get().video.path.read_bytes() == numbered_video(2, 0).read_bytes()
+    assert exports.export(Case.objects.get().project, [], "events").endswith("op,a.mp4,0,0.5,0,0.5,Out of body,0.9\n")
 
 
 def test_one_damaged_video_need_not_cost_the_labels(backup, settings, scopeline, capsys):
