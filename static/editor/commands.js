@@ -1,6 +1,7 @@
 /** Everything that a key or a button can do. The help dialog is made from this table. */
 
-import { SECOND, clamp, stretchAt } from "./model/spans.js";
+import { playable } from "./model/events.js";
+import { SECOND, clamp } from "./model/spans.js";
 import { byId } from "./ui/dom.js";
 import { flash } from "./ui/notices.js";
 
@@ -11,7 +12,7 @@ import { flash } from "./ui/notices.js";
 const ZOOM_STEP = 2;
 
 /** @param {Editor} editor @returns {Command[]} */
-export function playbackCommands({ player, selection }) {
+export function playbackCommands({ clock, player, selection }) {
   return [
     {
       id: "play",
@@ -31,7 +32,7 @@ export function playbackCommands({ player, selection }) {
       id: "loop",
       title: "Loop the selection",
       keys: ["R"],
-      run: () => player.setLoop(player.loop ? null : selection.target),
+      run: () => player.setLoop(player.loop ? null : playable(selection.target, clock.duration)),
       pressed: () => player.loop !== null,
     },
   ];
@@ -39,16 +40,22 @@ export function playbackCommands({ player, selection }) {
 
 /** @param {Editor} editor @returns {Command[]} */
 export function navigationCommands(editor) {
-  const { clock, player, selection, taxonomy, viewport } = editor;
+  const { clock, eventTypes, player, selection, taxonomy, viewport } = editor;
 
   /** @param {number} seconds */
   const skip = (seconds) => () => player.seek(player.time + seconds * SECOND);
   /** @param {number} step */
-  const changeLane = (step) => () => selection.setLevel(clamp(selection.level + step, 0, taxonomy.finest));
+  const changeLane = (step) => () => {
+    const levels = taxonomy.levels.length;
+    const present = selection.type ? levels + eventTypes.all.indexOf(selection.type) : selection.level;
+    const lane = clamp(present + step, 0, levels + eventTypes.all.length - 1);
+    if (lane < levels) selection.setLevel(lane);
+    else selection.setLayer(eventTypes.all[lane - levels].id);
+  };
   /** @param {number} factor */
   const zoom = (factor) => () => viewport.zoom(factor, player.time, 0.5);
   /** @param {number} time */
-  const stretch = (time) => stretchAt(editor.lanes[selection.level], time, clock.duration);
+  const stretch = (time) => selection.stretchAt(time);
 
   function visitNext() {
     const { end } = stretch(player.time);
@@ -74,7 +81,12 @@ export function navigationCommands(editor) {
     { id: "end", title: "End of the case", keys: ["End"], run: () => player.seek(clock.duration) },
     { id: "zoom-in", title: "Zoom in", keys: ["+", "="], repeats: true, run: zoom(ZOOM_STEP) },
     { id: "zoom-out", title: "Zoom out", keys: ["-"], repeats: true, run: zoom(1 / ZOOM_STEP) },
-    { id: "zoom-selection", title: "Zoom to the selection", keys: ["Z"], run: () => viewport.frame(selection.target) },
+    {
+      id: "zoom-selection",
+      title: "Zoom to the selection",
+      keys: ["Z"],
+      run: () => viewport.frame(playable(selection.target, clock.duration)),
+    },
     { id: "zoom-all", title: "Show the whole case", keys: ["0"], run: () => viewport.show(0, clock.duration) },
   ];
 }
@@ -86,13 +98,20 @@ export function navigationCommands(editor) {
 export function labelCommands(editor, labelling, guidance) {
   const { clock, player, selection } = editor;
   const enabled = () => editor.isEditable;
+  const inLabels = () => enabled() && !selection.type;
   return [
-    { id: "label", title: "Choose a label", keys: ["Enter"], enabled, run: () => labelling.pick() },
+    {
+      id: "label",
+      title: "Choose a label, or mark the lane's event",
+      keys: ["Enter"],
+      enabled,
+      run: () => (selection.type ? labelling.markEvent(selection.type) : labelling.pick()),
+    },
     {
       id: "suggestion",
       title: "Take that suggestion",
       keys: [..."123456789"],
-      enabled,
+      enabled: inLabels,
       run: (key) => labelling.takeSuggestion(Number(key) - 1),
     },
     { id: "confirm", title: "Confirm as correct", keys: ["C"], enabled, run: () => labelling.confirm() },
@@ -103,15 +122,15 @@ export function labelCommands(editor, labelling, guidance) {
       enabled: () => enabled() && guidance.isAvailable,
       run: () => guidance.askNext(),
     },
-    { id: "begin", title: "Begin a new label here", keys: ["B"], enabled, run: () => labelling.beginHere() },
+    { id: "begin", title: "Begin a new label here", keys: ["B"], enabled: inLabels, run: () => labelling.beginHere() },
     { id: "in", title: "Start a range here", keys: ["I"], run: () => selection.markIn(player.cut) },
     { id: "out", title: "End the range here", keys: ["O"], run: () => selection.markOut(clock.endingAt(player.cut)) },
     {
       id: "clear",
       title: "Clear the range",
       keys: ["Esc"],
-      enabled: () => selection.range !== null || selection.inPoint !== null,
-      run: () => selection.clear(),
+      enabled: () => selection.range !== null || selection.inPoint !== null || editor.begun.value.size > 0,
+      run: () => labelling.clear(),
     },
     {
       id: "delete",
@@ -124,17 +143,41 @@ export function labelCommands(editor, labelling, guidance) {
 }
 
 /** @param {Editor} editor @param {Labelling} labelling @returns {Command[]} */
+export function eventCommands(editor, labelling) {
+  const enabled = () => editor.isEditable;
+  return [
+    ...editor.eventTypes.all.map((type) => ({
+      id: `event-${type.id}`,
+      title: type.kind === "point" ? `Mark ${type.name}` : `Begin or end ${type.name}`,
+      keys: type.key ? [type.key] : [],
+      enabled,
+      run: () => labelling.markEvent(type),
+    })),
+    {
+      id: "confirm-lane",
+      title: "Confirm the whole lane of events",
+      keys: ["Shift+C"],
+      enabled: () => enabled() && editor.selection.type !== null,
+      run: () => labelling.confirmLane(),
+    },
+  ];
+}
+
+/** @param {Editor} editor @param {Labelling} labelling @returns {Command[]} */
 export function boundaryCommands(editor, labelling) {
   const { selection, snapping, taxonomy } = editor;
   const enabled = () => editor.isEditable;
-  const withoutRange = () => enabled() && selection.range === null;
-  const onSegment = () => enabled() && selection.target.kind === "span" && selection.level === taxonomy.finest;
+  const withoutRange = () => enabled() && selection.range === null && selection.type?.kind !== "point";
+  const onSegment = () =>
+    enabled() &&
+    selection.target.kind === "span" &&
+    (selection.type ? selection.type.kind === "range" : selection.level === taxonomy.finest);
   return [
     {
       id: "split",
       title: "Split at the playhead",
       keys: ["S"],
-      enabled: () => enabled() && selection.target.kind !== "gap",
+      enabled: () => enabled() && !selection.type && selection.target.kind !== "gap",
       run: () => labelling.split(),
     },
     {

@@ -3,9 +3,12 @@
 import { api } from "../web/api.js";
 import { Clock } from "./model/clock.js";
 import { EMPTY } from "./model/edits.js";
+import { EventTypes } from "./model/event-types.js";
+import { layerOf } from "./model/layers.js";
+import { withDetected } from "./model/out-of-body.js";
 import { Selection } from "./model/selection.js";
 import { Observable, Signal, memoizeLast } from "./model/signal.js";
-import { SECOND } from "./model/spans.js";
+import { SECOND, overlapping, spanAt } from "./model/spans.js";
 import { Taxonomy } from "./model/taxonomy.js";
 import { WorkingCopy } from "./model/working-copy.js";
 import { Player } from "./player/player.js";
@@ -13,7 +16,7 @@ import { Viewport } from "./timeline/viewport.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 
-/** The server has spoken of a part or a label that this page has never heard of. */
+/** The server has spoken of a part, a label or an event type that this page has never heard of. */
 export class OutdatedPage extends Error {
   message = "This case's parts or labels have changed, so the page needs reloading.";
 }
@@ -33,6 +36,10 @@ export class Editor {
   confidence = new Observable(/** @type {ConfidenceCurve[]} */ ([]));
   /** The changes that the forecaster found improbable, or null in a project that has no forecaster. */
   surprises = new Observable(/** @type {Span[] | null} */ (document.getElementById("forecast-moment") && []));
+  /** Where the detector found the scope to be out of the body. It is no part of any revision. */
+  detected = new Observable(/** @type {Segment[]} */ ([]));
+  /** The events that a key has begun and not yet ended, with their starts. */
+  begun = new Observable(/** @type {Map<EventType, number>} */ (new Map()));
   snapping = new Observable(true);
   /** How many labels the person has begun to choose, and not yet given. */
   #choices = new Observable(0);
@@ -45,6 +52,8 @@ export class Editor {
     this.review = new Observable(workspace.review);
     this.clock = new Clock(workspace.parts);
     this.taxonomy = new Taxonomy(workspace.labels, workspace.project.levels);
+    this.eventTypes = new EventTypes(workspace.event_types, this.clock);
+    this.showDetected(workspace.detected_out_of_body);
     this.copy = new WorkingCopy(workspace.revision ? this.read(workspace.revision) : EMPTY);
     this.player = new Player(this.clock);
     this.viewport = new Viewport(this.clock.duration);
@@ -58,6 +67,28 @@ export class Editor {
 
   get lanes() {
     return this.#lanesOf(this.shown.segments);
+  }
+
+  /** One layer as the person sees it, with the detector's findings. @param {number} key @param {Timeline} timeline */
+  layer(key, timeline = this.shown) {
+    const layer = layerOf(timeline, key);
+    return key === this.eventTypes.outOfBody?.id ? withDetected(layer, this.detected.value) : layer;
+  }
+
+  /** A point counts throughout its frame. @param {EventType} type @param {number} time @returns {Segment | undefined} */
+  eventAt({ id, kind }, time) {
+    const { segments } = this.layer(id);
+    return (
+      spanAt(segments, time) ?? (kind === "point" ? overlapping(segments, this.clock.frameAt(time))[0] : undefined)
+    );
+  }
+
+  /** @param {PartEvent[]} findings */
+  showDetected(findings) {
+    const { outOfBody } = this.eventTypes;
+    // Without a confidence, a finding would pass for a person's event.
+    const guesses = findings.map((finding) => ({ ...finding, confidence: finding.confidence ?? 1 }));
+    if (outOfBody) this.detected.value = this.eventTypes.place(guesses, outOfBody);
   }
 
   /** Not in the middle of a drag, and not while a conflict awaits a decision. */
@@ -90,9 +121,14 @@ export class Editor {
 
   /** @param {WireTimeline} wire @throws {OutdatedPage} rather than drop what it cannot place */
   read(wire) {
-    const isKnown = wire.segments.every(({ part, label }) => this.clock.byId.has(part) && this.taxonomy.has(label));
+    const { clock, eventTypes, taxonomy } = this;
+    const isKnown =
+      wire.segments.every(({ part, label }) => clock.byId.has(part) && taxonomy.has(label)) &&
+      [...(wire.events ?? []), ...(wire.event_checks ?? [])].every(
+        ({ part, type }) => clock.byId.has(part) && eventTypes.byId.has(type),
+      );
     if (!isKnown) throw new OutdatedPage();
-    return this.clock.fromWire(wire);
+    return eventTypes.fromWire(wire);
   }
 
   /** @param {string} method @param {string} path within this case's API @param {unknown} [data] */
@@ -110,8 +146,9 @@ export class Editor {
     return `${location.origin}${location.pathname}?t=${time / SECOND}`;
   }
 
-  /** Moves the playhead to the start of a span, leaving any marked range behind. @param {Span} span */
+  /** Moves the playhead to the start of a span, leaving any marked range behind. @param {Span | Place} span */
   visit(span) {
+    if ("layer" in span) this.selection.setLayer(span.layer);
     this.selection.setRange(null);
     this.player.seek(span.start);
   }

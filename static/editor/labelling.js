@@ -11,11 +11,16 @@ import { flash } from "./ui/notices.js";
 export class Labelling {
   #editor;
   #guidance;
+  #marking;
 
-  /** @param {import("./editor.js").Editor} editor @param {import("./sync/guidance.js").Guidance} guidance */
-  constructor(editor, guidance) {
+  /**
+   * @param {import("./editor.js").Editor} editor @param {import("./sync/guidance.js").Guidance} guidance
+   * @param {import("./marking.js").Marking} marking
+   */
+  constructor(editor, guidance, marking) {
     this.#editor = editor;
     this.#guidance = guidance;
+    this.#marking = marking;
   }
 
   /** What the digit keys stand for: the model's guesses, or else the project's first labels. @param {Target} target */
@@ -33,6 +38,12 @@ export class Labelling {
       target,
       this.shortlist(target).then((choices) => choices[rank] ?? null),
     );
+  }
+
+  /** Marks an event, on the marked range unless that is the model's question. @param {EventType} type */
+  markEvent(type) {
+    const { range, target } = this.#editor.selection;
+    this.#marking.press(type, this.#guidance.isAsking(target) ? null : range);
   }
 
   /** @param {Target} target */
@@ -57,49 +68,62 @@ export class Labelling {
       if (!choice) return;
       if (this.#guidance.isAsking(target)) await this.#guidance.answer(choice.label.id);
       else if (target.kind === "span") await this.#relabel(target, choice);
-      else this.#finish("Label", edits.draw(this.#editor.copy.timeline, target, choice.label.id), target);
+      else this.#finish("Label", target, (layer) => edits.draw(layer, target, choice.label.id));
     });
   }
 
   confirm() {
-    const { copy, selection } = this.#editor;
-    if (this.#guidance.isAsking(selection.target)) return this.#guidance.answer(null);
-    this.#finish("Confirm", edits.confirm(copy.timeline, selection.target), selection.target);
+    const { target } = this.#editor.selection;
+    if (this.#guidance.isAsking(target)) return this.#guidance.answer(null);
+    this.#finish("Confirm", target, (layer) => edits.confirm(layer, target));
+  }
+
+  /** Says that the active lane of events is complete: there is nothing in the case but what it shows. */
+  confirmLane() {
+    const { clock, selection } = this.#editor;
+    this.#edit("Confirm the lane", (layer) => edits.confirm(layer, { start: 0, end: clock.duration }));
+    selection.clear();
+  }
+
+  /** Clears the range or, without one, the events that were begun and not ended. */
+  clear() {
+    const { selection } = this.#editor;
+    if (selection.range || selection.inPoint !== null) selection.clear();
+    else this.#marking.abandon();
   }
 
   erase() {
-    const { copy, selection } = this.#editor;
-    this.#finish("Delete", edits.erase(copy.timeline, selection.target), selection.target);
+    const { target } = this.#editor.selection;
+    this.#finish("Delete", target, (layer) => edits.erase(layer, target));
   }
 
   split() {
-    const { copy, player } = this.#editor;
-    copy.apply("Split", edits.split(copy.timeline, player.cut));
+    this.#edit("Split", (layer) => edits.split(layer, this.#editor.player.cut));
   }
 
   /** @param {-1 | 1} side */
   mergeInto(side) {
-    const { copy, player } = this.#editor;
-    copy.apply("Merge", edits.mergeInto(copy.timeline, player.time, side));
+    this.#edit("Merge", (layer) => edits.mergeInto(layer, this.#editor.player.time, side));
   }
 
   /** Brings one end of what is under the playhead to the playhead. @param {"start" | "end"} edge */
   trim(edge) {
-    const { clock, copy, player, selection } = this.#editor;
+    const { clock, player, selection } = this.#editor;
     const endsASegment = edge === "end" ? selection.target.kind === "span" : selection.target.kind === "gap";
     const time = endsASegment ? clock.endingAt(player.cut) : player.cut;
-    copy.apply("Move a boundary", edits.moveBoundary(copy.timeline, selection.target[edge], time));
+    this.#edit("Move a boundary", (layer) => edits.moveBoundary(layer, selection.target[edge], time));
   }
 
   /** Moves the nearest boundary by a frame, and shows the first frame after it. @param {-1 | 1} direction */
   nudge(direction) {
-    const { clock, copy, lanes, player, selection } = this.#editor;
-    const lane = lanes[selection.level];
+    const { clock, player, selection } = this.#editor;
+    const { lane, type } = selection;
+    if (type?.kind === "point") return this.#marking.nudgePoint(type, direction);
     const boundary = nearestEdge(lane, player.time);
     if (boundary === undefined) return;
     const { earliest, latest } = edits.boundaryLimits(lane, boundary, clock);
     const moved = clamp(clock.nextCut(boundary, direction), earliest, latest);
-    copy.apply("Nudge a boundary", edits.moveBoundary(copy.timeline, boundary, moved));
+    this.#edit("Nudge a boundary", (layer) => edits.moveBoundary(layer, boundary, moved));
     player.pause();
     player.seek(moved);
   }
@@ -133,18 +157,19 @@ export class Labelling {
     });
     if (!moves) return;
     const edit = target.level === taxonomy.finest ? edits.relabel : edits.regroup;
-    copy.apply(
-      "Label",
-      edit(copy.timeline, target, (label) => moves.get(label) ?? label),
-    );
+    this.#finish("Label", target, (layer) => edit(layer, target, (label) => moves.get(label) ?? label));
+  }
+
+  /** @param {string} name @param {(layer: Layer) => Layer} change to the active lane's layer */
+  #edit(name, change) {
+    this.#marking.edit(name, this.#editor.selection.layer, change);
   }
 
   /**
    * A marked range is used up by the edit that it was marked for.
-   * @param {string} name @param {Timeline} timeline @param {Target} target
+   * @param {string} name @param {Target} target @param {(layer: Layer) => Layer} change
    */
-  #finish(name, timeline, target) {
-    this.#editor.copy.apply(name, timeline);
-    if (target.kind === "range") this.#editor.selection.clear();
+  #finish(name, target, change) {
+    if (this.#marking.edit(name, target.layer, change) && target.kind === "range") this.#editor.selection.clear();
   }
 }

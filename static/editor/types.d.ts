@@ -13,17 +13,25 @@ interface Labelled extends Span {
 interface Segment extends Labelled {
   confidence: number | null;
 }
-/** Immutable. `touched` is what a person has set or confirmed. */
-interface Timeline {
+/** Immutable: the labels, or the events of one type. `touched` is what a person has set or confirmed. */
+interface Layer {
   segments: Segment[];
   touched: Span[];
+}
+/** The labels, and by type, the layers of events that hold anything. */
+interface Timeline extends Layer {
+  events?: Record<number, Layer>;
+}
+/** A stretch of one layer, which is named by its key. */
+interface Place extends Span {
+  layer: number;
 }
 interface PlacedPart extends Part, Span {
   index: number;
 }
 
 /** What the next edit applies to: a marked range, or the span or gap under the playhead. */
-interface Target extends Span {
+interface Target extends Place {
   kind: "range" | "span" | "gap";
   level: number;
   label: number | null;
@@ -36,8 +44,8 @@ interface Choice {
 }
 /** Timelines drawn under the lanes, with the stretches where they disagree. */
 interface Comparison {
-  rows: { name: string; segments: Segment[] }[];
-  disputed: Span[];
+  rows: { name: string; timeline: Timeline }[];
+  disputed: Place[];
 }
 
 // What the API speaks: times within a part.
@@ -53,9 +61,18 @@ interface PartSegment extends PartSpan {
   /** It starts on a join, and is not the rest of the segment with the same label that ends there. */
   split?: boolean;
 }
+interface PartCheck extends PartSpan {
+  type: number;
+}
+/** A point ends where it starts. */
+interface PartEvent extends PartCheck {
+  confidence: number | null;
+}
 interface WireTimeline {
   segments: PartSegment[];
   touched: PartSpan[];
+  events?: PartEvent[];
+  event_checks?: PartCheck[];
 }
 
 interface Person {
@@ -69,6 +86,16 @@ interface Label {
   out_of_body: boolean;
   adverse_event: boolean;
   idle: boolean;
+}
+interface EventType {
+  id: number;
+  name: string;
+  kind: "range" | "point";
+  /** Such as "A" or "Shift+A", or nothing. */
+  key: string;
+  colour: string;
+  adverse_event: boolean;
+  out_of_body: boolean;
 }
 interface Thumbnails {
   url: string;
@@ -160,6 +187,8 @@ interface Workspace {
   members: (Person & { role: string })[];
   labels: Label[];
   merged_labels: Record<string, number>;
+  event_types: EventType[];
+  detected_out_of_body: PartEvent[];
   parts: Part[];
   revision: Revision | null;
   review: Review;

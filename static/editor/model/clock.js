@@ -83,7 +83,12 @@ export class Clock {
       .filter((piece) => piece.start_us < piece.end_us);
   }
 
-  /** @param {Timeline} timeline @returns {WireTimeline} */
+  /** @param {Span[]} spans */
+  cutAll(spans) {
+    return spans.flatMap((span) => this.cutAtJoins(span));
+  }
+
+  /** @param {Layer} labels @returns {WireTimeline} */
   toWire({ segments, touched }) {
     return {
       segments: segments.flatMap((segment, index) =>
@@ -94,11 +99,11 @@ export class Clock {
           split: rank === 0 && piece.start_us === 0 && runsInto(segments[index - 1], segment),
         })),
       ),
-      touched: touched.flatMap((span) => this.cutAtJoins(span)),
+      touched: this.cutAll(touched),
     };
   }
 
-  /** @param {WireTimeline} wire @returns {Timeline} */
+  /** @param {WireTimeline} wire @returns {Layer} */
   fromWire(wire) {
     const pieces = wire.segments
       .map((piece) => ({ ...this.place(piece), label: piece.label, confidence: piece.confidence, split: piece.split }))

@@ -1,24 +1,23 @@
-/** The edit operations. Each returns a new timeline, or the same one when there is nothing to do. */
+/** The edit operations. Each returns a new layer, or the same one when there is nothing to do. */
 
-import { SECOND, clip, hasEdge, lengthOf, replace, spanAt, stretchAt, union } from "./spans.js";
+import { SECOND, clip, covers, hasEdge, lengthOf, replace, spanAt, stretchAt, union } from "./spans.js";
 
 /** Placing a boundary vouches for this much on each side of it. */
 export const BOUNDARY_MARGIN = SECOND / 2;
 
-/** @type {Timeline} */
+/** @type {Layer} */
 export const EMPTY = { segments: [], touched: [] };
 
 /**
  * Records that a person agrees with `range` as it is.
- * @param {Timeline} timeline @param {Span} range @returns {Timeline}
+ * @param {Layer} timeline @param {Span} range @returns {Layer}
  */
 export function confirm(timeline, range) {
-  const known = spanAt(timeline.touched, range.start);
-  if (lengthOf(range) <= 0 || (known && known.end >= range.end)) return timeline;
+  if (lengthOf(range) <= 0 || covers(timeline.touched, range)) return timeline;
   return { segments: timeline.segments, touched: union([...timeline.touched, range]) };
 }
 
-/** @param {Timeline} timeline @param {Span} range @param {Segment[]} inside @returns {Timeline} */
+/** @param {Layer} timeline @param {Span} range @param {Segment[]} inside @returns {Layer} */
 function rewrite(timeline, range, inside) {
   if (lengthOf(range) <= 0) return timeline;
   return confirm({ segments: replace(timeline.segments, range, inside), touched: timeline.touched }, range);
@@ -26,20 +25,20 @@ function rewrite(timeline, range, inside) {
 
 /**
  * Makes `range` one segment, whatever was there.
- * @param {Timeline} timeline @param {Span} range @param {number} label
+ * @param {Layer} timeline @param {Span} range @param {number} label
  */
 export function draw(timeline, { start, end }, label) {
   return rewrite(timeline, { start, end }, [{ start, end, label, confidence: null }]);
 }
 
-/** @param {Timeline} timeline @param {Span} range */
+/** @param {Layer} timeline @param {Span} range */
 export function erase(timeline, range) {
   return clip(timeline.segments, range).length ? rewrite(timeline, range, []) : timeline;
 }
 
 /**
  * Changes the labels in `range` and keeps its boundaries.
- * @param {Timeline} timeline @param {Span} range @param {(label: number) => number} replacement
+ * @param {Layer} timeline @param {Span} range @param {(label: number) => number} replacement
  */
 export function relabel(timeline, range, replacement) {
   const inside = clip(timeline.segments, range);
@@ -52,7 +51,7 @@ export function relabel(timeline, range, replacement) {
 
 /**
  * Relabels `range` in an upper lane. That checks nothing, since the levels below may still be the model's.
- * @param {Timeline} timeline @param {Span} range @param {(label: number) => number} replacement @returns {Timeline}
+ * @param {Layer} timeline @param {Span} range @param {(label: number) => number} replacement @returns {Layer}
  */
 export function regroup(timeline, range, replacement) {
   return { segments: relabel(timeline, range, replacement).segments, touched: timeline.touched };
@@ -60,7 +59,7 @@ export function regroup(timeline, range, replacement) {
 
 /**
  * What the model must not decode again: whatever a person has checked, and any label that is not the model's own.
- * @param {Timeline} timeline @returns {Timeline}
+ * @param {Layer} timeline @returns {Layer}
  */
 export function withOwnLabelsPinned({ segments, touched }) {
   const own = segments.filter(({ confidence }) => confidence === null).map(({ start, end }) => ({ start, end }));
@@ -69,14 +68,14 @@ export function withOwnLabelsPinned({ segments, touched }) {
 
 /**
  * Answers a question about one moment. Agreeing does not cut its segment.
- * @param {Timeline} timeline @param {Span} range @param {number} label
+ * @param {Layer} timeline @param {Span} range @param {number} label
  */
 export function pin(timeline, range, label) {
   const segment = spanAt(timeline.segments, range.start);
   return segment?.label === label && segment.end >= range.end ? confirm(timeline, range) : draw(timeline, range, label);
 }
 
-/** @param {Timeline} timeline @param {number} time @returns {Timeline} */
+/** @param {Layer} timeline @param {number} time @returns {Layer} */
 export function split(timeline, time) {
   const segment = spanAt(timeline.segments, time);
   if (!segment || segment.start === time) return timeline;
@@ -89,7 +88,7 @@ export function split(timeline, time) {
 
 /**
  * The segment at `time` becomes part of its neighbour, along with any gap between them.
- * @param {Timeline} timeline @param {number} time @param {-1 | 1} side
+ * @param {Layer} timeline @param {number} time @param {-1 | 1} side
  */
 export function mergeInto(timeline, time, side) {
   const segment = spanAt(timeline.segments, time);
@@ -100,7 +99,7 @@ export function mergeInto(timeline, time, side) {
 
 /**
  * Moves the boundary at `from`. What lies behind it, segment or gap, grows over what lies ahead.
- * @param {Timeline} timeline @param {number} from @param {number} to
+ * @param {Layer} timeline @param {number} from @param {number} to
  */
 export function moveBoundary(timeline, from, to) {
   if (from === to || !hasEdge(timeline.segments, from)) return timeline;
@@ -121,7 +120,7 @@ export function boundaryLimits(lane, boundary, clock) {
 
 /**
  * Copies `range` from another timeline, joining it to neighbours that have the same label.
- * @param {Timeline} timeline @param {Segment[]} source @param {Span} range
+ * @param {Layer} timeline @param {Segment[]} source @param {Span} range
  */
 export function take(timeline, source, range) {
   const inside = clip(source, range).map((segment) => ({ ...segment, confidence: null }));
@@ -144,7 +143,7 @@ function heal(segments, time) {
   return replace(segments, whole, [whole]);
 }
 
-/** @param {Timeline} timeline @param {number} from @param {number} to */
+/** @param {Layer} timeline @param {number} from @param {number} to */
 function sweep(timeline, from, to) {
   const swept = { start: Math.min(from, to), end: Math.max(from, to) };
   const behind = spanAt(timeline.segments, to > from ? from - 1 : from);
@@ -153,7 +152,7 @@ function sweep(timeline, from, to) {
   return confirm({ ...timeline, segments: replace(timeline.segments, grown, [grown]) }, swept);
 }
 
-/** @param {Timeline} timeline @param {number} time */
+/** @param {Layer} timeline @param {number} time */
 function vouchForBoundary(timeline, time) {
   const start = Math.max(time - BOUNDARY_MARGIN, spanAt(timeline.segments, time - 1)?.start ?? time);
   const end = Math.min(time + BOUNDARY_MARGIN, spanAt(timeline.segments, time)?.end ?? time);

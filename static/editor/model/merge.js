@@ -1,4 +1,4 @@
-/** Three-way merge of two timelines that both began as `base`. */
+/** Three-way merge of two layers that both began as `base`. */
 
 import { disagreements, pair } from "./diff.js";
 import { join } from "./edits.js";
@@ -6,7 +6,7 @@ import { clip, hasEdge, overlapping, slices, spanAt, union } from "./spans.js";
 
 /**
  * The stretches where two people's edits touch and their results differ.
- * @param {Timeline} base @param {Timeline} mine @param {Timeline} theirs @returns {Span[]}
+ * @param {Layer} base @param {Layer} mine @param {Layer} theirs @returns {Span[]}
  */
 export function findConflicts(base, mine, theirs) {
   const theirEdits = editedByPerson(base, theirs);
@@ -24,9 +24,9 @@ export function findConflicts(base, mine, theirs) {
 
 /**
  * Both sides' changes together. A person's edit always outranks a label that the model decoded again.
- * @param {Timeline} base @param {Timeline} mine @param {Timeline} theirs
- * @param {(Span & { winner: Timeline })[]} rulings for each conflict, `mine` or `theirs`
- * @returns {Timeline}
+ * @param {Layer} base @param {Layer} mine @param {Layer} theirs
+ * @param {(Span & { winner: Layer })[]} rulings for each conflict, `mine` or `theirs`
+ * @returns {Layer}
  */
 export function merge(base, mine, theirs, rulings) {
   const myEdits = editedByPerson(base, mine);
@@ -40,7 +40,7 @@ export function merge(base, mine, theirs, rulings) {
     return my?.label === original?.label && my?.confidence === original?.confidence ? their : my;
   }
 
-  /** A yes-or-no fact, from the side that changed it. @param {(side: Timeline) => boolean} fact */
+  /** A yes-or-no fact, from the side that changed it. @param {(side: Layer) => boolean} fact */
   const changedFact = (fact) => (fact(mine) === fact(base) ? fact(theirs) : fact(mine));
 
   /** @type {Segment[]} */
@@ -50,12 +50,12 @@ export function merge(base, mine, theirs, rulings) {
   const lists = [base, mine, theirs].flatMap((side) => [side.segments, side.touched]);
   for (const { start, end } of slices(...lists, rulings)) {
     const winner = spanAt(rulings, start)?.winner;
-    const isTouched = (/** @type {Timeline} */ side) => Boolean(spanAt(side.touched, start));
+    const isTouched = (/** @type {Layer} */ side) => Boolean(spanAt(side.touched, start));
     if (winner ? isTouched(winner) : changedFact(isTouched)) touched.push({ start, end });
 
     const source = winner ? spanAt(winner.segments, start) : segmentAt(start);
     if (!source) continue;
-    const isCut = (/** @type {Timeline} */ side) => hasEdge(side.segments, start);
+    const isCut = (/** @type {Layer} */ side) => hasEdge(side.segments, start);
     const judge = winner ?? spanAt(rulings, start - 1)?.winner;
     const piece = { ...source, start, end };
     const last = segments.at(-1);
@@ -66,7 +66,7 @@ export function merge(base, mine, theirs, rulings) {
   return { segments, touched: union(touched) };
 }
 
-/** Where a person, not the model, has changed or confirmed `base`. @param {Timeline} base @param {Timeline} side */
+/** Where a person, not the model, has changed or confirmed `base`. @param {Layer} base @param {Layer} side */
 export function editedByPerson(base, side) {
   return union(
     slices(base.segments, base.touched, side.segments, side.touched).filter(({ start }) => {
@@ -82,7 +82,7 @@ export function editedByPerson(base, side) {
 /**
  * Edits that only meet are independent if both sides have a boundary there. Otherwise one has moved a boundary that
  * the other relies on, and keeping both would leave a sliver that neither person made.
- * @param {Span} a @param {Span} b @param {Timeline} mine @param {Timeline} theirs
+ * @param {Span} a @param {Span} b @param {Layer} mine @param {Layer} theirs
  */
 function areNeighbours(a, b, mine, theirs) {
   const meeting = Math.max(a.start, b.start);

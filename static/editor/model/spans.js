@@ -35,6 +35,9 @@ export function spanAt(spans, time) {
   return span && span.start <= time ? span : undefined;
 }
 
+/** Whether all of `range` lies in one of `spans`. @param {Span[]} spans @param {Span} range */
+export const covers = (spans, range) => (spanAt(spans, range.start)?.end ?? -Infinity) >= range.end;
+
 /**
  * The span at `time`, or else the gap there.
  * @param {Span[]} spans @param {number} time @param {number} duration @returns {Span}
@@ -104,6 +107,9 @@ export function slices(...lists) {
   const times = Float64Array.from(edges).sort();
   return Array.from(times.subarray(1), (end, index) => ({ start: times[index], end }));
 }
+
+/** What lies inside any of `others`. @template {Span} T @param {T[]} spans @param {Span[]} others */
+export const intersect = (spans, others) => others.flatMap((other) => clip(spans, other));
 
 /** @param {Span[]} spans @param {Span[]} holes */
 export function subtract(spans, holes) {

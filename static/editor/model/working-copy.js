@@ -1,13 +1,14 @@
 /** The timeline being edited, with undo and redo. */
 
 import { disagreements, pair } from "./diff.js";
-import { editedByPerson, findConflicts, merge } from "./merge.js";
+import { inLayer, mergeLayers, placesIn } from "./layers.js";
+import { editedByPerson, findConflicts } from "./merge.js";
 import { Signal } from "./signal.js";
 import { subtract, union } from "./spans.js";
 
 /**
  * `spared` is where other people have worked since the step was made.
- * @typedef {{ name: string, before: Timeline, after: Timeline, spared: Span[] }} Step
+ * @typedef {{ name: string, before: Timeline, after: Timeline, spared: Place[] }} Step
  */
 
 export class WorkingCopy {
@@ -59,9 +60,10 @@ export class WorkingCopy {
    * @param {Timeline} merged theirs with ours in it
    */
   adopt(base, theirs, merged = theirs) {
-    const overruled = disagreements(pair(theirs.segments, merged.segments));
-    const theirWork = subtract(editedByPerson(base, theirs), overruled);
-    for (const step of [...this.#done, ...this.#undone]) step.spared = union([...step.spared, ...theirWork]);
+    const theirWork = placesIn([base, theirs, merged], ([original, their, result]) =>
+      subtract(editedByPerson(original, their), disagreements(pair(their.segments, result.segments))),
+    );
+    for (const step of [...this.#done, ...this.#undone]) step.spared = [...step.spared, ...theirWork];
     this.#show(merged);
   }
 
@@ -85,14 +87,16 @@ export class WorkingCopy {
 
   /**
    * Makes the change `from` -> `to` in the present timeline.
-   * @param {Timeline} from @param {Timeline} to @param {Span[]} spared
+   * @param {Timeline} from @param {Timeline} to @param {Place[]} spared
    */
   #replay(from, to, spared) {
     const present = this.timeline;
     if (present === from) return this.#show(to);
-    const kept = union([...spared, ...findConflicts(from, to, present)]);
+    const kept = placesIn([from, to, present], ([original, wanted, now], key) =>
+      union([...inLayer(spared, key), ...findConflicts(original, wanted, now)]),
+    );
     this.#show(
-      merge(
+      mergeLayers(
         from,
         to,
         present,

@@ -2,12 +2,13 @@
 
 import { agreement, disagreements, pair } from "../model/diff.js";
 import { confirm, take } from "../model/edits.js";
+import { LABELS, inLayer, placesIn } from "../model/layers.js";
 import { lengthOf } from "../model/spans.js";
 import { button, byId, el, fill, renderOn } from "../ui/dom.js";
 import { count, duration, percent, sourceOf, timeRange } from "../ui/format.js";
 import { attempt } from "../ui/notices.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { labelView } from "./labels.js";
+import { contentView } from "./labels.js";
 
 /** @import { Pairing } from "../model/diff.js" */
 /** @typedef {{ name: string, stored: Timeline | null }} Side a revision, or with nothing stored, the working copy */
@@ -15,11 +16,11 @@ import { labelView } from "./labels.js";
 const ROW_HEIGHT = 100;
 
 /**
- * @param {import("../editor.js").Editor} editor
+ * @param {import("../editor.js").Editor} editor @param {import("../marking.js").Marking} marking
  * @returns {(revisions: RevisionSummary[], a: number | null, b: number) => Promise<void>} opens it on two revisions,
  *   where null is the working copy
  */
-export function mountCompare(editor) {
+export function mountCompare(editor, marking) {
   const { copy, selection, taxonomy } = editor;
   const selects = ["compare-a", "compare-b"].map((id) => byId(id, HTMLSelectElement));
   const longestFirst = byId("longest-first", HTMLInputElement);
@@ -28,23 +29,31 @@ export function mountCompare(editor) {
   let sides = [];
   let { level } = selection;
 
-  const segmentsOf = (/** @type {Side} */ side) => (side.stored ?? copy.timeline).segments;
+  const timelineOf = (/** @type {Side} */ side) => side.stored ?? copy.timeline;
 
-  const render = renderOn([copy.changed], () => {
+  const render = renderOn([copy.changed, editor.detected], () => {
     byId("compare").hidden = !sides.length;
     byId("history").hidden = sides.length > 0;
     if (!sides.length) {
       editor.comparison.value = null;
       return;
     }
-    const pairings = pair(segmentsOf(sides[0]), segmentsOf(sides[1]));
-    const disputed = disagreements(pairings, (label) => taxonomy.key(label, level));
+    const [a, b] = sides.map(timelineOf);
+    const pairings = pair(a.segments, b.segments);
+    const disputed = placesIn([a, b], (_, key) =>
+      key === LABELS
+        ? disagreements(pairings, (label) => taxonomy.key(label, level))
+        : disagreements(pair(editor.layer(key, a).segments, editor.layer(key, b).segments)),
+    );
+    const inLabels = inLayer(disputed, LABELS).length;
     editor.comparison.value = {
-      rows: sides.map((side) => ({ name: side.name, segments: segmentsOf(side) })),
+      rows: sides.map((side) => ({ name: side.name, timeline: timelineOf(side) })),
       disputed,
     };
     fill(byId("agreement"), ...taxonomy.levels.map((_, each) => figures(pairings, each)));
-    byId("differences-summary").textContent = `${taxonomy.levels[level]}: ${count(disputed.length, "difference")}`;
+    byId("differences-summary").textContent =
+      `${taxonomy.levels[level]}: ${count(inLabels, "difference")}` +
+      (disputed.length > inLabels ? ` · Events: ${disputed.length - inLabels}` : "");
     list.show(longestFirst.checked ? disputed.toSorted((a, b) => lengthOf(b) - lengthOf(a)) : disputed);
   });
 
@@ -60,17 +69,19 @@ export function mountCompare(editor) {
     );
   }
 
-  /** @param {Pairing} difference */
+  /** @param {Pairing & Place} difference */
   function row(difference) {
     const span = { start: difference.start, end: difference.end };
+    const { layer: key } = difference;
     const opinions = [difference.a, difference.b].map((label, index) => {
       const side = sides[index];
       const verb = `${side.stored ? "Take" : "Keep"} ${"AB"[index]}`;
       const use = () => {
-        copy.apply(verb, side.stored ? take(copy.timeline, side.stored.segments, span) : confirm(copy.timeline, span));
-        editor.visit(span);
+        const source = side.stored && editor.layer(key, side.stored).segments;
+        marking.edit(verb, key, (layer) => (source ? take(layer, source, span) : confirm(layer, span)));
+        editor.visit(difference);
       };
-      return el("div", { className: "opinion" }, labelView(taxonomy, label, level), button(verb, use));
+      return el("div", { className: "opinion" }, contentView(editor, key, label, level), button(verb, use));
     });
     return el(
       "div",
@@ -78,7 +89,7 @@ export function mountCompare(editor) {
       el(
         "div",
         {},
-        button(timeRange(span), () => editor.visit(span), { className: "link" }),
+        button(timeRange(span), () => editor.visit(difference), { className: "link" }),
         el("small", {}, duration(lengthOf(span))),
       ),
       ...opinions,

@@ -1,9 +1,9 @@
 /** Merges someone else's save with ours, asking the person wherever the two collide. */
 
-import { findConflicts, merge } from "../model/merge.js";
-import { clip } from "../model/spans.js";
+import { mergeLayers, placesInConflict } from "../model/layers.js";
+import { overlapping } from "../model/spans.js";
 import { button, byId, el, fill } from "../ui/dom.js";
-import { count, pathText, sourceOf, timeRange } from "../ui/format.js";
+import { absenceOf, count, pathText, sourceOf, timeRange } from "../ui/format.js";
 
 /** @import { Editor } from "../editor.js" */
 
@@ -14,8 +14,8 @@ const MOST_NAMES = 4;
  * @param {RevisionSummary | null} revision where `theirs` came from; null for another tab's draft
  */
 export async function combine(editor, base, mine, theirs, revision) {
-  const conflicts = findConflicts(base, mine, theirs);
-  if (!conflicts.length) return merge(base, mine, theirs, []);
+  const conflicts = placesInConflict(base, mine, theirs);
+  if (!conflicts.length) return mergeLayers(base, mine, theirs, []);
 
   const other = !revision || revision.author?.id === editor.workspace.me.id ? "Your other tab" : sourceOf(revision);
   const sides = [
@@ -23,14 +23,12 @@ export async function combine(editor, base, mine, theirs, revision) {
     { name: other, timeline: theirs },
   ];
   editor.copy.locked = true;
-  editor.conflict.value = {
-    rows: sides.map(({ name, timeline }) => ({ name, segments: timeline.segments })),
-    disputed: conflicts,
-  };
+  editor.conflict.value = { rows: sides, disputed: conflicts };
+  editor.selection.setLayer(conflicts[0].layer);
   const winners = await ask(editor, conflicts, sides);
   editor.copy.locked = false;
   editor.conflict.value = null;
-  return merge(
+  return mergeLayers(
     base,
     mine,
     theirs,
@@ -40,13 +38,13 @@ export async function combine(editor, base, mine, theirs, revision) {
 
 /**
  * Takes the side panel's place rather than open a dialog, because deciding needs the video.
- * @param {Editor} editor @param {Span[]} conflicts @param {{ name: string, timeline: Timeline }[]} sides
+ * @param {Editor} editor @param {Place[]} conflicts @param {{ name: string, timeline: Timeline }[]} sides
  * @returns {Promise<Timeline[]>} the side chosen for each conflict
  */
 function ask(editor, conflicts, sides) {
   const form = byId("conflicts", HTMLFormElement);
 
-  /** @param {Span} span @param {number} index */
+  /** @param {Place} span @param {number} index */
   const question = (span, index) =>
     el(
       "fieldset",
@@ -61,13 +59,13 @@ function ask(editor, conflicts, sides) {
           "label",
           {},
           el("input", { type: "radio", name: `conflict-${index}`, value: String(side), required: true }),
-          el("span", {}, el("strong", {}, name), el("small", {}, describe(editor, clip(timeline.segments, span)))),
+          el("span", {}, el("strong", {}, name), el("small", {}, describe(editor, timeline, span))),
         ),
       ),
     );
 
   byId("conflicts-summary").textContent =
-    `${sides[1].name} saved different labels in ${count(conflicts.length, "place")} that you also edited. ` +
+    `${sides[1].name} saved different labels or events in ${count(conflicts.length, "place")} that you also edited. ` +
     "Everything else merges by itself.";
   fill(byId("conflict-list"), ...conflicts.map(question));
   byId("tabbed").hidden = true;
@@ -84,8 +82,14 @@ function ask(editor, conflicts, sides) {
   });
 }
 
-/** @param {Editor} editor @param {Segment[]} segments */
-function describe({ taxonomy }, segments) {
-  const names = segments.slice(0, MOST_NAMES).map(({ label }) => pathText(taxonomy.path(label)));
-  return (names.join(", then ") || "Unlabelled") + (segments.length > MOST_NAMES ? ", …" : "");
+/** @param {Editor} editor @param {Timeline} timeline @param {Place} place */
+function describe(editor, timeline, place) {
+  const type = editor.eventTypes.byId.get(place.layer);
+  const segments = overlapping(editor.layer(place.layer, timeline).segments, place);
+  const names = segments
+    .slice(0, MOST_NAMES)
+    .map((segment) => (type ? `${type.name} ${timeRange(segment)}` : pathText(editor.taxonomy.path(segment.label))));
+  return (
+    (names.join(", then ") || (type ? absenceOf(type) : "Unlabelled")) + (segments.length > MOST_NAMES ? ", …" : "")
+  );
 }

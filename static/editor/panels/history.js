@@ -12,11 +12,12 @@ const KINDS = { imported: "Import", prelabel: "Pre-label", edited: "Edit" };
 /**
  * @param {import("../editor.js").Editor} editor @param {import("../sync/autosave.js").Autosave} autosave
  * @param {import("../model/signal.js").Observable<string>} tab @param {() => Promise<void>} refresh
+ * @param {import("../marking.js").Marking} marking
  * @returns {(revision: number) => Promise<void>} compares the working copy with a revision
  */
-export function mountHistory(editor, autosave, tab, refresh) {
+export function mountHistory(editor, autosave, tab, refresh, marking) {
   const list = new VirtualList(byId("revisions"), ROW_HEIGHT, row);
-  const compare = mountCompare(editor);
+  const compare = mountCompare(editor, marking);
   /** @type {RevisionSummary[]} */
   let revisions = [];
 

@@ -1,10 +1,11 @@
 /** What is selected, and the labels that one key would give it. */
 
+import { playable } from "../model/events.js";
 import { SECOND, clip, lengthOf, spanAt, totalLength } from "../model/spans.js";
 import { byId, el, fill, renderOn, setText } from "../ui/dom.js";
 import { duration, percent, timeRange } from "../ui/format.js";
 import { attempt } from "../ui/notices.js";
-import { choiceView, labelView } from "./labels.js";
+import { choiceView, contentView } from "./labels.js";
 
 /** @import { Editor } from "../editor.js" */
 /** @import { Labelling } from "../labelling.js" */
@@ -16,38 +17,55 @@ const SETTLE_MS = 120;
 export function mountInspector(editor, labelling, guidance) {
   const { clock, copy, player, selection, taxonomy } = editor;
 
-  renderOn([selection.changed, copy.changed, editor.refreshed], () => {
-    const { target } = selection;
-    const { segments, touched } = copy.timeline;
+  renderOn([selection.changed, copy.changed, editor.refreshed, editor.begun], () => {
+    const { target, type } = selection;
+    const layer = editor.layer(selection.layer, copy.timeline);
+    const { segments, touched } = layer;
     const isAsking = guidance.isAsking(target);
-    const heading = isAsking ? "Is this right?" : target.kind === "range" ? "Range" : taxonomy.levels[selection.level];
+    const lane = type ? "Event" : taxonomy.levels[selection.level];
+    const heading = isAsking ? "Is this right?" : target.kind === "range" ? "Range" : lane;
     const isMixed = target.kind === "range" && target.label === null && clip(segments, target).length > 0;
     byId("inspector").classList.toggle("asking", isAsking);
     setText(byId("target-kind"), heading);
     setText(byId("target-time"), timeRange(target));
-    setText(byId("target-state"), `${duration(lengthOf(target))} · ${provenance(copy.timeline, target)}`);
+    setText(byId("target-state"), `${duration(lengthOf(target))} · ${provenance(layer, target, type)}`);
     fill(
       byId("target-label"),
-      isMixed ? el("span", { className: "label" }, "Several labels") : labelView(taxonomy, target.label, target.level),
+      isMixed
+        ? el("span", { className: "label" }, type ? `${type.name} in places` : "Several labels")
+        : contentView(editor, target.layer, target.label, target.level),
     );
+    const shared = playable(target, clock.duration);
     for (const link of byId("target-links").querySelectorAll("a"))
-      link.search = `start=${target.start / SECOND}&end=${target.end / SECOND}`;
+      link.search = `start=${shared.start / SECOND}&end=${shared.end / SECOND}`;
     setText(byId("checked-share"), `${percent(totalLength(touched) / clock.duration)} checked`);
     setText(byId("shortlist-title"), guidance.isAvailable ? "The model's guesses" : "Labels");
+    setText(
+      byId("label-verb"),
+      !type
+        ? "Label"
+        : type.kind === "point" || selection.range
+          ? "Mark"
+          : editor.begun.value.has(type)
+            ? "End"
+            : "Begin",
+    );
+    for (const id of ["shortlist-title", "shortlist"]) byId(id).hidden = type !== null;
+    byId("event-help").hidden = !type;
     byId("guide").hidden = !guidance.isAvailable;
     byId("target-label").ariaLive = player.playing ? "off" : "polite";
   });
   mountShortlist(editor, labelling);
 }
 
-/** @param {Timeline} timeline @param {Target} target */
-function provenance({ segments, touched }, target) {
+/** @param {Layer} layer @param {Target} target @param {EventType | null} type */
+function provenance({ segments, touched }, target, type) {
   const checked = totalLength(clip(touched, target));
   const segment = spanAt(segments, target.start);
   if (checked === lengthOf(target)) return "checked";
   if (checked) return "partly checked";
   if (segment && segment.confidence !== null && segment.end >= target.end)
-    return `model ${percent(segment.confidence)} sure`;
+    return type?.out_of_body ? "found by the detector" : `model ${percent(segment.confidence)} sure`;
   return "not checked";
 }
 
@@ -62,12 +80,13 @@ function mountShortlist(editor, labelling) {
    * @param {Choice} choice @param {number} level
    */
   function take(choice, level) {
-    if (editor.isEditable && level === selection.target.level) attempt(() => labelling.label(selection.target, choice));
+    if (editor.isEditable && !selection.type && level === selection.target.level)
+      attempt(() => labelling.label(selection.target, choice));
   }
 
   async function load() {
     const { target } = selection;
-    const choices = await labelling.shortlist(target);
+    const choices = selection.type ? [] : await labelling.shortlist(target);
     if (target !== selection.target) return;
     const focused = [...list.children].findIndex((child) => child === document.activeElement);
     const buttons = choices.map((choice, index) =>

@@ -1,25 +1,26 @@
 /** The list of the active lane's spans, which follows the playhead. */
 
-import { contains, indexFrom, lengthOf, spanAt } from "../model/spans.js";
+import { layerOf } from "../model/layers.js";
+import { contains, covers, indexFrom, lengthOf, spanAt } from "../model/spans.js";
 import { byId, el, renderOn, setText } from "../ui/dom.js";
 import { clockTime, count, duration, percent } from "../ui/format.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { labelView } from "./labels.js";
+import { contentView } from "./labels.js";
 
 const ROW_HEIGHT = 42;
 
 /** @param {import("../editor.js").Editor} editor */
 export function mountSegments(editor) {
-  const { copy, player, selection, taxonomy } = editor;
+  const { copy, detected, player, selection, taxonomy } = editor;
   const box = byId("segments");
   const list = new VirtualList(box, ROW_HEIGHT, row, (span) =>
-    JSON.stringify([span, selection.level, span === current, isChecked(span)]),
+    JSON.stringify([span, selection.layer, selection.level, span.start === current?.start, isChecked(span)]),
   );
   /** @type {Labelled | undefined} */
   let current;
 
   /** @param {Span} span */
-  const isChecked = (span) => (spanAt(copy.timeline.touched, span.start)?.end ?? 0) >= span.end;
+  const isChecked = (span) => covers(layerOf(copy.timeline, selection.layer).touched, span);
 
   /** @param {Labelled & { confidence?: number | null }} span */
   function row(span) {
@@ -32,24 +33,26 @@ export function mountSegments(editor) {
         id: `segment-${span.start}`,
         role: "option",
         className: "row",
-        ariaSelected: String(span === current),
+        ariaSelected: String(span.start === current?.start),
         onclick: () => editor.visit(span),
       },
-      labelView(taxonomy, span.label, selection.level),
+      contentView(editor, selection.layer, span.label, selection.level),
       el("span", { className: "when" }, clockTime(span.start), el("small", {}, duration(lengthOf(span)))),
       state,
     );
   }
 
-  const render = renderOn([copy.changed, selection.changed], () => {
-    const lane = editor.lanes[selection.level];
+  const render = renderOn([copy.changed, detected, selection.changed], () => {
+    const { lane, type } = selection;
     const index = indexFrom(lane, player.time);
-    current = spanAt(lane, player.time);
+    current = type ? editor.eventAt(type, player.time) : spanAt(lane, player.time);
     setText(
       byId("segments-summary"),
-      lane.length
-        ? `${taxonomy.levels[selection.level]} lane · ${count(lane.length, "segment")}`
-        : "Nothing is labelled yet. Press B, or drag across a lane.",
+      type
+        ? `${type.name} lane · ${count(lane.length, "event")}`
+        : lane.length
+          ? `${taxonomy.levels[selection.level]} lane · ${count(lane.length, "segment")}`
+          : "Nothing is labelled yet. Press B, or drag across a lane.",
     );
     box.hidden = lane.length === 0;
     box.setAttribute("aria-activedescendant", current ? `segment-${current.start}` : "");

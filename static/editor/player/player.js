@@ -2,6 +2,7 @@
 
 import { Signal } from "../model/signal.js";
 import { SECOND, clamp, contains } from "../model/spans.js";
+import { Watched } from "../model/watched.js";
 import { Deck } from "./deck.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
@@ -11,6 +12,7 @@ const LONGEST_TICK_MS = 500;
 
 export class Player {
   changed = new Signal();
+  watched = new Watched();
   time = 0;
   speed = 1;
   /** @type {-1 | 0 | 1} */
@@ -131,6 +133,7 @@ export class Player {
 
     const leader = this.direction > 0 ? videoPart : undefined;
     const time = leader ? this.#timeShownBy(leader) : Math.round(this.time + elapsed * this.speed * this.direction);
+    if (leader) this.watched.record({ start: this.time, end: time }, this.speed);
     if (this.loop && !contains(this.loop, time)) {
       this.#jump(this.direction > 0 ? this.loop.start : this.loop.end - 1);
     } else if (time < 0 || time >= this.#clock.duration) {

@@ -27,6 +27,7 @@ export class Autosave {
   /** False when the browser would not store the draft. */
   isDraftSafe = true;
   #editor;
+  #reportWatching;
   #drafts;
   #base;
   /** A note is true of one timeline, not of what a merge or an edit makes of it. @type {WeakMap<Timeline, string>} */
@@ -40,9 +41,10 @@ export class Autosave {
   #deadline = Infinity;
   #isReloading = false;
 
-  /** @param {import("../editor.js").Editor} editor */
-  constructor(editor) {
+  /** @param {import("../editor.js").Editor} editor @param {() => Promise<void>} reportWatching */
+  constructor(editor, reportWatching) {
     this.#editor = editor;
+    this.#reportWatching = reportWatching;
     this.#drafts = new Drafts(editor.workspace);
     this.#base = editor.copy.timeline;
     /** @type {Revision | null} */
@@ -105,13 +107,14 @@ export class Autosave {
 
   /** @returns {boolean} whether nothing would be lost if the tab closed now */
   keepDraft() {
-    const { clock, copy } = this.#editor;
+    const { clock, copy, eventTypes, player } = this.#editor;
     if (!this.isDirty) this.#drafts.discard();
     this.isDraftSafe =
       !this.isDirty ||
       this.#drafts.write({
         base: this.revision?.id ?? null,
-        timeline: clock.toWire(copy.timeline),
+        timeline: eventTypes.toWire(copy.timeline),
+        watched: clock.cutAll(player.watched.spans),
         unanswered: [...this.#unanswered],
       });
     return this.isDraftSafe;
@@ -152,11 +155,13 @@ export class Autosave {
   async #send() {
     const sent = this.#editor.copy.timeline;
     const note = this.#notes.get(sent) ?? "";
-    const wire = this.#editor.clock.toWire(sent);
+    const wire = this.#editor.eventTypes.toWire(sent);
     this.#unanswered.add(fingerprint(wire));
     this.keepDraft();
     if (!this.#hasFailed) this.state.value = "saving";
     try {
+      // First, because an edit that uncovers video counts only where its author has watched.
+      await this.#reportWatching();
       await this.#editor.request("POST", "revisions/", { base: this.revision?.id ?? null, ...wire, note }).then(
         (revision) => {
           this.#notes.delete(sent);

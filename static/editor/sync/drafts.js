@@ -5,6 +5,7 @@
  * @typedef {object} Draft
  * @property {number | null} base the revision that it was edited from
  * @property {WireTimeline} timeline
+ * @property {PartSpan[]} [watched] what was played, on which the edits to "Out of body" rest
  * @property {string[]} unanswered fingerprints of saves that may have reached the server
  */
 
@@ -47,10 +48,14 @@ export class Drafts {
 }
 
 /** Short, and equal for timelines with the same content (FNV-1a). @param {WireTimeline} wire */
-export function fingerprint({ segments, touched }) {
+export function fingerprint({ segments, touched, events = [], event_checks = [] }) {
   const text = JSON.stringify([
     segments.map((piece) => [piece.part, piece.start_us, piece.end_us, piece.label, ...(piece.split ? [true] : [])]),
     touched.map((piece) => [piece.part, piece.start_us, piece.end_us]),
+    // Sorted, because the server has an order of its own.
+    ...[events, event_checks].flatMap((list, kind) =>
+      list.map((piece) => [kind, piece.type, piece.part, piece.start_us, piece.end_us].join()).sort(),
+    ),
   ]);
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);

@@ -2,6 +2,7 @@
 
 import { disagreements, pair } from "../model/diff.js";
 import { confirm, pin, withOwnLabelsPinned } from "../model/edits.js";
+import { LABELS, withLayer } from "../model/layers.js";
 import { totalLength } from "../model/spans.js";
 import { byId } from "../ui/dom.js";
 import { duration } from "../ui/format.js";
@@ -37,8 +38,8 @@ export class Guidance {
   }
 
   /** Whether this is the moment that the model has asked about. @param {Target} target */
-  isAsking({ kind, start, end }) {
-    return kind === "range" && start === this.#question?.start && end === this.#question.end;
+  isAsking({ kind, layer, start, end }) {
+    return layer === LABELS && kind === "range" && start === this.#question?.start && end === this.#question.end;
   }
 
   /** Best first. Empty without a model or a connection, since labelling must work without them. @param {Span} span */
@@ -67,11 +68,11 @@ export class Guidance {
     const before = copy.timeline;
     const pinned = label === null ? confirm(before, this.#question) : pin(before, this.#question, label);
     this.#remember();
-    copy.apply(STEP, pinned);
+    copy.apply(STEP, withLayer(before, LABELS, pinned));
     const reply = await this.#consult();
     if (!reply) return;
     const { segments } = this.#editor.read({ segments: reply.segments, touched: [] });
-    copy.amend({ segments, touched: pinned.touched });
+    copy.amend(withLayer(copy.timeline, LABELS, { segments, touched: pinned.touched }));
     const changed = totalLength(disagreements(pair(pinned.segments, segments)));
     flash(changed ? `Pinned. The model relabelled ${duration(changed)} to match.` : "Pinned. Nothing else changed.");
     this.#ask(reply.next);
@@ -115,6 +116,7 @@ export class Guidance {
     this.#question = question;
     selection.setRange(question);
     if (!question) return;
+    selection.setLayer(LABELS);
     player.pause();
     player.seek(question.start);
   }

@@ -1,6 +1,6 @@
 /** Brings back edits that a tab left in the browser's storage without saving them. */
 
-import { editedByPerson, findConflicts, merge } from "../model/merge.js";
+import { mergeLayers, placesEdited, placesInConflict } from "../model/layers.js";
 import { combine } from "../panels/conflicts.js";
 import { askAboutDraft } from "../panels/old-draft.js";
 import { flash, notify } from "../ui/notices.js";
@@ -17,10 +17,11 @@ import { fingerprint } from "./drafts.js";
 export async function recover(editor, drafts, keepDraft) {
   try {
     for (const draft of drafts.leftBehind()) {
+      editor.player.watched.include((draft.watched ?? []).map((span) => editor.clock.place(span)));
       const edits = await editsIn(editor, draft);
       const verdict =
         edits && editor.isUnderReview
-          ? await askAboutDraft(editor, drafts.dateOf(draft.key), editedByPerson(edits.base, edits.mine))
+          ? await askAboutDraft(editor, drafts.dateOf(draft.key), placesEdited(edits.base, edits.mine))
           : "apply";
       if (verdict === "later") continue;
       if (edits && verdict === "apply") await apply(editor, edits);
@@ -36,14 +37,15 @@ export async function recover(editor, drafts, keepDraft) {
 
 /** @param {Editor} editor @param {Draft} draft @returns {Promise<Edits | null>} null if the case has them all already */
 async function editsIn(editor, draft) {
-  const { clock, copy } = editor;
+  const { copy, eventTypes } = editor;
   const isShown = (/** @type {Timeline} */ timeline) =>
-    fingerprint(clock.toWire(timeline)) === fingerprint(clock.toWire(copy.timeline));
-  const mine = clock.fromWire(withTodaysLabels(editor, draft.timeline));
+    fingerprint(eventTypes.toWire(timeline)) === fingerprint(eventTypes.toWire(copy.timeline));
+  const mine = eventTypes.fromWire(withTodaysLabels(editor, draft.timeline));
   if (isShown(mine)) return null;
   const hasMovedOn = copy.wasEdited || holdsOtherWork(editor.workspace, draft);
   const base = hasMovedOn ? await editor.fetchTimeline(draft.base) : copy.timeline;
-  const isIncluded = !findConflicts(base, mine, copy.timeline).length && isShown(merge(base, mine, copy.timeline, []));
+  const isIncluded =
+    !placesInConflict(base, mine, copy.timeline).length && isShown(mergeLayers(base, mine, copy.timeline, []));
   return isIncluded ? null : { base, mine };
 }
 

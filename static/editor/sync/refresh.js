@@ -60,7 +60,7 @@ function sketchOf({ clock, taxonomy }, jobs) {
     ({ part, label }) => clock.byId.has(part) && taxonomy.has(label),
   );
   if (!segments.length) return null;
-  return { rows: [{ name: "So far", segments: clock.fromWire({ segments, touched: [] }).segments }], disputed: [] };
+  return { rows: [{ name: "So far", timeline: clock.fromWire({ segments, touched: [] }) }], disputed: [] };
 }
 
 /** @param {Editor} editor @param {Autosave} autosave @param {Workspace} fresh */
@@ -75,14 +75,18 @@ function takeUp(editor, autosave, fresh) {
   const { video_state: stateBefore } = clock.partAt(player.time);
   clock.parts.forEach((part, index) => Object.assign(part, fresh.parts[index]));
   if (clock.partAt(player.time).video_state !== stateBefore) player.seek(player.time);
+  editor.showDetected(fresh.detected_out_of_body);
   if (fresh.revision) autosave.takeUp(fresh.revision);
   editor.refreshed.emit();
-  if (JSON.stringify(fresh.labels) !== JSON.stringify(workspace.labels)) throw new OutdatedPage();
+  if (vocabulary(fresh) !== vocabulary(workspace)) throw new OutdatedPage();
 }
+
+/** @param {Workspace} workspace */
+const vocabulary = ({ labels, event_types }) => JSON.stringify([labels, event_types]);
 
 /** @param {Editor} editor @param {Autosave} autosave @param {OutdatedPage} error */
 function offerReload(editor, autosave, error) {
   const isTyping = [...document.querySelectorAll("textarea")].some((field) => field.value);
-  if (!editor.copy.wasEdited && !isTyping) autosave.reload();
+  if (!editor.copy.wasEdited && !editor.begun.value.size && !isTyping) autosave.reload();
   else notify("outdated", error.message, { tone: "warning", action: button("Reload", () => autosave.reload()) });
 }

@@ -1,6 +1,7 @@
 /** What dragging on the timeline does. Positions are pixels from its left edge. */
 
 import { boundaryLimits, moveBoundary } from "../model/edits.js";
+import { LABELS, withLayer } from "../model/layers.js";
 import { clamp, lengthOf, nearestEdge } from "../model/spans.js";
 
 /** @import { Editor } from "../editor.js" */
@@ -30,14 +31,15 @@ export function dragBoundary(editor, level, boundary) {
   // Its own lane is left out, or the boundary would stick to the place that it is leaving.
   const snap = snapper(editor, editor.lanes.slice(level + 1), boundary);
   let destination = boundary;
+  const moved = () => withLayer(copy.timeline, LABELS, moveBoundary(copy.timeline, boundary, destination));
   return {
     move(x, isFree) {
       destination = clamp(snap(x, isFree), earliest, latest);
-      dragged.value = moveBoundary(copy.timeline, boundary, destination);
+      dragged.value = moved();
       player.seek(destination);
     },
     finish() {
-      copy.apply("Move a boundary", moveBoundary(copy.timeline, boundary, destination));
+      copy.apply("Move a boundary", moved());
       dragged.value = null;
     },
     cancel: () => (dragged.value = null),
@@ -66,12 +68,12 @@ export function drawRange(editor, from, isFree, onDrawn) {
  * Turns a position into a time: a nearby landmark if there is one, or else the nearest cut between frames.
  * @param {Editor} editor @param {Span[][]} lanes whose boundaries attract @param {number} [except] a time that does not
  */
-function snapper({ clock, compared, player, selection, snapping, viewport }, lanes, except) {
+export function snapper({ clock, compared, player, selection, snapping, viewport }, lanes, except) {
   const lists = [
     ...lanes,
     clock.parts,
     selection.range ? [selection.range] : [],
-    ...(compared?.rows.map((row) => row.segments) ?? []),
+    ...(compared?.rows.map((row) => row.timeline.segments) ?? []),
   ];
   const playhead = player.time;
   return (/** @type {number} */ x, /** @type {boolean} */ isFree) => {

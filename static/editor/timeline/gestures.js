@@ -1,9 +1,11 @@
 /** Reads the mouse, pen, wheel and fingers on the timeline. */
 
-import { lengthOf, nearestEdge, spanAt, stretchAt } from "../model/spans.js";
+import { clamp, lengthOf, nearestEdge, overlapping, spanAt, stretchAt } from "../model/spans.js";
 import { byId } from "../ui/dom.js";
 import { duration, pathText, timeRange } from "../ui/format.js";
 import { dragBoundary, drawRange, pan, scrub } from "./drags.js";
+import { dragInEventLane } from "./event-drags.js";
+import { isActive } from "./rows.js";
 
 /** @import { Editor } from "../editor.js" */
 /** @import { Drag } from "./drags.js" */
@@ -15,13 +17,19 @@ const FINGER = { reach: 16, slop: 8 };
 const WHEEL_PIXELS_TO_DOUBLE = 200;
 const PIXELS_PER_WHEEL_LINE = 30;
 
-/** @param {Editor} editor @param {import("../model/signal.js").Observable<Row[]>} rows @param {() => void} pickLabel */
-export function mountGestures(editor, rows, pickLabel) {
-  const { clock, player, selection, taxonomy, viewport } = editor;
+/** @param {Span} span */
+const extent = (span) => `${timeRange(span)} · ${duration(lengthOf(span))}`;
+
+/**
+ * @param {Editor} editor @param {import("../model/signal.js").Observable<Row[]>} rows
+ * @param {import("../marking.js").Marking} marking @param {() => void} pickLabel
+ */
+export function mountGestures(editor, rows, marking, pickLabel) {
+  const { clock, eventTypes, player, selection, taxonomy, viewport } = editor;
   const tracks = byId("tracks");
   /** @type {Map<number, number>} the position of each pointer that is down */
   const pointers = new Map();
-  /** @type {{ x: number, row?: Row, boundary?: number, drag?: Drag } | null} */
+  /** @type {{ x: number, row?: Row, boundary?: number, event?: Segment, drag?: Drag } | null} */
   let press = null;
 
   /** @param {MouseEvent} event */
@@ -34,15 +42,30 @@ export function mountGestures(editor, rows, pickLabel) {
   /** @param {PointerEvent} event */
   const isFinger = (event) => event.pointerType === "touch";
 
+  /** @param {Row} [row] */
+  const typeOf = (row) => (row?.kind === "events" ? eventTypes.byId.get(row.index) : undefined);
+
+  /** An event too narrow to hit, such as a point, can be taken from beside it. @param {PointerEvent} pointer */
+  function eventUnder(pointer) {
+    const { x, row } = locate(pointer);
+    if (row?.kind !== "events") return undefined;
+    const { segments } = editor.layer(row.index);
+    const { reach } = isFinger(pointer) ? FINGER : MOUSE;
+    const near = overlapping(segments, { start: viewport.timeAt(x - reach), end: viewport.timeAt(x + reach) + 1 });
+    const narrow = near.filter((event) => lengthOf(event) < 2 * reach * viewport.timePerPixel);
+    const distance = (/** @type {Span} */ { start }) => Math.abs(viewport.x(start) - x);
+    return spanAt(segments, viewport.timeAt(x)) ?? narrow.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
   /** @param {PointerEvent} event */
   function boundaryUnder(event) {
     const { x, row } = locate(event);
-    if (row?.kind !== "lane" || !editor.isEditable) return undefined;
-    const lane = editor.lanes[row.index];
+    if (!row || (row.kind !== "lane" && typeOf(row)?.kind !== "range") || !editor.isEditable) return undefined;
+    const lane = row.kind === "lane" ? editor.lanes[row.index] : editor.layer(row.index).segments;
     const time = viewport.timeAt(x);
     const { reach } = isFinger(event) ? FINGER : MOUSE;
     // The ends of the selected span can always be taken. A finger can take no others, or it could never pan.
-    const selected = selection.target.kind === "span" && row.index === selection.level ? [selection.target] : [];
+    const selected = selection.target.kind === "span" && isActive(row, selection) ? [selection.target] : [];
     const room = lengthOf(stretchAt(lane, time, clock.duration)) / viewport.timePerPixel;
     const candidates = isFinger(event) || room < 2 * reach ? selected : lane;
     const boundary = nearestEdge(candidates, time);
@@ -50,7 +73,17 @@ export function mountGestures(editor, rows, pickLabel) {
   }
 
   /** @param {PointerEvent} event @param {NonNullable<typeof press>} press */
-  function startDrag(event, { x, row, boundary }) {
+  function startDrag(event, press) {
+    const { x, row, boundary } = press;
+    const type = typeOf(row);
+    if (type && editor.isEditable) {
+      const isSelected = selection.type === type && press.event?.start === selection.target.start;
+      if (isFinger(event) && boundary === undefined && !(isSelected && type.kind === "point")) return pan(editor, x);
+      selection.setLayer(type.id);
+      if (type.kind === "point" && !press.event) return drawRange(editor, x, event.altKey, () => {});
+      selection.setRange(null);
+      return dragInEventLane(editor, marking, type, press, event.altKey);
+    }
     if (row?.kind !== "lane") return isFinger(event) ? pan(editor, x) : scrub(editor);
     if (boundary === undefined) return isFinger(event) ? pan(editor, x) : drawRange(editor, x, event.altKey, pickLabel);
     selection.setLevel(row.index);
@@ -58,13 +91,14 @@ export function mountGestures(editor, rows, pickLabel) {
   }
 
   /** @param {NonNullable<typeof press>} press */
-  function click({ x, row }) {
-    const time = viewport.timeAt(x);
-    if (row?.kind !== "lane") return player.seekFrame(time);
+  function click({ x, row, event }) {
+    const time = event ? clamp(viewport.timeAt(x), event.start, event.end - 1) : viewport.timeAt(x);
+    if (row?.kind !== "lane" && row?.kind !== "events") return player.seekFrame(time);
     selection.setRange(null);
-    selection.setLevel(row.index);
+    if (row.kind === "lane") selection.setLevel(row.index);
+    else selection.setLayer(row.index);
     // The frame may begin before the span that was clicked does.
-    player.seek(Math.max(clock.frameAt(time).start, stretchAt(editor.lanes[row.index], time, clock.duration).start));
+    player.seek(Math.max(clock.frameAt(time).start, selection.stretchAt(time).start));
   }
 
   /** @param {PointerEvent} event */
@@ -84,10 +118,11 @@ export function mountGestures(editor, rows, pickLabel) {
   function hover(event) {
     const { x, row } = locate(event);
     const span = row?.kind === "lane" && spanAt(editor.lanes[row.index], viewport.timeAt(x));
-    tracks.style.cursor = boundaryUnder(event) === undefined ? "" : "col-resize";
-    tracks.title = span
-      ? `${pathText(taxonomy.path(span.label, row.index))}\n${timeRange(span)} · ${duration(lengthOf(span))}`
-      : "";
+    const [type, marked] = [typeOf(row), eventUnder(event)];
+    tracks.style.cursor = boundaryUnder(event) !== undefined ? "col-resize" : marked ? "grab" : "";
+    if (span) tracks.title = `${pathText(taxonomy.path(span.label, row.index))}\n${extent(span)}`;
+    else if (type && marked) tracks.title = `${type.name}\n${extent(marked)}`;
+    else tracks.title = "";
   }
 
   function abandon() {
@@ -101,7 +136,13 @@ export function mountGestures(editor, rows, pickLabel) {
     tracks.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, x);
     if (pointers.size > 1) return abandon();
-    press = { x, row, boundary: boundaryUnder(event), drag: row?.kind === "ruler" ? scrub(editor) : undefined };
+    press = {
+      x,
+      row,
+      boundary: boundaryUnder(event),
+      event: eventUnder(event),
+      drag: row?.kind === "ruler" ? scrub(editor) : undefined,
+    };
     press.drag?.move(x, false);
   });
 
@@ -128,10 +169,12 @@ export function mountGestures(editor, rows, pickLabel) {
   });
 
   tracks.addEventListener("keydown", (event) => event.key === "Escape" && abandon());
-  tracks.addEventListener(
-    "dblclick",
-    (event) => locate(event).row?.kind === "lane" && editor.isEditable && pickLabel(),
-  );
+  tracks.addEventListener("dblclick", (event) => {
+    const { row } = locate(event);
+    const type = typeOf(row);
+    if (editor.isEditable && row?.kind === "lane") pickLabel();
+    if (editor.isEditable && type?.kind === "point") marking.markPoint(type, player.cut);
+  });
 
   tracks.addEventListener(
     "wheel",

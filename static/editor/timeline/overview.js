@@ -1,6 +1,6 @@
 /** The whole case in one strip, with a window on the stretch that the lanes show. */
 
-import { contains, lengthOf } from "../model/spans.js";
+import { contains, lengthOf, union } from "../model/spans.js";
 import { byId, renderOn } from "../ui/dom.js";
 import { Surface, THEME } from "./surface.js";
 
@@ -19,7 +19,7 @@ export function mountOverview(editor) {
       surface.box(taxonomy.colour(label, 0), left, width, { top: 4, height: HEIGHT - 8 });
     });
     surface.shade(THEME.good, copy.timeline.touched, { top: HEIGHT - 3, height: 2 });
-    surface.shade(THEME.bad, editor.compared?.disputed ?? [], { top: 0, height: 3 });
+    surface.shade(THEME.bad, union(editor.compared?.disputed ?? []), { top: 0, height: 3 });
   });
   renderOn([viewport.changed], () => {
     Object.assign(pane.style, { left: share(viewport.start), width: share(lengthOf(viewport)) });

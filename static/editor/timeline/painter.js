@@ -1,8 +1,10 @@
 /** Draws the ruler, the lanes and the marks that lie over them. */
 
+import { inLayer } from "../model/layers.js";
 import { SECOND, lengthOf, overlapping, subtract } from "../model/spans.js";
 import { clockTime, timecode } from "../ui/format.js";
-import { bottomOf } from "./rows.js";
+import { paintBegun, paintEvents } from "./event-painter.js";
+import { bottomOf, isActive } from "./rows.js";
 import { Surface, THEME, inkOn } from "./surface.js";
 
 /** @import { Row } from "./rows.js" */
@@ -38,14 +40,15 @@ export class Painter {
       if (row.kind === "ruler") this.#ruler(row);
       if (row.kind === "lane") this.#lane(row, lanes[row.index], row.index, untouched);
       if (row.kind === "touched") surface.shade(THEME.good, shown.touched, { top: row.top + 1, height: 3 });
+      if (row.kind === "events") this.#events(row);
       if (row.kind === "compared" && compared)
-        this.#comparedLane(row, compared.rows[row.index].segments, compared.disputed);
+        this.#comparedLane(row, compared.rows[row.index].timeline, inLayer(compared.disputed, selection.layer));
     }
     const body = { top: rows[0].height, height: height - rows[0].height };
     this.#frames(body);
     this.#parts(body);
     this.#range({ top: 0, height });
-    const activeLane = rows.find((row) => row.kind === "lane" && row.index === selection.level);
+    const activeLane = rows.find((row) => isActive(row, selection));
     if (activeLane && !selection.range) this.#outline(selection.target, activeLane);
   }
 
@@ -92,14 +95,27 @@ export class Painter {
     });
   }
 
+  /** @param {Row} row */
+  #events(row) {
+    const { begun, compared, eventTypes, player } = this.#editor;
+    const type = eventTypes.byId.get(row.index);
+    if (!type) return;
+    paintEvents(this.#surface, row, type, this.#editor.layer(type.id));
+    this.#surface.shade(THEME.bad, inLayer(compared?.disputed ?? [], type.id), { top: row.top, height: 2 });
+    const from = begun.value.get(type);
+    if (from === undefined) return;
+    paintBegun(this.#surface, row, type, { start: Math.min(from, player.time), end: Math.max(from, player.time) });
+  }
+
   /**
    * Where the timelines agree is dimmed, so that the eye goes to the rest.
-   * @param {Row} row @param {Segment[]} segments @param {Span[]} disputed
+   * @param {Row} row @param {Timeline} timeline @param {Span[]} disputed
    */
-  #comparedLane(row, segments, disputed) {
+  #comparedLane(row, timeline, disputed) {
     const { selection, taxonomy, viewport } = this.#editor;
     const level = this.#editor.conflict.value ? taxonomy.finest : selection.level;
-    this.#lane(row, taxonomy.lanes(segments)[level], level, []);
+    if (selection.type) paintEvents(this.#surface, row, selection.type, this.#editor.layer(selection.layer, timeline));
+    else this.#lane(row, taxonomy.lanes(timeline.segments)[level], level, []);
     if (this.#editor.compared === this.#editor.sketch.value) return;
     this.#surface.shade(`${THEME.panel}b8`, subtract([viewport], overlapping(disputed, viewport)), row);
     if (row.index === 0) this.#surface.shade(THEME.bad, disputed, { top: row.top - 1, height: 3 });
@@ -141,8 +157,10 @@ export class Painter {
   /** @param {Span} span @param {Row} row */
   #outline(span, row) {
     const { context } = this.#surface;
-    const left = this.#surface.x(span.start);
-    const width = Math.max(1, this.#surface.x(span.end) - left - 1);
+    // A point has no width of its own to go round.
+    const room = lengthOf(span) === 1 ? row.height / 2 : 0;
+    const left = this.#surface.x(span.start) - room;
+    const width = Math.max(1, this.#surface.x(span.end) + room - left - 1);
     for (const [strokeStyle, lineWidth] of [
       [THEME.bg, 4],
       ["#ffffff", 2],

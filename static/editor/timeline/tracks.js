@@ -5,7 +5,7 @@ import { SECOND, contains } from "../model/spans.js";
 import { button, byId, el, fill, renderOn } from "../ui/dom.js";
 import { clockTime } from "../ui/format.js";
 import { Painter } from "./painter.js";
-import { bottomOf, layOutRows } from "./rows.js";
+import { bottomOf, isActive, layOutRows } from "./rows.js";
 
 /** @import { Editor } from "../editor.js" */
 /** @import { Row } from "./rows.js" */
@@ -38,12 +38,14 @@ export function mountTracks(editor) {
       editor.conflict,
       editor.sketch,
       editor.commentMarks,
+      editor.detected,
+      editor.begun,
     ],
     () => painter.paint(rows.value),
   );
   let { loop } = player;
   player.changed.listen(() => {
-    if (player.loop !== loop) repaint();
+    if (player.loop !== loop || editor.begun.value.size) repaint();
     loop = player.loop;
   });
   mountPlayhead(editor);
@@ -51,16 +53,25 @@ export function mountTracks(editor) {
 }
 
 /** @param {Editor} editor @param {Observable<Row[]>} rows */
-function mountGutter({ selection }, rows) {
+function mountGutter({ eventTypes, selection }, rows) {
   const gutter = byId("gutter");
+
+  /** @param {Row} row */
+  function nameOf({ kind, index, name }) {
+    if (kind === "lane") return button(name, () => selection.setLevel(index));
+    const type = kind === "events" && eventTypes.byId.get(index);
+    if (!type) return el("div", {}, name);
+    const lane = button(el("span", {}, name), () => selection.setLayer(index), { className: "events" });
+    if (type.key) lane.append(el("kbd", { ariaHidden: "true" }, type.key.replace("Shift+", "⇧")));
+    return lane;
+  }
 
   function build() {
     byId("tracks").style.height = `${bottomOf(rows.value)}px`;
     fill(
       gutter,
       ...rows.value.map((row) => {
-        const name =
-          row.kind === "lane" ? button(row.name, () => selection.setLevel(row.index)) : el("div", {}, row.name);
+        const name = nameOf(row);
         name.title = row.name;
         name.style.height = name.style.lineHeight = `${row.height}px`;
         return name;
@@ -71,7 +82,12 @@ function mountGutter({ selection }, rows) {
   rows.listen(build);
   build();
   renderOn([rows, selection.changed], () => {
-    gutter.querySelectorAll("button").forEach((lane, level) => (lane.ariaPressed = String(level === selection.level)));
+    rows.value.forEach((row, index) => {
+      const [name, pressed] = [gutter.children[index], String(isActive(row, selection))];
+      if (!(name instanceof HTMLButtonElement) || name.ariaPressed === pressed) return;
+      if (name.ariaPressed === "false") name.scrollIntoView({ block: "nearest" });
+      name.ariaPressed = pressed;
+    });
   });
 }
 

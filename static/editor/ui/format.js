@@ -20,11 +20,13 @@ export function clockTime(time) {
 /** To the hundredth of a second, which tells frames apart. @param {number} time */
 export const timecode = (time) => `${clockTime(time)}.${pad(Math.floor((time % SECOND) / 10_000))}`;
 
-/** @param {Span} span */
-export const timeRange = ({ start, end }) => `${timecode(start)} – ${timecode(end)}`;
+/** A point is given by its one time. @param {Span} span */
+export const timeRange = ({ start, end }) =>
+  end - start === 1 ? timecode(start) : `${timecode(start)} – ${timecode(end)}`;
 
-/** "0.04 s", "12 s", "3 min 5 s" or "1 h 20 min". @param {number} length */
+/** "0.04 s", "12 s", "3 min 5 s" or "1 h 20 min", and "point" for a point event's. @param {number} length */
 export function duration(length) {
+  if (length === 1) return "point";
   const seconds = Math.round(length / SECOND);
   if (seconds < 10) return `${Number((length / SECOND).toFixed(2))} s`;
   if (seconds < 60) return `${seconds} s`;
@@ -40,6 +42,9 @@ export const dateTime = (iso) => dates.format(new Date(iso));
 
 /** @param {string[]} path */
 export const pathText = (path) => path.join(" › ");
+
+/** @param {EventType} type */
+export const absenceOf = ({ name, out_of_body }) => (out_of_body ? "Inside the body" : `No ${name}`);
 
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
