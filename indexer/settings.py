@@ -142,6 +142,7 @@ JOB_KINDS = [
     "indexer.label_studio_sync.jobs.PUSH",
     "indexer.exports.jobs.DATASET",
     "indexer.media.jobs.PLAYBACK",
+    "indexer.privacy.jobs.SCREEN",
     "indexer.training.jobs.TRAIN",
     "indexer.prelabelling.jobs.PRELABEL",
     "indexer.training.jobs.EVALUATE",
