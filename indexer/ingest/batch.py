@@ -6,14 +6,20 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from annotations.errors import Refusal
+from annotations.formats import workbooks
 from annotations.formats.label_studio.config import MAX_CONFIG_BYTES, Config, parse_config
+from annotations.formats.label_studio.controls import Wishes
 from annotations.formats.label_studio.reading import Original, Reader, Task
 from annotations.formats.label_studio.shapes import NotAnExport
+from annotations.formats.listings import Listing, NotLabels, Unclear
 from annotations.models import Role
+from annotations.taxonomy.lookup import Taxonomy
 from indexer.ingest import archives, folders, uploads
+from indexer.ingest.choices import without_options
 from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources
 from indexer.ingest.jobs import ImportOptions
-from indexer.ingest.planning import ImportPlan
+from indexer.ingest.label_files import LabelFiles
+from indexer.ingest.planning import UNPLACED, ImportPlan, tidy
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseImportReport, store_case
 from indexer.ingest.unused import Unused
 from indexer.models import Job
@@ -32,6 +38,8 @@ class ImportBatch:
         self.failures: list[CaseImportReport] = []
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._task_names: set[str] = set()
+        self._taxonomy, self.label_files = Taxonomy(job.project), LabelFiles(job.project, self.choices.reading)
+        self.listings: dict[str, list[Listing]] = defaultdict(list)
         left_out = set(self.choices.left_out)
         sources = sort_into_sources(file for file in self.files if file.id not in left_out)
         if self.choices.case and sum(bool(source.of("video")) for source in sources if source.case) > 1:
@@ -41,19 +49,19 @@ class ImportBatch:
             progress(READING_SHARE * index / len(sources), f"Reading {source.case or 'the files'}")
             notes: list[str] = []
             try:
-                videos, tasks = [file.path for file in source.of("video")], self._read(source, notes)
-                if source.case and (videos or tasks) and not self.choices.names_cases:
+                videos, (tasks, tables) = [file.path for file in source.of("video")], self._read(source, notes)
+                if source.case and (videos or tasks or tables) and not self.choices.names_cases:
                     first = case_folders.setdefault(source.case, source.folder)
                     if first != source.folder:
                         raise Refusal(f"{first} and {source.folder} would be the same case. Rename one.")
-                for case in plan.add(source.case, videos, tasks):
-                    self._notes[case] += notes
+                self._plan(plan, source, tasks, tables, notes)
             except EXPECTED_FAILURES as failure:
                 self.failures.append(CaseImportReport(source.case or source.files[0].path.name).failed(failure))
         used_configs = {file for source in sources if source.of("export") for file in source.configs}
         for file in (file for source in sources for file in source.of("config") if file not in used_configs):
             unused.add(file.name, "a labelling config is used only with an export.")
         self.cases = plan.cases(doubt_near_names=True)
+        self.cases |= {case: [] for case in self.listings if case not in self.cases}
         self._task_names.update(part.name for parts in self.cases.values() for part in parts if part.is_stored)
         # The dry run's keys are ids, which hold a slash. After a failure, the task may be in what was not read.
         unknown = [
@@ -68,7 +76,7 @@ class ImportBatch:
     def store(self, *, dry_run: bool = False) -> Iterator[CaseImportReport]:
         """One case's failure stops no other."""
         if not self.cases and not self.failures:
-            yield CaseImportReport("").failed("There are no videos and no Label Studio exports among these files.")
+            yield CaseImportReport("").failed("There are no videos and no labels among these files.")
         progress = within(self._progress, READING_SHARE, 1)
         for index, (name, parts) in enumerate(self.cases.items()):
             share = within(progress, index / len(self.cases), (index + 1) / len(self.cases))
@@ -80,42 +88,81 @@ class ImportBatch:
                 self.choices,
                 self._workspace,
                 share,
+                listings=self.listings.get(name, ()),
                 dry_run=dry_run,
             )
             report.summary += self._notes[name]
             yield report
         yield from self.failures
 
-    def _read(self, source: Source, notes: list[str]) -> list[Task]:
+    def _plan(
+        self, plan: ImportPlan, source: Source, tasks: list[Task], tables: list[list[Listing]], notes: list[str]
+    ) -> None:
+        cases = plan.add(source.case, [file.path for file in source.of("video")], tasks)
+        for case in cases:
+            self._notes[case] += notes
+        if not tables or UNPLACED in cases:  # the answer to that question may be the tables' too
+            return
+        # A table is of the case that the files beside it make, if they make just one.
+        beside = min(cases) if len(cases) == 1 and (source.case or source.of("video")) else ""
+        home, is_sure = tidy(self.choices.case) or beside or tidy(source.case), bool(self.choices.case or beside)
+        try:
+            found = list(plan.case_finder().sort(tables, home, is_sure=is_sure))
+        except Refusal as refusal:
+            if not plan.hold_back(cases, str(refusal)):
+                raise
+            return
+        for case, listing in found:
+            if case:
+                self.listings[tidy(case)].append(listing)
+            elif (note := f"{listing.original.name} also lists other cases, which were left out.") not in self._notes[
+                home
+            ]:
+                self._notes[home].append(note)
+
+    def _read(self, source: Source, notes: list[str]) -> tuple[list[Task], list[list[Listing]]]:
+        """The tasks of its exports, and the listings of each of its other files."""
         exports, author = source.of("export"), self.job.created_by
         configs = list(_configs(source.configs, self.unused)) if exports else []
         originals = {file: Original.read(file.path) for file in exports}
-        reader = Reader(configs, **self._reading(originals.values(), notes))
-        unread = {
-            file: f"{file.path.name}: a workbook cannot be read. Save it as CSV." for file in source.of("workbook")
-        }
+        said = self._reading(originals.values(), notes)
+        wishes = Wishes.of(self._taxonomy, said.get("levels", ()), said.get("events", ()))
+        reader, unread = Reader(configs, said.get("frame_rate"), wishes), dict[File, str]()
         for file, original in originals.items():
             try:
+                if file.path.suffix.lower() in (".eaf", *workbooks.SUFFIXES):
+                    raise NotAnExport
                 reader.add(original)
             except NotAnExport as refusal:
                 unread[file] = str(refusal)
-        tasks = reader.tasks()
-        if tasks and author and not self.job.project.grants(author, Role.ADMIN):
+        tasks, tables = reader.tasks(), list[list[Listing]]()
+        for file in [file for file in unread if file.path.suffix.lower() not in (".json", "")]:
+            try:
+                tables.append(self.label_files.read(originals[file]))
+                del unread[file]
+            except (NotLabels, Unclear) as refusal:
+                if isinstance(refusal, Unclear) and not tasks:
+                    raise
+                unread[file] = str(refusal)
+        if (tasks or tables) and author and not self.job.project.grants(author, Role.ADMIN):
             raise Refusal(uploads.ADMINS_ONLY)
         self._task_names.update(task.name for task in tasks)
-        if not tasks and (meant := next((file for file in unread if self._was_meant(file, source)), None)):
+        self._task_names.update(video for table in tables for listing in table for video in listing.videos)
+        if not (tasks or tables) and (meant := next((file for file in unread if self._was_meant(file, source)), None)):
             way_out = " To add the videos without labels, leave this file out." if source.of("video") else ""
             raise Refusal(unread[meant] + way_out)
         for file, why in unread.items():
-            self.unused.add(file.name, why.removeprefix(f"{file.path.name}: "))
+            why = why.removeprefix(f"{file.path.name}: ")
+            self.unused.add(file.name, without_options(why) if author else why)
         notes += reader.notes
-        return tasks
+        return tasks, tables
 
     def _reading(self, originals: Iterable[Original], notes: list[str]) -> dict[str, Any]:
         """An export that was imported before is read as it was then, unless the user says otherwise."""
         known = self.job.project.source_exports.filter(sha256__in=[each.sha256 for each in originals]).order_by("pk")
-        earlier = {name: said for each in known.values_list("read_as", flat=True) for name, said in each.items()}
-        for name in sorted(earlier.keys() - self.choices.reading.keys()):
+        answers = [each for each in known.values_list("read_as", flat=True) if "layout" not in each]  # not a table's
+        earlier = {name: said for each in answers for name, said in each.items()}
+        for name in sorted(earlier.keys() & {"frame_rate", "levels", "events"} - self.choices.reading.keys()):
             notes.append(f"This export was read with the same {name.replace('_', ' ')} as at its last import.")
         return earlier | self.choices.reading
 

@@ -7,8 +7,9 @@ import msgspec
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio import file_names
-from annotations.formats.label_studio.config import check_rate
+from annotations.formats.label_studio.config import check_rate, control_key
 from annotations.formats.label_studio.resolving import Fixes
+from annotations.formats.listings import Role, Unit
 
 Text = Annotated[str, msgspec.Meta(max_length=1000)]
 
@@ -21,6 +22,10 @@ class Choices(Fixes, frozen=True, kw_only=True):
 
     frame_rate: float | None = None
     levels: list[Text] = []  # the controls to read, coarsest first
+    events: list[Text] = []  # the controls, columns, tiers or single labels to read as events
+    columns: dict[Text, Role] = {}  # a table's heading, and what its column holds
+    time_unit: Unit | None = None  # of a table's numbers, where their heading names none
+    time_zero: Text | None = None  # a table's time at the first frame
     left_out: list[str] = []  # ids of files
     cases: dict[str, Text] = {}  # a part's id, and the case to move it to
     matches: dict[str, Text] = {}  # a task's name or part's id, and its video's name, or "" for none
@@ -31,6 +36,8 @@ class Choices(Fixes, frozen=True, kw_only=True):
         if sum(map(bool, (self.case, self.case_per_task, self.case_pattern))) > 1:
             raise Refusal("Give a case name, a case pattern or one case for each task, but not several of them.")
         check_rate(self.frame_rate)
+        if both := set(map(control_key, self.levels)) & set(map(control_key, self.events)):
+            raise Refusal(f"“{min(both)}” cannot be both a level and events.")
         try:
             re.compile(self.case_pattern)
         except re.error as error:
@@ -50,7 +57,8 @@ class Choices(Fixes, frozen=True, kw_only=True):
     @property
     def reading(self) -> dict[str, Any]:
         """What was said of how to read the exports."""
-        return {name: said for name in ("frame_rate", "levels") if (said := getattr(self, name))}
+        names = ("frame_rate", "levels", "events", "columns", "time_unit", "time_zero")
+        return {name: said for name in names if (said := getattr(self, name))}
 
     def case_of(self, name: str, path: str) -> str:
         """The case of a video or a task, or "" if the user has not said."""

@@ -9,6 +9,7 @@ from typing import Literal
 from natsort import natsorted
 
 from annotations.errors import Refusal
+from annotations.formats import workbooks
 from annotations.formats.label_studio.file_names import is_video
 from indexer.ingest.unused import Unused, is_litter
 
@@ -20,11 +21,10 @@ SORTING_FOLDERS = {
     *("private", "avchd", "bdmv", "stream"),
 }
 
-Kind = Literal["video", "export", "config", "zip", "workbook"]
+Kind = Literal["video", "export", "config", "zip"]
 # Spreadsheets save a table as .txt when asked for Unicode.
 SUFFIXES: dict[str, Kind] = {
-    **dict.fromkeys((".json", ".csv", ".tsv", ".txt"), "export"),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "workbook"),
+    **dict.fromkeys((".json", ".csv", ".tsv", ".txt", ".eaf", *workbooks.SUFFIXES), "export"),
     ".xml": "config",
     ".zip": "zip",
 }
@@ -93,12 +93,12 @@ def find_files(paths: Iterable[Path], unused: Unused) -> list[File]:
         if path.is_dir():
             found = list(islice(_walk(path, path, unused), MAX_FILES + 1))
             if not found:
-                raise Refusal("\n".join([f"{path} holds no videos and no Label Studio exports.", *unused.lines()]))
+                raise Refusal("\n".join([f"{path} holds no videos and no labels.", *unused.lines()]))
             files += [File(each, folder_of(each.relative_to(path), path)) for each in found]
         elif not path.exists():
             raise Refusal(f"{path} does not exist.")
         elif not path.is_file() or not File(path).kind:
-            raise Refusal(f"{path.name} is neither a video nor a Label Studio export.")
+            raise Refusal(f"{path.name} is neither a video nor a file of labels.")
         else:
             files.append(File(path))
     if len(files) > MAX_FILES:

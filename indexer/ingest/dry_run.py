@@ -24,6 +24,7 @@ from inference.progress import Progress
 SHOWN_CASES = 100
 SHOWN_DOUBTS = 50
 SHOWN_FILES = 500
+SHOWN_TABLES = 10
 
 
 @DRY_RUN.handles
@@ -44,6 +45,7 @@ def run(job: Job, options: ImportOptions, progress: Progress) -> DryRunResult:
         overlap_rules=sorted({each.overlap_rule for each in labelled} or {batch.choices.overlap_rule}),
         labels=_labels(batch, labelled),
         unused=batch.unused.lines(),
+        tables=list(map(asdict, batch.label_files.shown.values()))[:SHOWN_TABLES],
         files=[{"id": file.id, "used": file.id not in left_out} for file in batch.files[:SHOWN_FILES]],
     )
 

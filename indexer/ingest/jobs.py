@@ -43,6 +43,7 @@ class DryRunResult(Struct):
     labels: list[dict[str, Any]]
     unused: list[str]
     files: list[dict[str, Any]]
+    tables: list[dict[str, Any]] = []
 
 
 def if_same_files(job: Job, user: User | None) -> bool:
@@ -63,6 +64,7 @@ INGEST = JobKind(
     context="indexer.ingest.pages.import_job_context",
     urgent=True,
     imports_cases=True,
+    names_files=True,
 )
 DRY_RUN = JobKind(
     name="preview",
@@ -74,5 +76,6 @@ DRY_RUN = JobKind(
     answers_repeat=if_same_files,
     clean_up=INGEST.clean_up,
     template="ingest/dry_run_job.html",
+    names_files=True,
     urgent=True,
 )

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from natsort import natsorted
+
 from annotations.errors import Refusal
 from annotations.formats.label_studio import clocks
 from annotations.formats.label_studio.file_names import match_key
@@ -11,6 +13,7 @@ from annotations.segments import SECOND, clock
 from indexer.ingest import parts as case_parts
 from indexer.ingest import replacing
 from indexer.ingest.choices import Choices
+from indexer.ingest.placing_listings import STAND_IN, numbered
 from indexer.ingest.planning import IncomingPart
 from indexer.media.sources import completes, damage_note, fault
 from indexer.models import Video
@@ -42,6 +45,7 @@ def store_parts(
             notes.append(f"{each.name} is the video of {home} already.")
             continue
         part = parts.get(key) or Part(case=case, name=each.name, position=len(parts), duration_us=0)
+        part.name = each.name if part.name == STAND_IN else part.name
         if each.is_moved:
             part.moved_from = each.id
             notes.append(f"{each.name} goes to this case, as was said in a preview.")
@@ -81,7 +85,12 @@ def _by_name(earlier: list[Part], incoming: list[IncomingPart], videos: dict[str
             part.save(update_fields=["aliases"])
     parts = {match_key(alias): part for part in earlier for alias in part.aliases}
     parts |= {match_key(part.name): part for part in earlier}
+    if [part.name for part in earlier] == [STAND_IN] and incoming and not hasattr(earlier[0], "video"):
+        parts[match_key(natsorted(videos or [each.name for each in incoming])[0])] = earlier[0]
     for each in incoming:
+        # Scopeline's own export gives an annotator only the parts' numbers.
+        if each.tasks and each.tasks[0].case and not each.video and (own := numbered(each.name, earlier)):
+            parts.setdefault(match_key(each.name), own)
         # Labels that came first get the video that they are matched to, and do not stay behind as a second part.
         if match_key(each.match) in arriving and not each.video and match_key(each.name) in parts:
             parts.setdefault(match_key(each.match), parts[match_key(each.name)])
@@ -122,5 +131,5 @@ def _store_video(part: Part, name: str, video: Video, unfinished: set[str], *, i
 
 def _labelled_length(tasks: list[Task]) -> int:
     annotations = [annotation for task in tasks for annotation in task.annotations]
-    ends = [region.end_us for annotation in annotations for region in annotation.regions]
-    return max(annotation.length_us for annotation in annotations) or max(ends) if annotations else 0
+    stated = max((annotation.length_us for annotation in annotations), default=0)
+    return stated or max((annotation.labelled_us for annotation in annotations), default=0)

@@ -13,6 +13,7 @@ from annotations.models import Part, Project, Timeline
 from indexer.ingest.choices import Choices
 from indexer.ingest.discovery import SORTING_FOLDERS
 from indexer.ingest.near_names import nearly_match
+from indexer.ingest.planning_listings import CaseFinder
 
 UNPLACED = ""  # the case of parts whose case is in question
 
@@ -28,6 +29,7 @@ class IncomingPart:
     problem: str = ""
     is_stored: bool = False  # labels that came earlier, and may be those of a video that comes now
     is_moved: bool = False  # by the user, to another case than its files suggest
+    names_case: bool = False  # its case is named after this file
 
     def take(self, other: "IncomingPart") -> None:
         if self.video and other.video and self.video != other.video:
@@ -52,6 +54,7 @@ class ImportPlan:
         self._owners: dict[str, set[str]] = defaultdict(set)  # the cases that have a part of this key
         self._with_video: dict[str, dict[str, str]] = defaultdict(dict)  # each case's stored parts with video, by key
         self._without_video: dict[str, list[str]] = defaultdict(list)  # the names of its others
+        self._names = set(project.cases.values_list("name", flat=True))
         self._moved: dict[str, str] = {}  # a part's id, and the case that an earlier dry run moved it to
         imported = project.cases.filter(timelines__kind=Timeline.Kind.IMPORTED)
         self._imported = set(imported.values_list("name", flat=True))
@@ -95,7 +98,8 @@ class ImportPlan:
         if any(case for case, _ in placed):  # then the other tasks of a large project are no reason to ask
             placed = [(case, part) for case, part in placed if case or part.video or _is_labelled(part)]
         for case, part in placed:
-            key = match_key(part.name)
+            key, given = match_key(part.name), (tidy(folder_case), tidy(self._choices.case))
+            part.names_case = case == tidy(file_names.stem(part.name)) and case not in given
             if self._cases[case].setdefault(key, part) is not part:
                 self._cases[case][key].take(part)
             if case:
@@ -116,6 +120,15 @@ class ImportPlan:
                 raise Refusal("A part is replaced by one video, in a named case.")
             parts[0].match = self._choices.replace
         return cases
+
+    def hold_back(self, cases: set[str], problem: str) -> bool:
+        """These cases must not be stored without their labels. Returns whether there were any."""
+        for part in (part for case in cases for part in self._cases[case].values()):
+            part.problem = part.problem or problem
+        return bool(cases)
+
+    def case_finder(self) -> CaseFinder:
+        return CaseFinder(self._names | self._cases.keys() - {UNPLACED}, self._owners, self._choices)
 
     def has_video(self, case: str, part: IncomingPart) -> bool:
         return bool(part.video or part.match) or match_key(part.name) in self._with_video[case]

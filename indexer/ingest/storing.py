@@ -1,5 +1,6 @@
 """Writes one case: all of it, or nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -8,14 +9,17 @@ from django.db import transaction
 
 from annotations import timelines
 from annotations.errors import Refusal
-from annotations.formats.label_studio.importing import LabelReport, import_tasks, keep_originals
+from annotations.formats.label_studio.importing import LabelReport, import_labels, keep_originals, place_tasks
+from annotations.formats.listings import Listing
 from annotations.models import Case, Project, Status, User
 from annotations.names import is_one_line
 from annotations.taxonomy.editing import lock_taxonomy
 from indexer.ingest import parts as case_parts
 from indexer.ingest import replacing
 from indexer.ingest.choices import Choices
+from indexer.ingest.label_files import read_again
 from indexer.ingest.placing import store_parts, unfinished_copies
+from indexer.ingest.placing_listings import STAND_IN, ListingPlacer
 from indexer.ingest.planning import IncomingPart
 from indexer.media.sources import examine, share
 from indexer.models import Video
@@ -52,6 +56,7 @@ def store_case(
     workspace: Path,
     progress: Progress,
     *,
+    listings: Sequence[Listing] = (),
     dry_run: bool = False,
 ) -> CaseImportReport:
     """A dry run takes the very same steps and rolls them back, so it cannot differ from what follows."""
@@ -70,7 +75,7 @@ def store_case(
                 if not dry_run:
                     share(videos[each.name], project.cases.filter(name=name), workspace)
         with transaction.atomic():
-            report = _write(project, name, incoming, videos, unfinished, author, choices, dry_run)
+            report = _write(project, name, incoming, list(listings), videos, unfinished, author, choices, dry_run)
             if dry_run or not report.parts:
                 transaction.set_rollback(True)
     except EXPECTED_FAILURES as failure:
@@ -85,6 +90,7 @@ def _write(
     project: Project,
     name: str,
     incoming: list[IncomingPart],
+    listings: list[Listing],
     videos: dict[str, Video],
     unfinished: set[str],
     author: User | None,
@@ -92,7 +98,9 @@ def _write(
     dry_run: bool,
 ) -> CaseImportReport:
     taxonomy = lock_taxonomy(project)
-    case, created = project.cases.get_or_create(name=name)
+    # Recorders name files after patients.
+    is_private = any(each.names_case for each in incoming) or (not incoming and _is_file_name(name, listings))
+    case, created = project.cases.get_or_create(name=name, defaults={"private_name": is_private})
     case.lock()
     if author and (choices.replace or name in choices.order) and not case_parts.may_change(case, author):
         raise Refusal(case_parts.ADMINS_ONLY)
@@ -100,6 +108,7 @@ def _write(
     was_reviewed = case.status in (Status.SUBMITTED, Status.APPROVED)
     earlier = list(case.parts.select_related("video"))
     earlier_videos = _videos(case) if earlier else {}
+    had_stand_in = any(part.name == STAND_IN for part in earlier)
     tasks = store_parts(case, earlier, incoming, videos, unfinished, choices, report.summary)
     case_parts.arrange(case, earlier, choices.order.get(name) or ([] if earlier else _order_of_own_export(incoming)))
     if earlier and _videos(case) != earlier_videos:  # whoever reviewed the case has not seen these pictures
@@ -107,18 +116,27 @@ def _write(
             replacing.review_afresh(case)
         else:
             timelines.reopen(case, "A part's video was added or completed.")
-    if tasks:
-        report.labels = import_tasks(case, tasks, taxonomy, author, choices)
+    if had_stand_in and incoming and not listings:
+        listings = read_again(case)
+    placed = [*place_tasks(tasks), *ListingPlacer(case, listings, choices.matches, report.summary).place()]
+    if placed:
+        report.labels = import_labels(case, placed, taxonomy, author, choices)
         report.summary += report.labels.summary() if report.labels.revision else []
         if not dry_run:
             report.summary += report.labels.decisions() if report.labels.revision else []
-            keep_originals(case, (task for each in tasks.values() for task in each), choices.reading)
+            read_as = dict.fromkeys((task.original for each in tasks.values() for task in each), choices.reading)
+            keep_originals(case, read_as | {each.original: each.read_as for each in listings})
     _describe(case, report)
     if was_reviewed and case.status == Status.IN_CORRECTION:
         report.summary.append("The case goes back to correction, and needs approval again.")
     if created or _state(case) != before:
         report.outcome = "created" if created else "updated"
     return report
+
+
+def _is_file_name(name: str, listings: list[Listing]) -> bool:
+    files = (file for each in listings if each.case != name for file in (each.original.name, *each.videos))
+    return any(file.startswith(name) for file in files)
 
 
 def _order_of_own_export(incoming: list[IncomingPart]) -> list[str]:

@@ -30,7 +30,7 @@ def begin(project: Project, user: User, name: str, length: int, modified: str) -
     if not is_one_line(name) or path.is_absolute() or len(name) > 1000 or len(path.name.encode()) > 255:
         raise Refusal(f"{name[:60]!r} is not a file name.")
     if not (kind := kind_of(PurePath(path))):
-        raise Refusal(f"{name} is neither a video nor a Label Studio export.")
+        raise Refusal(f"{name} is neither a video nor a file of labels.")
     if kind != "video" and not project.grants(user, Role.ADMIN):
         raise PermissionDenied(ADMINS_ONLY)
     if length > (limit := MAX_UPLOAD_BYTES if kind in ("video", "zip") else MAX_EXPORT_BYTES):

@@ -26,7 +26,7 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
 
     class Meta:
         model = Connection
-        fields = ["project_url", "token", "case_pattern", "title"]
+        fields = ["project_url", "token", "case_pattern", "event_controls", "title"]
         read_only_fields = ["title"]
 
 

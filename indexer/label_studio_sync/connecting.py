@@ -24,7 +24,9 @@ _PROJECT_URL = re.compile(r"(https?://[\w.:\[\]-]+(?:/[\w.~-]+)*?)/projects/(\d{
 
 
 @sensitive_variables()
-def connect(project: Project, project_url: str, token: str, case_pattern: str = "") -> Connection:
+def connect(
+    project: Project, project_url: str, token: str, case_pattern: str = "", event_controls: str = ""
+) -> Connection:
     """Tries the token first. An empty one keeps the stored token, but only for the same server."""
     if not (match := _PROJECT_URL.fullmatch(project_url.strip())) or len(match[1]) > 500:
         raise Refusal("Give the address of the project's page in Label Studio, such as https://host/projects/3.")
@@ -38,6 +40,7 @@ def connect(project: Project, project_url: str, token: str, case_pattern: str = 
 
     is_another = (connection.url, connection.remote_id) != (url, remote_id)
     connection.url, connection.remote_id, connection.case_pattern = url, remote_id, case_pattern
+    reads_otherwise, connection.event_controls = connection.event_controls != event_controls, event_controls
     if token:
         connection.sealed_token = _vault().encrypt(token.encode()).decode()
     with open_server(connection) as server:
@@ -47,6 +50,8 @@ def connect(project: Project, project_url: str, token: str, case_pattern: str = 
             connection.tasks.all().delete()
             connection.backend_digest = ""
         connection.save()
+        if reads_otherwise:
+            connection.tasks.exclude(part=None).update(version="")
     return connection
 
 

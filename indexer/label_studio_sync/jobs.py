@@ -38,6 +38,7 @@ PULL = JobKind(
     context=INGEST.context,
     urgent=True,
     imports_cases=True,
+    names_files=True,
 )
 PUSH = JobKind(
     name="push",
@@ -50,4 +51,5 @@ PUSH = JobKind(
     admins_only=True,
     follows=((PRELABEL.name, "indexer.label_studio_sync.pushing.after_prelabel"),),
     template="label_studio_sync/push_job.html",
+    names_files=True,
 )

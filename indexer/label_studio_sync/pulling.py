@@ -7,9 +7,11 @@ from tempfile import mkdtemp
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.config import parse_config
+from annotations.formats.label_studio.controls import Wishes
 from annotations.formats.label_studio.file_names import match_key
 from annotations.formats.label_studio.reading import Original, Reader, Task
 from annotations.models import Part
+from annotations.taxonomy.lookup import Taxonomy
 from indexer.ingest import uploads
 from indexer.ingest.choices import Choices
 from indexer.ingest.importing import followed_up, raise_if_any_failed, stored_cases
@@ -65,7 +67,9 @@ class Pull:
         self.counts = {"tasks": len(self._versions), "changed": len(self._due), "removed": removed}
 
     def store(self, progress: Progress) -> Iterator[CaseImportReport]:
-        reader, plan = Reader([parse_config(self._connection.config)]), ImportPlan(self._job.project, Choices())
+        wishes = Wishes.of(Taxonomy(self._job.project), events=self._connection.events)
+        reader = Reader([parse_config(self._connection.config)], wishes=wishes)
+        plan = ImportPlan(self._job.project, Choices())
         for number, row in enumerate(self._server.tasks(self._due)):
             progress(0.1 * number / len(self._due), "Reading tasks")
             original = self._original(row)

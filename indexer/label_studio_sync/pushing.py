@@ -10,6 +10,7 @@ from annotations.formats.label_studio.config import parse_config
 from annotations.formats.label_studio.file_names import media_url, source_path
 from annotations.formats.label_studio.writing import Result, Writer
 from annotations.models import Part, Revision, Status
+from annotations.segments import Layout
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
@@ -30,12 +31,12 @@ class TimelineResults:
 
     def __init__(self, connection: Connection, config: str) -> None:
         self._taxonomy = Taxonomy(connection.project)
-        self.writer = Writer(parse_config(config), self._taxonomy)
+        self.writer = Writer(parse_config(config), self._taxonomy, connection.events)
 
     def of(self, revision: Revision, part: Part, data: Mapping[str, Any]) -> list[Result]:
-        segments = timelines.read(revision, part.case.layout(), self._taxonomy).segments
+        content = timelines.read(revision, Layout({part.pk: part.duration_us}), self._taxonomy)
         lead = lead_us(part, source_path(media_url(data)))
-        return self.writer.results((each for each in segments if each.part == part.pk), part.duration_us, data, lead)
+        return self.writer.results(content.segments, part.duration_us, data, lead, content.events)
 
     def prediction(self, prelabel: Prelabel, part: Part, data: Mapping[str, Any]) -> dict[str, Any] | None:
         """None rather than an empty one, after which Label Studio would never ask again."""
@@ -67,6 +68,7 @@ def run(job: Job, options: Options, progress: Progress) -> PushResult:
     unlinked = job.project.cases.filter(status__in=[Status.PRELABELLED, Status.APPROVED], parts__linked_tasks=None)
     notes = {
         "The labelling config lacks these labels, so Label Studio shows them in grey": results.writer.missing,
+        "The labelling config has no label for these events, so they were not sent": results.writer.unwritten,
         "These cases have parts that no pulled task stands for": set() if job.case else set(map(str, unlinked)),
     }
     return PushResult(

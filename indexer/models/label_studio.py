@@ -16,11 +16,18 @@ class Connection(models.Model):
     remote_id = models.PositiveIntegerField()
     title = models.TextField(blank=True)
     case_pattern = models.CharField(max_length=1000, blank=True, help_text="If empty, a new task is a new case.")
+    event_controls = models.CharField(
+        max_length=1000, blank=True, help_text="The controls whose regions are events, separated by commas."
+    )
     config = models.TextField(blank=True, help_text="The labelling config at the last pull.")
     backend_digest = models.CharField(max_length=64, blank=True, help_text="Of the ML backend's password.")
 
     def __str__(self) -> str:
         return f"“{self.title}” at {self.url}"
+
+    @property
+    def events(self) -> list[str]:
+        return [name.strip() for name in self.event_controls.split(",") if name.strip()]
 
     @property
     def project_url(self) -> str:

@@ -57,8 +57,8 @@ function apply(control, choices, fields) {
   } else if (choice === "left_out") {
     const others = (choices.left_out ?? []).filter((/** @type {string} */ id) => id !== key);
     choices.left_out = control.checked ? others : [...others, key];
-  } else if (choice === "levels") {
-    choices.levels = control.value.split(",").filter((name) => name.trim());
+  } else if (choice === "levels" || choice === "events") {
+    choices[choice] = control.value.split(",").filter((name) => name.trim());
   } else if (key === undefined) {
     choices[choice] = control.value || null;
   } else {

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from annotations import timelines
 from annotations.formats.label_studio.file_names import is_video
 from annotations.models import Part, Status, Timeline
-from annotations.segments import SECOND, Layout, Segment
+from annotations.segments import SECOND, Layout, S
 from annotations.taxonomy.lookup import Taxonomy
 
 # A browser plays these as they are. Any other was converted for Label Studio, which sets its clock to zero.
@@ -22,12 +24,12 @@ def lead_us(part: Part, shown: str) -> int:
     return 0 if is_converted or not info["container"].startswith(_PLAYED_CONTAINERS) else max(0, int(info["start_us"]))
 
 
-def shifted(segments: Iterable[Segment], by_us: int) -> list[Segment]:
-    """Without what then lies before zero."""
+def shifted(spans: Iterable[S], by_us: int) -> list[S]:
+    """Without the stretches that then lie before zero. A point moves no further than to zero."""
     return [
-        Segment(each.part, max(0, each.start_us + by_us), each.end_us + by_us, each.label, each.confidence)
-        for each in segments
-        if each.end_us + by_us > 0
+        replace(each, start_us=max(0, each.start_us + by_us), end_us=max(0, each.end_us + by_us))
+        for each in spans
+        if each.end_us + by_us > 0 or not each.duration_us
     ]
 
 
@@ -47,9 +49,17 @@ def align_imports(part: Part, shown: str) -> list[str]:
     taxonomy, as_labelled = Taxonomy(case.project), Layout({part.pk: lead + part.duration_us})
     for name in case.timelines.filter(kind=Timeline.Kind.IMPORTED).values_list("name", flat=True):
         if earlier := timelines.latest(case, Timeline.Kind.IMPORTED, name):
-            moved = {part.pk: shifted(timelines.read(earlier, as_labelled, taxonomy).segments, -lead)}
+            content = timelines.read(earlier, as_labelled, taxonomy)
             if timelines.save_import(
-                case, name, moved, taxonomy, author=earlier.author, note=earlier.note, realigned=True
+                case,
+                name,
+                {part.pk: shifted(content.segments, -lead)},
+                taxonomy,
+                author=earlier.author,
+                note=earlier.note,
+                realigned=True,
+                events=shifted(content.events, -lead),
+                event_checks=shifted(content.event_checks, -lead),
             ):
                 notes = explain(lead)
     if notes and case.status != Status.IMPORTED:

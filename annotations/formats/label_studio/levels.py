@@ -61,6 +61,10 @@ def find_levels(annotations: list[list[Mark]], configs: Sequence[Config], chosen
     return Levels(order, [control for control in order if control in stacked])
 
 
+def covered_us(marks: list[Mark]) -> int:
+    return sum(span.duration_us for span in union(Span(0, mark.start_us, mark.end_us) for mark in marks))
+
+
 def _coarsest_first(by_control: dict[str, list[Mark]], configs: Sequence[Config]) -> list[str]:
     for rank in (level_named, *(config.position for config in configs)):
         ranks = {control: found for control in by_control if (found := rank(control)) is not None}
@@ -81,12 +85,8 @@ def _coarsest_first(by_control: dict[str, list[Mark]], configs: Sequence[Config]
 
 def _lie_on_one_another(marks: list[Mark]) -> bool:
     """Levels do. Controls that merely share out a long list of labels take turns."""
-
-    def covered(marks: list[Mark]) -> int:
-        return sum(span.duration_us for span in union(Span(0, mark.start_us, mark.end_us) for mark in marks))
-
-    each = [covered([mark for mark in marks if mark.control == control]) for control in {m.control for m in marks}]
-    return len(each) > 1 and sum(each) - covered(marks) >= min(each) / 2
+    each = [covered_us([mark for mark in marks if mark.control == control]) for control in {m.control for m in marks}]
+    return len(each) > 1 and sum(each) - covered_us(marks) >= min(each) / 2
 
 
 def _with_details(marks: list[Mark]) -> list[tuple[Mark, list[Mark]]]:
@@ -94,7 +94,7 @@ def _with_details(marks: list[Mark]) -> list[tuple[Mark, list[Mark]]]:
     regions: list[tuple[Mark, list[Mark]]] = []
     details: dict[object, list[Mark]] = {}
     for mark in sorted(marks, key=lambda mark: mark.kind not in REGION_KINDS):
-        place = mark.region, mark.start_us, mark.end_us
+        place = mark.place
         if mark.kind in REGION_KINDS or place not in details:
             details[place] = []
             regions.append((mark, details[place]))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from annotations.errors import Refusal
 from annotations.formats.label_studio import schema
 from annotations.formats.label_studio.config import DETAIL_KINDS, REGION_KINDS, control_key
-from annotations.segments import SECOND, clock
+from annotations.segments import SECOND
 
 MAX_PART_SECONDS = 24 * 3600
 _NOT_VIDEO = {"timeserieslabels": "a time series", "paragraphlabels": "text", "hypertextlabels": "text"}
@@ -23,6 +23,12 @@ class Mark(Struct, frozen=True, gc=False):
     start_us: int
     end_us: int
     labels: tuple[str, ...]
+    is_instant: bool = False  # it has no length, or only that of one frame
+
+    @property
+    def place(self) -> tuple[str | int | None, int, int]:
+        """Equal for a region and its per-region choices."""
+        return self.region, self.start_us, self.end_us
 
 
 def read_marks(results: list[schema.Result], rate_of: Callable[[str], float], notes: list[str]) -> list[Mark]:
@@ -42,10 +48,8 @@ def read_marks(results: list[schema.Result], rate_of: Callable[[str], float], no
                 notes.append("a region without a start or an end was left out.")
                 continue
             start_us, end_us = sorted((microseconds(start), microseconds(end)))
-            if start_us == end_us:
-                notes.append(f"the region at {clock(start_us)} has no length; left out.")
-            else:
-                marks.append(Mark(control, result.type, result.id, start_us, end_us, labels))
+            is_instant = start_us == end_us or any(frames.start == frames.end for frames in value.ranges or [])
+            marks.append(Mark(control, result.type, result.id, start_us, end_us, labels, is_instant))
     notes += [f"“{name}” does not label stretches of time, so it was not read." for name in sorted(unread)]
     return marks
 

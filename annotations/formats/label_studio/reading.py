@@ -12,14 +12,17 @@ from typing import Self
 from annotations.errors import Refusal
 from annotations.formats.label_studio import file_names, limits, schema, shapes
 from annotations.formats.label_studio.config import DETAIL_KINDS, Config, control_key, level_named, parse_rate
-from annotations.formats.label_studio.levels import Region, find_levels
+from annotations.formats.label_studio.controls import Controls, Occurrence, Wishes
+from annotations.formats.label_studio.levels import Region
 from annotations.formats.label_studio.marks import Mark, microseconds, read_marks
 from annotations.names import is_one_line
+from annotations.segments import Span
 from annotations.taxonomy.paths import name_key
 
 MAX_EXPORT_BYTES = 500 * 2**20
 # Keys of a task's data under which Scopeline's own exports say where it belongs.
 CASE_KEY, PART_KEY = "scopeline_case", "scopeline_part"
+REVIEWED_KEY = "scopeline_reviewed"  # the event types for which someone looked through the whole part
 _RATE_KEYS = ("fps", "framerate", "videofps")
 
 
@@ -48,6 +51,24 @@ class Annotation:
     length_us: int  # of what was labelled, or 0 if the export does not say
     notes: list[str]
     regions: list[Region] = field(default_factory=list)
+    events: list[Occurrence] = field(default_factory=list)
+    looked_for: list[str] = field(default_factory=list)  # event types, which are absent wherever they are not marked
+    looked_at: Span | None = None  # if not at all of the video
+    guesses: dict[int, float | None] = field(default_factory=dict)  # a model's confidence, by its region's start
+
+    @classmethod
+    def of_file(cls, key: str, notes: list[str]) -> Self:
+        """A table names no annotator or date, and gives way to an export."""
+        return cls(key, "", (False, _moment(None), -1, 0), 0, notes)
+
+    @property
+    def labelled_us(self) -> int:
+        ends = (*(each.end_us for each in self.regions), *(each.end_us for each in self.events))
+        return max((self.length_us, *ends))
+
+    def fill(self, controls: Controls, marks: list[Mark]) -> None:
+        self.regions, self.events = controls.regions(marks), controls.events(marks, self.notes)
+        self.looked_for = list(dict.fromkeys([*controls.looked_for, *(each.name for each in self.events)]))
 
 
 @dataclass
@@ -57,17 +78,19 @@ class Task:
     path: str
     name: str  # of the video, as it was before the upload
     case: str
-    annotations: list[Annotation]  # finished ones, with regions
+    annotations: list[Annotation]  # finished ones, with regions or events
     withdrawn: bool = False  # it is known to have lost the annotations that it had
+    reviewed: list[str] | None = None  # what Scopeline's own export says that its annotation looked for
 
 
 class Reader:
     """Reads exports that belong together, so that their controls stand for the same levels."""
 
     def __init__(
-        self, configs: Sequence[Config] = (), frame_rate: float | None = None, levels: Sequence[str] = ()
+        self, configs: Sequence[Config] = (), frame_rate: float | None = None, wishes: Wishes | None = None
     ) -> None:
-        self._configs, self._frame_rate, self._chosen = configs, frame_rate, levels
+        self._configs, self._frame_rate, self._wishes = configs, frame_rate, wishes or Wishes()
+        self._chosen = self._wishes.levels
         self._tasks: list[Task] = []
         self._marks: list[tuple[Annotation, list[Mark]]] = []
         self.notes: dict[str, None] = {}  # how things were read, each said once
@@ -78,7 +101,7 @@ class Reader:
     def add(self, original: Original) -> None:
         """All of it, or nothing."""
         marks: list[tuple[Annotation, list[Mark]]] = []
-        with _naming(original.name):
+        with naming(original.name):
             sources = shapes.parse(original.content)
             tasks = [task for source in sources if (task := self._task(source, original, marks))]
             if not tasks:
@@ -87,15 +110,16 @@ class Reader:
         self._marks += marks
 
     def tasks(self) -> list[Task]:
-        levels = find_levels([marks for _, marks in self._marks], self._configs, self._chosen)
-        if any(len({mark.control for mark in marks}) > 1 for _, marks in self._marks):
-            self.notes[f"Labels were made from the controls {', '.join(levels.order)}, in that order."] = None
-        if unread := sorted({mark.control for _, marks in self._marks for mark in marks} - set(levels.order)):
-            self.notes[f"These controls were not asked for, and were left out: {', '.join(unread)}."] = None
+        controls = Controls([marks for _, marks in self._marks], self._configs, self._wishes)
+        self.notes |= dict.fromkeys(controls.notes())
         for annotation, marks in self._marks:
-            annotation.regions = levels.regions(marks)
+            annotation.fill(controls, marks)
         for task in self._tasks:
-            task.annotations = [annotation for annotation in task.annotations if annotation.regions]
+            # With no level to label, an empty annotation is someone's word that nothing happened.
+            empty_counts = controls.has_only_events or bool(task.reviewed)
+            task.annotations = [each for each in task.annotations if each.regions or each.events or empty_counts]
+            for annotation in task.annotations:
+                annotation.looked_for = annotation.looked_for if task.reviewed is None else task.reviewed
         return self._tasks
 
     def _task(
@@ -118,7 +142,10 @@ class Reader:
         if not 0 < len(name) <= 255 or not is_one_line(name):
             raise Refusal(f"task {source.id} names the video {name[:60]!r}, which is not a file name.")
         read += finished
-        return Task(original, url, path, name, str(source.data.get(CASE_KEY) or ""), [each for each, _ in finished])
+        task = Task(original, url, path, name, str(source.data.get(CASE_KEY) or ""), [each for each, _ in finished])
+        if isinstance(reviewed := source.data.get(REVIEWED_KEY), list):
+            task.reviewed = list(map(str, reviewed))
+        return task
 
     def _annotation(
         self, source: schema.RawAnnotation, task: schema.RawTask, identity: str, rate_of: Callable[[str], float]
@@ -177,7 +204,7 @@ class Reader:
                 is_level = key in per_region
             else:
                 is_level = len(words) > 1 or level_named(key) is not None
-            if not is_level or key.endswith(("id", "url")):
+            if not is_level or key.endswith(("id", "url")) or column == REVIEWED_KEY:
                 continue
             if any(isinstance(word, str) and word and name_key(word) not in known for word in words):
                 raise Refusal(
@@ -187,7 +214,7 @@ class Reader:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

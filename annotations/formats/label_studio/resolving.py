@@ -58,12 +58,12 @@ class Resolved:
 
 
 def resolve(annotation: Annotation, duration_us: int, fixes: Fixes) -> Resolved:
-    resolved = Resolved(notes=list(annotation.notes))
+    resolved = Resolved()
     regions = annotation.regions
     keys = [_key(annotation, region) for region in regions]
     texts = [fixes.regions.get(key, "".join(each.labels[:1])).strip() for key, each in zip(keys, regions, strict=True)]
     # Until the end, a region's number stands in for its label.
-    tracks: list[list[Segment]] = [[] for _ in range(max(region.level for region in regions) + 1)]
+    tracks: list[list[Segment]] = [[] for _ in range(max((region.level for region in regions), default=0) + 1)]
     for number, region in enumerate(regions):
         if texts[number]:
             tracks[region.level].append(Segment(0, region.start_us, region.end_us, number))

@@ -1,15 +1,17 @@
 """Segments as the results that a labelling config can show, and the configs of Scopeline's own exports."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.clocks import shifted
-from annotations.formats.label_studio.config import REGION_KINDS, Config, Control, level_named
+from annotations.formats.label_studio.config import REGION_KINDS, Config, Control, control_key, level_named
+from annotations.formats.label_studio.controls import OWN_EVENTS, Wishes
 from annotations.formats.label_studio.labels import find_label
-from annotations.segments import SECOND, Segment
+from annotations.segments import SECOND, Event, Segment
+from annotations.taxonomy import event_types
 from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import name_key
 
@@ -29,6 +31,9 @@ def own_config(taxonomy: Taxonomy, *, frames: bool) -> str:
         labels = ElementTree.SubElement(view, "Labels", name="label", toName="audio")
     for pk, label in taxonomy.labels.items():
         ElementTree.SubElement(labels, "Label", value=str(label), background=taxonomy.colours[pk][-1])
+    events = ElementTree.SubElement(view, labels.tag, labels.attrib, name=OWN_EVENTS)
+    for kind in taxonomy.event_types.values():
+        ElementTree.SubElement(events, "Label", value=kind.name, background=kind.colour)
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
@@ -36,13 +41,22 @@ def own_config(taxonomy: Taxonomy, *, frames: bool) -> str:
 class Writer:
     """Writes labels as a config spells them, on the controls that it has for their levels."""
 
-    def __init__(self, config: Config, taxonomy: Taxonomy) -> None:
+    def __init__(self, config: Config, taxonomy: Taxonomy, event_controls: Sequence[str] = ()) -> None:
         self._config, self._taxonomy = config, taxonomy
-        controls = list(config.controls)
+        drawn = {control_key(each.name): set(each.values) for each in config.controls if each.kind in REGION_KINDS}
+        for_events = Wishes.of(taxonomy, events=event_controls).event_controls(drawn)
+        controls = [control for control in config.controls if control_key(control.name) not in for_events]
+        self._events = {
+            kind.pk: (control, value)
+            for control in (*controls, *(each for each in config.controls if each not in controls))
+            for value in control.values
+            if control.kind in REGION_KINDS and (kind := event_types.find(taxonomy, value))
+            if control not in controls or not kind.out_of_body
+        }
         if all(level_named(control.name) is not None for control in controls):
             controls.sort(key=lambda control: level_named(control.name) or 0)
         self._drawing = [control for control in controls if control.kind in REGION_KINDS]
-        if not self._drawing:
+        if not self._drawing and not self._events:
             raise Refusal("The labelling config has no <Labels> or <TimelineLabels>, so it cannot show a timeline.")
         taxonomies = [control for control in controls if control.kind == "taxonomy"]
         self._details = taxonomies[:1] or [control for control in controls if control.kind == "choices"]
@@ -53,21 +67,34 @@ class Writer:
                     if label := find_label(value, taxonomy):
                         self._whole.setdefault(label.pk, (control, value))
         self.missing: set[str] = set()  # values that were written although the config lacks them
+        self.unwritten: set[str] = set()  # event types for which it has no value
 
     def results(
-        self, segments: Iterable[Segment], duration_us: int, data: Mapping[str, Any], lead_us: int = 0
+        self,
+        segments: Iterable[Segment],
+        duration_us: int,
+        data: Mapping[str, Any],
+        lead_us: int = 0,
+        events: Iterable[Event] = (),
     ) -> list[Result]:
         """For one part. `data` is its task's, and `lead_us` is when Label Studio shows its first frame."""
         results: list[Result] = []
-        for number, (segment, said) in enumerate(self._regions(shifted(segments, lead_us))):
-            facts: Result = {} if segment.confidence is None else {"score": segment.confidence}
-            where: Result = {"start": segment.start_us / SECOND, "end": segment.end_us / SECOND, "channel": 0}
+        regions = self._regions(shifted(segments, lead_us)) if self._drawing else []
+        marked: list[tuple[Segment | Event, list[tuple[Control, Any]]]] = [*regions]
+        for event in shifted(events, lead_us):
+            if event.type in self._events:
+                marked.append((event, [self._events[event.type]]))
+            else:
+                self.unwritten.add(self._taxonomy.event_types[event.type].name)
+        for number, (span, said) in enumerate(marked):
+            facts: Result = {} if span.confidence is None else {"score": span.confidence}
+            where: Result = {"start": span.start_us / SECOND, "end": span.end_us / SECOND, "channel": 0}
             if said[0][0].kind == "timelinelabels":
                 rate = self._config.rate_for(data)
                 first, last = round(where["start"] * rate) + 1, round(where["end"] * rate)
-                if last < first:
+                if last < first and isinstance(span, Segment):
                     continue  # it holds the middle of no frame
-                where = {"ranges": [{"start": first, "end": last}]}
+                where = {"ranges": [{"start": first, "end": max(first, last)}]}
             else:
                 facts["original_length"] = (lead_us + duration_us) / SECOND
             for control, value in said:

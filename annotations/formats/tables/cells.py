@@ -12,7 +12,8 @@ _TICKS = {
     **dict.fromkeys(("1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "x", "wahr", "vrai", "✓"), True),
     **dict.fromkeys(("0", "0.0", "0.00", "0,0", "0,00", "false", "no", "n", "falsch", "faux", *BLANKS), False),
 }
-_NUMBER = re.compile(r"[-+]?(\d[\d.,' ’]*|[.,]\d+)(e[-+]?\d{1,2})?")
+_TYPESET = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+_NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d{1,2})?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is about one, or over a thousand
 _CLOCK = re.compile(r"(\d[\d./-]{5,9}[ t])?(?:(\d{1,3}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d+)?) ?([ap]m)?z?")
 _TIMECODE = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)([:;])(\d{2,3})")
@@ -66,7 +67,7 @@ def time(cell: str, decimal_mark: str = ".") -> Time | None:
         if not re.fullmatch(r"[-+]?(\d*|\d{1,3}(\D\d{3})+)(e.*)?", whole):
             return None
         try:
-            return float(re.sub(r"[.,' ’]", "", whole) + (f".{fraction}" if fraction else ""))
+            return float(re.sub(r"[.,' ]", "", whole) + (f".{fraction}" if fraction else ""))
         except ValueError:
             return None
     if found := _TIMECODE.fullmatch(cell):
@@ -121,4 +122,4 @@ def _amount(digits: str) -> float:
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).casefold().replace("\N{MINUS SIGN}", "-").removeprefix("'")
+    return unicodedata.normalize("NFKC", cell).casefold().translate(_TYPESET).removeprefix("'")

@@ -22,15 +22,16 @@ class Command(ProjectCommand):
         super().add_arguments(parser)
         parser.add_argument("url", metavar="URL", help="the project's page, such as https://host/projects/3")
         parser.add_argument("--case-pattern", default="", metavar="REGEX", help="else each new task is a case")
+        parser.add_argument("--events", default="", metavar="A,B", help="the controls that mark events")
 
-    def handle(self, *, url: str, case_pattern: str, **options: Any) -> None:
+    def handle(self, *, url: str, case_pattern: str, events: str, **options: Any) -> None:
         # Never an argument, which other users could see and the shell would remember.
         token = os.environ.get("LABEL_STUDIO_API_KEY") or (getpass("Token: ") if sys.stdin.isatty() else "")
         name = options["project"].strip()
         project = project_named(name)
         is_new, project = project is None, project or save_project(Project(name=name))
         try:
-            self.stdout.write(f"{project} is connected to {connect(project, url, token, case_pattern)}.")
+            self.stdout.write(f"{project} is connected to {connect(project, url, token, case_pattern, events)}.")
         except Refusal:
             if is_new:
                 project.delete()

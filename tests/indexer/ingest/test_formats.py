@@ -50,7 +50,7 @@ def test_every_way_of_saving_an_export_reads_the_same(scopeline, tmp_path, name,
         ("cut.json", json.dumps(TASKS)[:-9], "not valid JSON"),
         ("empty.json", "", "is empty"),
         ("header.csv", HEADER, "no tasks"),
-        ("book.xlsx", "PK", "Save it as CSV"),
+        ("book.xlsx", "PK", "cannot be opened as a workbook"),
         ("ner.json", [task_of([{"type": "labels", "value": {"start": 0, "end": 4, "text": "Anna"}}])], "labels text"),
         (
             "ner.min.json",

@@ -20,7 +20,7 @@ def test_the_command_names_every_file_that_it_passes_over(scopeline, tmp_path):
     folder = write_case(tmp_path / "all" / "op", videos={"a.mp4": (1, 0)})
     for name in ("a.eaf", "b.flv", ".old/c.mp4", "Thumbs.db", "._a.mp4", ".DS_Store", "plan.xlsx", "\udcff.pdf"):
         write(folder / name, "")
-    write(folder / "a-phase.txt", "Frame\tPhase\n0\tPreparation")
+    write(folder / "log.txt", "Time\tMessage\n0\tRecording")
     write(folder / "config.xml", "<Clip/>")
     write(tmp_path / "all" / "papers" / "list.csv", "a,b")
     zipped(folder / "more.zip", {"d.mp4": "", "e.zip": "", "f.srt": ""})
@@ -28,12 +28,12 @@ def test_the_command_names_every_file_that_it_passes_over(scopeline, tmp_path):
 
     lines = [line for line in scopeline("ingest", tmp_path / "all").splitlines() if line.startswith("Not used: ")]
     reasons = {
-        "op/a.eaf": "neither video nor labels from .eaf files",
+        "op/a.eaf": "not an ELAN file",
         "op/b.flv": "neither video nor labels from .flv files",
         "op/\N{REPLACEMENT CHARACTER}.pdf": ".pdf files",
         "op/.old": "hidden",
-        "op/plan.xlsx": "Save it as CSV",
-        "op/a-phase.txt": "not a Label Studio export",
+        "op/plan.xlsx": "cannot be opened as a workbook",
+        "op/log.txt": "not a Label Studio export",
         "op/config.xml": "not a labelling config",
         "papers/list.csv": "not a Label Studio export",
         "more.zip/d.mp4": "unpack it first",
@@ -61,8 +61,8 @@ def test_a_heap_of_pictures_hides_no_other_file_and_counts_towards_no_limit(scop
 
 
 def test_a_folder_with_nothing_to_import_says_what_it_has(scopeline, tmp_path):
-    with pytest.raises(CommandError, match=r"holds no videos.*\nop/a\.eaf: "):
-        scopeline("ingest", write(tmp_path / "op" / "a.eaf", "").parent)
+    with pytest.raises(CommandError, match=r"holds no videos.*\nop/a\.srt: "):
+        scopeline("ingest", write(tmp_path / "op" / "a.srt", "").parent)
 
 
 def test_an_annotators_upload_uses_mxf_and_names_what_stayed_behind(project, sign_in, tmp_path):
