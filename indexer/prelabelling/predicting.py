@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from annotations.errors import Refusal
-from annotations.models import Case
+from annotations.models import Case, Revision
 from indexer.features.case_features import CaseFeatures, part_features
 from indexer.features.grid import SampleGrid
 from indexer.forecasting import whole_case
@@ -40,7 +40,7 @@ def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
         events=len(made.revision.event_rows),
         confidence=made.confidence,
         unfamiliar=made.unfamiliar,
-        current=case.current_revision_id == made.pk,
+        current=_is_shown(made.revision, case),
     )
 
 
@@ -65,6 +65,12 @@ def read(job: Job, options: Options, progress: Progress) -> ReadResult:
     if failures:
         raise Refusal("\n".join(failures))
     return ReadResult(parts=len(videos))
+
+
+def _is_shown(prelabel: Revision, case: Case) -> bool:
+    """Where people had only marked events, its labels are in a revision that has their events too."""
+    current = case.current_revision
+    return bool(current and (current == prelabel or current.segment_rows == prelabel.segment_rows))
 
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:

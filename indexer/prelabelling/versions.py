@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from msgspec import Struct
 
+from annotations import timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, Status, User
 from annotations.taxonomy.lookup import Taxonomy
@@ -167,13 +168,13 @@ def refresh_guidance(case: Case, user: User | None) -> None:
 
 
 def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) -> list[Job]:
-    """For those of the cases that have video, no person's work, and no pre-label by the active model."""
+    """For those of the cases that have video, no person's labels, and no pre-label by the active model."""
     if not (version := active_model(project)):
         return []
     return [
         enqueue(PRELABEL, project, Options(), case=case, user=user)
         for case in cases
-        if not case.holds_human_work
+        if (not case.holds_human_work or timelines.awaits_labels(case))
         and Video.objects.filter(part__case=case).exists()
         and not fresh_prelabel(case, version)
     ]

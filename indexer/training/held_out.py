@@ -16,6 +16,8 @@ from inference.recording import UNLABELLED, Labels
 # A model disputes a label when it is this sure of another, for longer than a misplaced boundary would explain.
 DISPUTE_CONFIDENCE = 0.9
 DISPUTE_US = 3 * SECOND
+# For a query to leave unread.
+REVISION_CONTENT = [f"revision__{field}" for field in Revision.CONTENT_FIELDS]
 
 
 class Stretch(Segment, frozen=True):
@@ -70,7 +72,7 @@ def disputes(project: Project, taxonomy: Taxonomy) -> list[Dispute]:
     rows = HeldOutCase.objects.filter(model=newest, revision__in=untouched).select_related("revision__timeline__case")
     found = [
         Dispute(row.revision.timeline.case, stretch)
-        for row in rows.defer("stretch_rows", "revision__segment_rows", "revision__touched_rows")
+        for row in rows.defer("stretch_rows", *REVISION_CONTENT)
         for stretch in read(row.disputed_rows, taxonomy)
         if _is_disputed(stretch)
     ]

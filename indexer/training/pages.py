@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
+from annotations.models import Revision
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_project
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.pages import with_permissions
@@ -51,11 +52,11 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
     taxonomy, report = Taxonomy(version.project), version.report
     version.scores = with_stand_ins(version.scores, version.project)
     rows = version.held_out_cases.select_related("revision__timeline__case")
-    rows = rows.defer("disputed_rows", "revision__segment_rows", "revision__touched_rows")
+    rows = rows.defer("disputed_rows", *held_out.REVISION_CONTENT)
     rows = rows.prefetch_related("revision__timeline__case__parts")
     page = paginate(request, rows)
     reliability = [(point["confidence"], point["accuracy"]) for point in report.get("reliability", [])]
-    revisions = version.training_revisions.select_related("timeline__case").defer("segment_rows", "touched_rows")
+    revisions = version.training_revisions.select_related("timeline__case").defer(*Revision.CONTENT_FIELDS)
     context = {
         "version": version,
         "active": active_model(version.project),

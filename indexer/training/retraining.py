@@ -11,6 +11,7 @@ from annotations.review import standing_approvals
 from indexer.jobs.queue import enqueue
 from indexer.models import Forecaster, Job, Prelabel, TrainingPlan, Video
 from indexer.prelabelling.versions import active_model
+from indexer.training.held_out import REVISION_CONTENT
 from indexer.training.jobs import TRAIN, TrainingOptions
 
 
@@ -44,7 +45,7 @@ def label_next(project: Project) -> QuerySet[Prelabel]:
     """Untouched cases, the least sure first: correcting those teaches the next model most."""
     waiting = project.cases.filter(status=Status.PRELABELLED).values("current_revision")
     prelabels = Prelabel.objects.filter(revision__in=waiting).select_related("revision__timeline__case")
-    return prelabels.defer("revision__segment_rows", "revision__touched_rows").order_by("confidence", "pk")
+    return prelabels.defer(*REVISION_CONTENT).order_by("confidence", "pk")
 
 
 def approved_since_training(project: Project) -> int:
