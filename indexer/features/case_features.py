@@ -14,6 +14,7 @@ from indexer.features.grid import SampleGrid
 from indexer.media.playback import Playback
 from indexer.media.sources import require_intact
 from indexer.models import Video
+from indexer.privacy import screening
 from indexer.storage import files, locks
 from inference.features.extraction import load_features
 from inference.features.patches import PatchFiles
@@ -62,6 +63,7 @@ class CaseFeatures:
 
 
 def part_features(video: Video, spec: FeatureSpec, progress: Progress, *, with_patches: bool = False) -> Floats:
+    screening.look_first(video, spec, progress, with_patches=with_patches)
     # A second worker that wants the same video waits for the cache instead of encoding it again.
     with locks.held(f"features-{video.sha256[:3]}"):
         require_intact(video)
