@@ -1,59 +1,42 @@
 """How well range events are found on real video: Cholec80's seven instruments, with each case held out in turn."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import numpy as np
+from django.conf import settings
 
-from annotations import timelines
-from annotations.models import Case
-from annotations.segments import SECOND, Event, EventCheck
-from annotations.taxonomy import event_types
-from annotations.taxonomy.lookup import Taxonomy
-from benchmarks.corpus import ingest
+from annotations.models import Project
 from benchmarks.figures import Figure
 from indexer.features.event_set import event_set
+from indexer.ingest.choices import Choices
+from indexer.ingest.jobs import INGEST, ImportOptions
+from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from inference.events.scores import TypeScores
 from inference.events.training import EventRecipe
 from inference.features.spec import FeatureSpec
 from inference.progress import silent
-from inference.recording import runs
 
 TABLE_FRAME_RATE = 25
 
 
 def run(data: Path) -> list[Figure]:
-    project, spec = ingest(data / "cholec80"), FeatureSpec()
-    for case in project.cases.all():
-        import_instruments(case, data / "other-labels" / f"video{case.name.removeprefix('chole-')}-tool.txt")
-    reviewed = event_set(project, spec, silent)
+    spec = FeatureSpec()
+    reviewed = event_set(ingest_with_tool_tables(data), spec, silent)
     recipe = EventRecipe([each.name for each in reviewed.types], spec)
     return figures(recipe.cross_validate(reviewed.cases, folds=len(reviewed.cases)))
 
 
-def import_instruments(case: Case, table: Path) -> None:
-    """The table has a row for each second of the whole case, and a column for each instrument."""
-    rows, layout, taxonomy = np.genfromtxt(table, dtype=int, names=True), case.layout(), Taxonomy(case.project)
-    starts = (rows["Frame"] * SECOND // TABLE_FRAME_RATE).tolist()
-    edges, events, checks = [*starts, starts[-1] + SECOND], [], []
-    for name in (rows.dtype.names or ())[1:]:
-        type_id = (event_types.find(taxonomy, name) or event_types.add(taxonomy, name)).pk
-        spans = [(edges[first], edges[stop]) for shown, first, stop in zip(*runs(rows[name]), strict=True) if shown]
-        for part, at in layout.offsets.items():
-            events += [Event(part, max(start - at, 0), end - at, type_id) for start, end in spans if end > at]
-            checks.append(EventCheck(part, 0, edges[-1] - at, type_id))
-    timelines.save_import(
-        case,
-        timelines.IMPORTED,
-        {},
-        taxonomy,
-        author=None,
-        note=table.name,
-        events=layout.fit(events),
-        event_checks=layout.fit(checks),
-    )
+def ingest_with_tool_tables(data: Path) -> Project:
+    folder = shutil.copytree(data / "cholec80", settings.HOME.scratch / "cholec80")
+    for case in folder.iterdir():
+        shutil.copy(data / "other-labels" / f"video{case.name.removeprefix('chole-')}-tool.txt", case)
+    project = Project.objects.create(name="Instruments")
+    options = ImportOptions(paths=[str(folder)], choices=Choices(frame_rate=TABLE_FRAME_RATE))
+    raise_if_failed(run_in_foreground(INGEST, project, options))
+    return project
 
 
 def figures(types: Sequence[TypeScores]) -> list[Figure]:
