@@ -30,9 +30,11 @@ def run(data: Path) -> list[Figure]:
 
 
 def ingest_with_tool_tables(data: Path) -> Project:
-    folder = shutil.copytree(data / "cholec80", settings.HOME.scratch / "cholec80")
-    for case in folder.iterdir():
-        shutil.copy(data / "other-labels" / f"video{case.name.removeprefix('chole-')}-tool.txt", case)
+    folder = settings.HOME.scratch / "cholec80"
+    for case in (data / "cholec80").iterdir():
+        (copy := folder / case.name).mkdir(parents=True)
+        for file in [*case.iterdir(), data / "other-labels" / f"video{case.name.removeprefix('chole-')}-tool.txt"]:
+            shutil.copyfile(file, copy / file.name)
     project = Project.objects.create(name="Instruments")
     options = ImportOptions(paths=[str(folder)], choices=Choices(frame_rate=TABLE_FRAME_RATE))
     raise_if_failed(run_in_foreground(INGEST, project, options))
