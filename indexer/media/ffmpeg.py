@@ -76,4 +76,6 @@ def _run(output: Any, source: Path, on_time: OnTime) -> None:
                 raise
         if process.returncode:
             log.seek(0)
-            raise Refusal(f"FFmpeg could not convert {source.name}: {log.read()[-300:].strip()}")
+            # A path may hold a patient's name, and half of one could not be recognised and masked later.
+            complaint = log.read().replace(f"file:{source}", "the file").replace(str(source), "the file")
+            raise Refusal(f"FFmpeg could not convert {source.name}: {complaint[-300:].strip()}")

@@ -1,6 +1,6 @@
-"""Reads a stretch of video, exact to the frame, upright and with what is hidden blacked out.
+"""Reads a stretch of video, exact to the frame and upright.
 
-Frames pass through Python one by one, so that whether each may be shown is decided from its own timestamp.
+Frames pass through Python one by one, so that what may be shown of each is decided from its own timestamp.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,81 +9,129 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
-import numpy as np
 from av.filter import Graph
 from PIL import Image
 
 from annotations.segments import Span
 from indexer.storage import files
 from inference.errors import VideoError
+from inference.screening import text_detector
+from inference.screening.covers import Box, Cover, boxes_during, paint, without
 from inference.video.frames import ROUNDING_US, FrameReader, Size, fitted, quarter_turns
-from inference.video.probing import picture_stream
+from inference.video.probing import FORMAT_WHITELIST, picture_stream
 
 # The filters for each number of quarter turns.
 _TURNS = [[], [("transpose", "cclock")], [("hflip", ""), ("vflip", "")], [("transpose", "clock")]]
-_NO_PROTOCOLS = {"protocol_whitelist": "none"}
+_ONLY_ITS_BYTES = {"protocol_whitelist": "none", "format_whitelist": FORMAT_WHITELIST}
 
 TimedFrame = tuple[av.VideoFrame, int, int]  # with the part times at which it comes and goes
 
 
 @dataclass(frozen=True)
 class Shot:
-    """A stretch of one part. `file` is its playback file, whose first frame is at zero."""
+    """A stretch of one part. Without a file it is black."""
 
-    file: Path
+    file: Path | None
     span: Span
     hidden: Sequence[Span]
+    covers: Sequence[Cover] = ()
+    exempt: Sequence[Cover] = ()  # where text that is found while cutting stays
+    watched: Sequence[Span] = ()  # where a person has seen that the scope is inside, whatever is found while cutting
+    endoscopic: bool = True  # or else nothing is out of body
+    findings: Path | None = None  # of screening the whole part for out of body, which make cutting quicker
+    origin_us: int = 0  # the timestamp of the file's first frame
 
     def shows(self, start_us: int, end_us: int) -> bool:
-        return not any(span.start_us < end_us and start_us < span.end_us for span in self.hidden)
+        return not during(self.hidden, start_us, end_us)
+
+    def covered(self, start_us: int, end_us: int, found: Sequence[Cover]) -> list[Box]:
+        """What to black out of a frame, given the text that has just been found."""
+        found = [cover for cover in found if cover.overlaps(start_us, end_us)]
+        return boxes_during([*self.covers, *without(found, self.exempt)], start_us, end_us)
 
 
-def still(shot: Shot, limit: Size) -> Image.Image | None:
-    """The shot's first frame, shrunk to fit the limit. None if that frame is hidden."""
+@dataclass(frozen=True)
+class Cue:
+    """A chapter or a caption, in the time of the finished clip."""
+
+    start_us: int
+    end_us: int
+    text: str
+
+
+def during(spans: Sequence[Span], start_us: int, end_us: int) -> bool:
+    return any(span.start_us < end_us and start_us < span.end_us for span in spans)
+
+
+def still(shot: Shot, limit: Size, screen: bool = True) -> Image.Image | None:
+    """The shot's first frame, shrunk to fit the limit and with its text covered. None if that frame is hidden."""
     with _opened(shot) as reader:
-        frame, start_us, end_us = next(_frames(reader, shot.span))
+        frame, start_us, end_us = next(_frames(reader, shot.span.start_us, shot.span.end_us))
         if not shot.shows(start_us, end_us):
             return None
-        return Image.fromarray(reader.image_of(frame, _shrunk(reader.size_of(frame), limit)))
+        image = reader.image_of(frame, _shrunk(reader.size_of(frame), limit))
+    found = [Cover(box, start_us, end_us) for box in text_detector.lines_in(image)] if screen else []
+    paint(image, shot.covered(start_us, end_us, found))
+    return Image.fromarray(image)
 
 
-def first_frame(shot: Shot, limit: Size) -> tuple[av.VideoFrame, Size]:
+def first_frame(shot: Shot, limit: Size | None) -> tuple[av.VideoFrame, Size]:
     """With its size on a screen, shrunk to fit the limit."""
     with _opened(shot) as reader:
-        frame, _, _ = next(_frames(reader, shot.span))
-        return frame, _shrunk(reader.size_of(frame), limit)
+        frame, _, _ = next(_frames(reader, shot.span.start_us, shot.span.end_us))
+        size = reader.size_of(frame)
+        return frame, _shrunk(size, limit or size)
 
 
-def pictures(shot: Shot, size: Size) -> Iterator[tuple[av.VideoFrame, int]]:
-    """Each frame as it may be shown, and for how long. The lengths add up to the shot's exactly."""
-    black = av.VideoFrame.from_ndarray(np.zeros((size[1], size[0], 3), np.uint8)).reformat(format="yuv420p")
-    at_us, fitter = shot.span.start_us, None
+def upright_frames(shot: Shot, limit: Size, reach_us: int = 0) -> Iterator[TimedFrame]:
+    """All of one size that fits the limit, from a while before the shot to a while after. Nothing is blacked out."""
+    size, kind = None, None
     with _opened(shot) as reader:
-        for frame, start_us, end_us in _frames(reader, shot.span):
-            fitter = fitter or _fitter(frame, fitted(reader.size_of(frame), size, multiple=2), size)
-            until_us = shot.span.end_us if end_us > shot.span.end_us - ROUNDING_US else end_us
-            yield _filtered(fitter, frame) if shot.shows(start_us, end_us) else black, until_us - at_us
-            at_us = until_us
+        for frame, start_us, end_us in _frames(
+            reader, max(shot.span.start_us - reach_us, 0), shot.span.end_us + reach_us
+        ):
+            size = size or fitted(reader.size_of(frame), limit, multiple=2)
+            if kind != (kind := (frame.width, frame.height, frame.format.name)):  # a recorder's input can change
+                scale = ("scale", "{}:{}:out_range=tv".format(*size))
+                tidy = ("format", "yuv420p"), ("setsar", "1"), ("sidedata", "delete")
+                fit = Filters(frame, *_TURNS[quarter_turns(frame)], scale, *tidy)
+            yield fit(frame), start_us, end_us
 
 
-def _frames(reader: FrameReader, span: Span) -> Iterator[TimedFrame]:
-    """The frames that are on screen during a span."""
-    for shown in reader.play_from(span.start_us):
-        end_us = shown.end_us or max(span.end_us, shown.start_us + 1)
+class Filters:
+    """A chain of FFmpeg's filters, for frames like the one given."""
+
+    def __init__(self, frame: av.VideoFrame, *filters: tuple[str, str]) -> None:
+        self._graph = graph = Graph()
+        source = graph.add_buffer(
+            width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base
+        )
+        graph.link_nodes(source, *(graph.add(*each) for each in filters), graph.add("buffersink")).configure()
+
+    def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
+        self._graph.vpush(frame)
+        return self._graph.vpull()
+
+
+def _frames(reader: FrameReader, start_us: int, until_us: int) -> Iterator[TimedFrame]:
+    """The frames that are on screen between two times."""
+    for shown in reader.play_from(start_us):
+        end_us = shown.end_us or max(until_us, shown.start_us + 1)
         yield shown.frame, shown.start_us, end_us
-        if end_us > span.end_us - ROUNDING_US:
+        if end_us > until_us - ROUNDING_US:
             return
 
 
 @contextmanager
 def _opened(shot: Shot) -> Iterator[FrameReader]:
     """Only the index and the wanted frames are read. FFmpeg is given bytes, and never an address."""
+    assert shot.file
     try:
         with (
             files.stream(shot.file) as content,
-            av.open(content, "r", "mp4", container_options=_NO_PROTOCOLS, metadata_errors="ignore") as container,
+            av.open(content, "r", container_options=_ONLY_ITS_BYTES, metadata_errors="ignore") as container,
         ):
-            yield FrameReader(container, picture_stream(container, shot.file))
+            yield FrameReader(container, picture_stream(container, shot.file), shot.origin_us)
     except FileNotFoundError as error:
         raise VideoError(f"{shot.file.name} does not exist.") from error
     except av.FFmpegError as error:
@@ -93,24 +141,3 @@ def _opened(shot: Shot) -> Iterator[FrameReader]:
 def _shrunk(size: Size, limit: Size) -> Size:
     """With even sides, which H.264 needs."""
     return fitted(size, (min(size[0], limit[0]), min(size[1], limit[1])), multiple=2)
-
-
-def _fitter(frame: av.VideoFrame, size: Size, canvas: Size) -> Graph:
-    """Turns frames like this one upright, scales them to a size, and centres them on a black canvas."""
-    graph = Graph()
-    filters = [
-        *_TURNS[quarter_turns(frame)],
-        ("scale", "{}:{}:out_range=tv".format(*size)),
-        ("format", "yuv420p"),
-        ("pad", "{}:{}:-1:-1".format(*canvas)),
-        ("setsar", "1"),
-        ("sidedata", "delete"),
-    ]
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)
-    graph.link_nodes(source, *(graph.add(*each) for each in filters), graph.add("buffersink")).configure()
-    return graph
-
-
-def _filtered(graph: Graph, frame: av.VideoFrame) -> av.VideoFrame:
-    graph.vpush(frame)
-    return graph.vpull()

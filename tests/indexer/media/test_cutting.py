@@ -31,7 +31,11 @@ def test_a_cut_holds_exactly_the_frames_on_screen_with_the_hidden_ones_black(tmp
     def on_screen(span):
         return range(span.start_us // FRAME, -(-span.end_us // FRAME))
 
-    cut([Shot(numbered_video(4, tag), span, [hidden]) for tag, (span, hidden) in enumerate(pairs)], tmp_path / "a.mp4")
+    cut(
+        [Shot(numbered_video(4, tag), span, [hidden]) for tag, (span, hidden) in enumerate(pairs)],
+        tmp_path / "a.mp4",
+        screen=False,
+    )
     assert frames(tmp_path / "a.mp4") == [
         None if index in on_screen(hidden) else (tag, index)
         for tag, (span, hidden) in enumerate(pairs)
@@ -44,7 +48,7 @@ def test_a_cut_holds_exactly_the_frames_on_screen_with_the_hidden_ones_black(tmp
 def test_a_hidden_frame_stays_hidden_however_long_it_is_on_screen(tmp_path):
     sparse = converted(tmp_path, "-vf", "select='not(mod(n,25))'", "-fps_mode", "vfr")
     shot = Shot(sparse, Span(1, 1_500_000, 3_020_000), [Span(1, 900_000, 1_100_000)])
-    cut([shot], tmp_path / "a.mp4")
+    cut([shot], tmp_path / "a.mp4", screen=False)
     assert frames(tmp_path / "a.mp4") == [None, (0, 50), (0, 75)]
     assert still(shot, (320, 180)) is None
 
@@ -65,7 +69,7 @@ def test_a_cut_and_a_still_look_as_their_source_does_in_a_player(tmp_path, degre
         return np.frombuffer(raw, np.uint8).astype(int)
 
     source = rotate(converted(tmp_path, "-vf", filters), degrees, tmp_path / "turned.mp4")
-    cut([Shot(source, Span(1, 0, SECOND), [])], tmp_path / "a.mp4")
+    cut([Shot(source, Span(1, 0, SECOND), [])], tmp_path / "a.mp4", screen=False)
     with av.open(tmp_path / "a.mp4") as container:
         assert (container.streams.video[0].width, container.streams.video[0].height) == size
     assert np.abs(shown(tmp_path / "a.mp4") - shown(source)).mean() < 3
@@ -77,7 +81,7 @@ def test_a_cut_and_a_still_look_as_their_source_does_in_a_player(tmp_path, degre
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_cut_has_the_size_of_its_largest_shot_and_the_others_fill_it(tmp_path, order):
     larger, span = converted(tmp_path, "-vf", "scale=640:360"), Span(1, SECOND, SECOND + FRAME)
-    cut([Shot(numbered_video(4, 1), span, []), Shot(larger, span, [])][::order], tmp_path / "a.mp4")
+    cut([Shot(numbered_video(4, 1), span, []), Shot(larger, span, [])][::order], tmp_path / "a.mp4", screen=False)
     assert frames(tmp_path / "a.mp4") == [(1, 25), (0, 25)][::order]
     with av.open(tmp_path / "a.mp4") as container:
         assert (container.streams.video[0].width, container.streams.video[0].height) == (640, 360)

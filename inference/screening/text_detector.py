@@ -1,0 +1,81 @@
+"""Where a picture has lines of text, by PP-OCR's detection network. No network that reads them is ever loaded."""
+
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image as Pillow
+
+from inference.screening.covers import WHOLE_PICTURE, Box
+from inference.video.decoders import core_count
+from inference.video.frames import Image
+
+WEIGHTS = "rapidocr/models/PP-OCRv6_det_small.onnx"
+STRIDE = 32  # of the network, in pixels
+# A smaller picture is enlarged first, since the network misses lines that are only a few pixels high.
+MIN_HEIGHT, MAX_ZOOM = 384, 2
+MAX_THREADS = 4
+# Probabilities: from which a pixel is part of a line, and the mean from which a line counts, alone or beside another.
+TEXT_PIXEL, SURE, LIKELY = 0.25, 0.8, 0.5
+# The network takes the scope's round view for a huge letter, and marks brand names on instruments, which lie askew.
+MAX_THICKNESS = 0.1  # of the picture's height
+MIN_ELONGATION = 3
+MIN_FILL = 0.55  # of the upright box around a line
+
+
+def lines_in(image: Image, region: Box = WHOLE_PICTURE) -> list[Box]:
+    """A box around each line, with room to spare. The cost grows with the region's area."""
+    from scipy import ndimage  # here, like the runtime, since every command loads this module and few use it
+
+    rows, columns = region.pixels(image)
+    region, height = Box.around(rows, columns, image), min(image.shape[:2])
+    zoom = min(max(MIN_HEIGHT / height, 1), MAX_ZOOM)
+    probability = _probability(image[rows, columns], zoom)
+    labels, _ = ndimage.label(probability > TEXT_PIXEL)
+    sure, likely = [], []
+    for label, place in enumerate(ndimage.find_objects(labels), 1):
+        core = labels[place] == label
+        thickness, confidence = int(core.sum()) / max(core.shape), probability[place][core].mean()
+        if confidence >= LIKELY and 2 <= thickness <= MAX_THICKNESS * height * zoom:
+            is_line = max(core.shape) >= MIN_ELONGATION * min(core.shape) and core.mean() >= MIN_FILL
+            box = _within(region, _with_room(place, thickness, labels))
+            (sure if is_line and confidence >= SURE else likely).append(box)
+    return sure + [box for box in likely if any((box & line).area and box.area < 2 * line.area for line in sure)]
+
+
+def _with_room(place: tuple[slice, slice], thickness: float, picture: NDArray[Any]) -> Box:
+    """The network marks only a line's core, and may pass over a faint letter at either end."""
+    rows, columns = place
+    down, across = round(0.8 * thickness) + 2, round(3 * thickness)
+    if rows.stop - rows.start > columns.stop - columns.start:
+        down, across = across, down
+    rows, columns = slice(rows.start - down, rows.stop + down), slice(columns.start - across, columns.stop + across)
+    return Box.around(rows, columns, picture)
+
+
+def _within(region: Box, box: Box) -> Box:
+    width, height = region.right - region.left, region.bottom - region.top
+    left, right = (region.left + side * width for side in (box.left, box.right))
+    top, bottom = (region.top + side * height for side in (box.top, box.bottom))
+    return Box(*(round(float(side), 4) for side in (left, top, right, bottom))) & WHOLE_PICTURE
+
+
+def _probability(image: Image, zoom: float) -> NDArray[np.float32]:
+    height, width = (max(round(side * zoom / STRIDE), 1) * STRIDE for side in image.shape[:2])
+    resized = np.asarray(Pillow.fromarray(image).resize((width, height), Pillow.Resampling.BICUBIC), np.float32)
+    blue_green_red = resized.transpose(2, 0, 1)[None, ::-1]
+    return np.asarray(_network().run(None, {"x": blue_green_red / 127.5 - 1})[0][0, 0])
+
+
+@cache
+def _network() -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(core_count(), MAX_THREADS)
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the encoder needs those cores
+    options.enable_cpu_mem_arena = False  # which would keep the most that any picture has needed
+    weights = str(distribution("rapidocr").locate_file(WEIGHTS))
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
