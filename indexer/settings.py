@@ -161,6 +161,7 @@ CHORES = {
     "sweeper": [
         "indexer.jobs.sweeper.sweep",
         "indexer.training.retraining.queue_due_retraining",
+        "indexer.privacy.screening.queue_backlog",
         "indexer.sharing.downloads.discard_expired",
         "indexer.ingest.uploads.discard_expired",
         "indexer.ingest.replacing.discard_expired",
@@ -176,6 +177,7 @@ CHORES = {
     ],
     # As often, but not after commands, which should not wait for a bucket.
     "housekeeping": [
+        "indexer.exports.archives.discard_expired",
         "indexer.operations.leftovers.purge_deleted_files",
     ],
 }

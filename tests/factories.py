@@ -10,6 +10,7 @@ from tempfile import mkdtemp
 import av
 import numpy as np
 from django.conf import settings
+from django.utils import timezone
 from rest_framework.test import APIClient
 
 from annotations import timelines
@@ -22,8 +23,9 @@ from indexer.features.grid import SampleGrid
 from indexer.jobs import runner
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
-from indexer.models import Job
+from indexer.models import Job, Viewing
 from indexer.prelabelling import prelabels
+from indexer.privacy import viewing
 from inference.decoding.evidence import Evidence
 from inference.progress import silent
 from tests.inference.cases import flat_chain
@@ -130,6 +132,14 @@ def edit(case, user, spans, **options):
     return timelines.save_edit(case, user, content, **{"base": case.current_revision, **options})[0]
 
 
+def watch(case, user, until=None):
+    """As if they had played the case in the editor, to its end or to this second."""
+    layout = case.layout()
+    viewing.record(case, user, [])
+    Viewing.objects.filter(user=user).update(busy_until=timezone.now() - viewing.LONGEST_SILENCE)
+    viewing.record(case, user, layout.between(0, round(until * SECOND) if until else layout.duration_us))
+
+
 def store_prelabel(case, spans, strength=3.0):
     """Pre-labels a case as if a model's evidence had favoured these (start, end, "A.B.C"), in whole seconds.
 
@@ -159,6 +169,7 @@ def make_one_of_everything(project):
         "downloads": project.downloads.create(owner=collection.owner),
         "uploads": project.uploads.create(user=collection.owner, name="a.mp4", length=1),
         "folders": project.allowed_folders.create(path="/nowhere"),
+        "rectangles": project.rectangles.create(left=0, top=0, right=0.1, bottom=0.1),
         "projects": project,
         "cases": case,
         "parts": case.parts.get(),

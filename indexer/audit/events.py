@@ -46,7 +46,8 @@ EVENTS: dict[str, Event | None] = {
         /api/cases/{}/suggestions/ /api/cases/{}/workspace/ /api/parts/{}/thumbnails/ /api/parts/{}/video/
         /api/revisions/{}/ /api/collections/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/models/{}/""",
     ),
-    **_each(VIEWED, "POST", "/api/cases/{}/guidance/ /api/cases/{}/editing-time/"),
+    **_each(VIEWED, "POST", "/api/cases/{}/guidance/ /api/cases/{}/editing-time/ /api/cases/{}/watched/"),
+    **_each(VIEWED, "GET", "/api/cases/{}/screening/ /api/cases/{}/rectangles/ /api/cases/{}/watched/"),
     # Projects and people
     "POST /api/projects/": Event(Kind.ADDED, "a project"),
     "PUT /api/projects/{}/": Event(Kind.CHANGED, "the settings of {}"),
@@ -91,6 +92,10 @@ EVENTS: dict[str, Event | None] = {
     "GET /api/source-exports/{}/": Event(Kind.DOWNLOADED),
     "POST /api/projects/{}/datasets/": Event(Kind.STARTED, "the export of a data set"),
     "GET /api/jobs/{}/dataset/": Event(Kind.DOWNLOADED, "the data set of {}"),
+    # Privacy
+    "POST /api/cases/{}/screening/": Event(Kind.STARTED, "screening {}"),
+    "POST /api/cases/{}/rectangles/": Event(Kind.ADDED, "a rectangle"),
+    "DELETE /api/rectangles/{}/": Event(Kind.DELETED, "a rectangle"),
     # The library
     "PUT /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),
     "PATCH /api/cases/{}/details/": Event(Kind.CHANGED, "the details of {}"),

@@ -20,7 +20,17 @@ from annotations.models import Case, Comment, EventType, Label, Part, Project, R
 from annotations.projects import user_named
 from annotations.signals import access_changed
 from indexer.audit.events import EVENTS, Event
-from indexer.models import AllowedFolder, Clip, Collection, Download, Job, LogEntry, ModelVersion, ReplacedVideo
+from indexer.models import (
+    AllowedFolder,
+    Clip,
+    Collection,
+    Download,
+    Job,
+    LogEntry,
+    ModelVersion,
+    Rectangle,
+    ReplacedVideo,
+)
 
 Kind = LogEntry.Kind
 
@@ -37,6 +47,7 @@ SUBJECTS: dict[str, tuple[Any, str, str]] = {
     "event-types": (EventType, "the event type", "name"),
     "source-exports": (SourceExport, "the original export", "name"),
     "folders": (AllowedFolder, "the permission to read", "path"),
+    "rectangles": (Rectangle, "rectangle", "pk"),
     "collections": (Collection, "the collection", "name"),
     "clips": (Clip, "a clip in the collection", "collection__name"),
     "downloads": (Download, "download", "pk"),

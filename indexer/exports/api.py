@@ -8,12 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
+from annotations.errors import Refusal
 from annotations.models import Role
 from indexer.exports import archives
 from indexer.exports.formats import FORMATS
 from indexer.exports.jobs import DATASET, DatasetOptions
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
+from indexer.library.filters import MAX_ID
 from indexer.media.serving import send_attachment
 from indexer.models import Job
 
@@ -21,6 +23,7 @@ from indexer.models import Job
 class DatasetSerializer(serializers.Serializer[Any]):
     format = serializers.ChoiceField(list(FORMATS))
     frame_rate = serializers.FloatField(allow_null=True, default=None, help_text="In place of each video's own.")
+    case = serializers.IntegerField(min_value=1, max_value=MAX_ID, required=False, help_text="For a video.")
 
     def to_internal_value(self, data: Any) -> Any:
         is_left_empty = isinstance(data, dict) and data.get("frame_rate") == ""
@@ -30,9 +33,14 @@ class DatasetSerializer(serializers.Serializer[Any]):
 class Datasets(ScopedView):
     @extend_schema(request=DatasetSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Makes a zip of per-frame labels, or of microclips with their label table. For admins."""
-        project = self.project(Role.ADMIN)
-        return accepted(enqueue(DATASET, project, DatasetOptions(**self.valid(DatasetSerializer)), user=self.user))
+        """Makes a zip of per-frame labels or of microclips, or one case's de-identified video. For admins."""
+        project, options = self.project(Role.ADMIN), self.valid(DatasetSerializer)
+        case, kind = project.cases.filter(pk=(case_id := options.pop("case", None))).first(), FORMATS[options["format"]]
+        if kind.holds_one_case and not case:
+            raise Refusal("Choose one of this project's cases.")
+        if case_id and not kind.holds_one_case:
+            raise Refusal("This format is made from the whole project, so it takes no case.")
+        return accepted(enqueue(DATASET, project, DatasetOptions(**options), case=case, user=self.user))
 
 
 class DatasetFile(ScopedView):
@@ -41,9 +49,9 @@ class DatasetFile(ScopedView):
     def get_queryset(self) -> Any:
         return Job.objects.visible_to(self.user).filter(kind=DATASET.name)
 
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, (200, "video/mp4"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
-        """The zip that a job made. For admins. Taking microclips is logged."""
+        """The file that a job made. For admins. Taking video is logged."""
         job = self.get_object()
         job.project.require(self.user, Role.ADMIN)
         file = archives.release(job, self.user)

@@ -1,21 +1,43 @@
 """What the data-set formats have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import IO, ClassVar
+from pathlib import Path
+from typing import IO, ClassVar, Protocol
 
-from annotations.models import Project
+from annotations.models import Case, Project
+from annotations.segments import Span
+from indexer.media.shots import Cue
+from indexer.privacy.visibility import Visibility
 from inference.progress import Progress
+
+
+class Cut(Protocol):
+    """`indexer.privacy.outgoing.cut`. Formats are handed it, because the web process lists them and has no torch."""
+
+    def __call__(
+        self,
+        pieces: Sequence[tuple[Visibility, Span]],
+        target: Path,
+        progress: Progress,
+        *,
+        chapters: Sequence[Cue] = (),
+        true_size: bool = False,
+    ) -> None: ...
 
 
 @dataclass
 class DataSet(ABC):
-    """A zip file made from the named cases or, with no names, from all those that can be used."""
+    """A file made from the named cases or, with no names, from all those that can be used."""
 
     project: Project
     case_names: list[str]
     timeline: str = "current"
     frame_rate: float | None = None
+
+    suffix: ClassVar[str] = "zip"
+    holds_one_case: ClassVar[bool] = False
 
     # For its form on the Exports page.
     title: ClassVar[str]
@@ -25,7 +47,7 @@ class DataSet(ABC):
     do_not_call_in_templates = True  # which are given the class, and would make an instance of it
 
     @abstractmethod
-    def write(self, target: IO[bytes], progress: Progress) -> None: ...
+    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None: ...
 
     @property
     @abstractmethod
@@ -33,8 +55,13 @@ class DataSet(ABC):
         """What it holds, for the person who asked for it."""
 
     @property
+    def shown_cases(self) -> list[Case]:
+        """For a set with video in it. They are screened before it is written."""
+        return []
+
+    @property
     def fingerprint(self) -> str | None:
-        """For a set with video in it. A zip may be downloaded only while this is what it was when the zip was made."""
+        """For a set with video in it. Its file may be downloaded only while this is what it was when that was made."""
         return None
 
     @property

@@ -3,8 +3,10 @@
 from indexer.exports.data_set import DataSet
 from indexer.exports.frames import FrameLabels
 from indexer.exports.microclips import MicroclipSet
+from indexer.exports.whole_video import WholeVideo
 
 FORMATS: dict[str, type[DataSet]] = {
     "frames": FrameLabels,
     "microclips": MicroclipSet,
+    "video": WholeVideo,
 }

@@ -16,7 +16,7 @@ from annotations.formats.spreadsheets import inert, seconds
 from annotations.models import Part
 from annotations.segments import SECOND, Segment
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.exports.data_set import DataSet
+from indexer.exports.data_set import Cut, DataSet
 from indexer.media.sources import verified_path
 from inference.progress import Progress
 from inference.video.probing import index_packets
@@ -34,7 +34,7 @@ class FrameLabels(DataSet):
     def summary(self) -> str:
         return "A label for each frame of each labelled case."
 
-    def write(self, target: IO[bytes], progress: Progress) -> None:
+    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None:
         check_rate(self.frame_rate)
         taxonomy = Taxonomy(self.project)
         cases = exports.select(taxonomy, self.case_names, self.timeline)

@@ -13,7 +13,7 @@ class DatasetOptions(Options, frozen=True):
 
 class DatasetResult(Struct, omit_defaults=True):
     summary: str
-    fingerprint: str | None = None  # of what microclips were cut from
+    fingerprint: str | None = None  # of what its video was cut from
 
 
 DATASET = JobKind(
@@ -22,7 +22,7 @@ DATASET = JobKind(
     queue="cpu",
     options=DatasetOptions,
     result=DatasetResult,
-    handler="indexer.exports.archives.run",
+    handler="indexer.exports.making.run",
     answers_repeat=if_just_asked,
     admins_only=True,
     template="exports/dataset_job.html",

@@ -9,6 +9,7 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import IO
 from zipfile import ZipFile, ZipInfo
@@ -18,10 +19,9 @@ from annotations.errors import Refusal
 from annotations.formats.spreadsheets import inert, seconds
 from annotations.models import Case, Label
 from annotations.projects import find_case
-from annotations.segments import SECOND, Span, clock
+from annotations.segments import SECOND, Segment, Span, clock
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.exports.data_set import DataSet
-from indexer.media import cutting
+from indexer.exports.data_set import Cut, DataSet
 from indexer.privacy.visibility import Visibility
 from indexer.storage import drafts
 from inference.progress import Progress, within
@@ -54,62 +54,76 @@ class MicroclipSet(DataSet):
     title = "Training set of microclips"
     description = (
         "Clips of up to 30 seconds from imported and approved timelines, with a table of their labels. They carry no "
-        "sound, metadata or names, and nothing that is out of body or has not been checked for it. Text that a "
-        "recorder burned into the picture stays."
+        "sound, metadata or names, what is out of body is left out, and text is covered."
     )
     button = "Export microclips"
 
     def __post_init__(self) -> None:
         if self.timeline != "current":
             raise Refusal("Microclips are cut from imported and approved timelines only.")
-        self._taxonomy, self._labelled_us = Taxonomy(self.project), 0
+        self._taxonomy = Taxonomy(self.project)
         named = [find_case(self.project, name) for name in dict.fromkeys(self.case_names)]
         if untrusted := next((case for case in named if not case.trusted_revision_id), None):
             raise Refusal(f"{untrusted} has no imported or approved timeline.")
-        self.clips = [clip for case in named or self.project.cases.all() for clip in self._clips_of(case)]
+        self._cases = named or list(self.project.cases.exclude(trusted_revision=None))
+
+    @property
+    def shown_cases(self) -> list[Case]:
+        return self._cases
+
+    @cached_property
+    def clips(self) -> list[Microclip]:
+        return list(self._clips())
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that decides which frames the set holds, or their labels."""
-        facts = [(clip.visibility.video_hash(clip.span.part), clip.span, str(clip.label)) for clip in self.clips]
+        # Not `clips`, since cutting them may have hidden more.
+        facts = [(clip.visibility.facts([clip.span]), str(clip.label)) for clip in self._clips()]
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
     @property
     def disclosure(self) -> str:
-        return ", ".join(dict.fromkeys(f"{clip.visibility.case} as {clip.case}" for clip in self.clips))
+        return ", ".join(dict.fromkeys(f"{clip.visibility.case.name} as {clip.case}" for clip in self.clips))
 
     @property
     def summary(self) -> str:
         kept_us = sum(clip.span.duration_us for clip in self.clips)
+        labelled_us = sum(segment.duration_us for _, segment in self._labelled)
         return (
             f"{len(self.clips)} clips, {clock(kept_us)} in all. Left out as out of body or near it, not checked for "
-            f"that (as in a phase without such a label), or under half a second: {clock(self._labelled_us - kept_us)}."
+            f"that, or under half a second: {clock(labelled_us - kept_us)}."
         )
 
-    def write(self, target: IO[bytes], progress: Progress) -> None:
-        if not self._labelled_us:
+    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None:
+        if not self._labelled:
             raise Refusal("No imported or approved timeline has its video.")
         if not self.clips:
             raise Refusal(
-                "None of this video has been checked for out-of-body frames, so none may leave. On the Taxonomy page, "
-                "give each phase a label flagged out of body. Then mark any such stretches, and approve the cases."
+                "All of this video is out of body, or has been checked by neither the detector nor a person, so none "
+                "may leave. Where the detector is off, play a case in the editor and approve it."
             )
         with ZipFile(target, "w") as archive, drafts.folder() as folder:
             archive.writestr(ZipInfo("labels.csv"), self._table())
             for index, clip in enumerate(self.clips):
                 share = within(progress, index / len(self.clips), (index + 1) / len(self.clips))
-                playback, file = clip.visibility.playbacks[clip.span.part], folder / "clip.mp4"
-                playback.make_playable(within(share, 0, 0))
-                cutting.cut(clip.visibility.shots([clip.span]), file, progress=share)
+                cut([(clip.visibility, clip.span)], file := folder / "clip.mp4", share)
                 archive.writestr(ZipInfo(clip.name), file.read_bytes())
 
-    def _clips_of(self, case: Case) -> Iterator[Microclip]:
-        if not case.trusted_revision:
-            return
-        visibility = Visibility(case, self._taxonomy)
-        segments = timelines.read(case.trusted_revision, visibility.layout, self._taxonomy).segments
-        for segment in (segment for segment in segments if segment.part in visibility.playbacks):
-            self._labelled_us += segment.duration_us
+    @cached_property
+    def _labelled(self) -> list[tuple[Visibility, Segment]]:
+        """The trusted segments that have video."""
+        found = []
+        for case in self._cases:
+            case.refresh_from_db()  # screening may have taken a while
+            if case.trusted_revision:
+                visibility = Visibility(case, self._taxonomy)
+                segments = timelines.read(case.trusted_revision, visibility.layout, self._taxonomy).segments
+                found += [(visibility, segment) for segment in segments if segment.part in visibility.playbacks]
+        return found
+
+    def _clips(self) -> Iterator[Microclip]:
+        for visibility, segment in self._labelled:
             for span in (span for span in visibility.cleared([segment]) if span.duration_us >= SHORTEST_US):
                 count = math.ceil(span.duration_us / LONGEST_US)
                 edges = [span.start_us + span.duration_us * step // count for step in range(count + 1)]

@@ -7,4 +7,9 @@ from indexer.exports.formats import FORMATS
 
 def exports(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
-    return project_page(request, project, "exports/exports.html", timeline_formats=TIMELINE_FORMATS, data_sets=FORMATS)
+    context = {
+        "timeline_formats": TIMELINE_FORMATS,
+        "data_sets": FORMATS,
+        "cases_with_video": project.cases.filter(parts__video__isnull=False).distinct(),
+    }
+    return project_page(request, project, "exports/exports.html", **context)

@@ -68,7 +68,7 @@ class PreviewFrame(MediaView):
     @extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int, seconds: int) -> FileResponse:
         """A generated frame, marked as such. It is kept for a week."""
-        return send_file(request._request, generated_frames.frame_file(self.get_object(), seconds), "image/jpeg")
+        return send_file(request._request, generated_frames.released_frame(self.get_object(), seconds), "image/jpeg")
 
 
 class ForecasterSerializer(serializers.ModelSerializer[Forecaster]):

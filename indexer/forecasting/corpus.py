@@ -10,6 +10,7 @@ from annotations.models import Case, Project
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.case_features import CaseFeatures
 from indexer.features.learnable import learnable_cases
+from indexer.forecasting.generators import Concealed
 from indexer.forecasting.seconds import CaseSeconds
 from inference.features.spec import FeatureSpec
 from inference.forecast.case_video import CaseVideo
@@ -40,6 +41,11 @@ class Corpus:
             each if each.features.size else replace(each, features=np.zeros((len(each.labels), width), np.float16))
             for each in recordings
         ]
+
+    def concealed(self, recordings: list[Recording]) -> dict[str, Any]:
+        """What `case_videos` leaves out of these, as `PreviewGenerator.concealed` holds it."""
+        cases = (self._cases[recording.name] for recording in recordings)
+        return {str(each.case.pk): Concealed.of(each.visibility).as_json() for each in cases}
 
     def case_videos(self) -> list[CaseVideo]:
         """The cases that have labelled video from inside the body."""

@@ -26,6 +26,7 @@ class GeneratedFrame(Struct):
 
 class ForecastResult(Outlook):
     frames: list[GeneratedFrame] = []
+    source: str = ""  # see `generated_frames.source_of`
 
 
 class PictureTrainingOptions(Options, frozen=True):

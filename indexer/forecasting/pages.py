@@ -4,6 +4,7 @@ from django.http import HttpResponse
 
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.taxonomy.paths import LEVEL_NAMES
+from indexer.forecasting import generators
 from indexer.jobs.shown import with_stand_ins
 
 Scores = dict[str, Any]
@@ -11,7 +12,7 @@ Scores = dict[str, Any]
 
 def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
-    ranked, generator = list(project.forecasters.ranked()), project.preview_generators.first()
+    ranked, generator = list(project.forecasters.ranked()), generators.in_use(project)
     asked = (each for each in ranked if str(each.number) == request.GET.get("forecaster"))
     shown = next(asked, ranked[0] if ranked else None)
     if generator:
@@ -25,6 +26,7 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
             for horizon, row in (shown.scores if shown else {}).get("horizons", {}).items()
         ],
         "generator": generator,
+        "withdrawn": not generator and project.preview_generators.exists(),
         "generator_scores": [
             (horizon, _paper_rows({"DM": row["dm"], "DM with VG": row["dm_with_vg"], **_baselines(row["dm"])}))
             for horizon, row in drawn.items()

@@ -3,12 +3,14 @@
 Both take the cases of the forecasters in use, and keep one in five of those with video back to be scored on.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from annotations.errors import Refusal
 from indexer.forecasting import choosing
 from indexer.forecasting.compact_training import store, summary
 from indexer.forecasting.corpus import Corpus
+from indexer.forecasting.generators import is_outdated
 from indexer.forecasting.jobs import (
     TRAIN_GENERATOR,
     TRAIN_VLM,
@@ -18,6 +20,8 @@ from indexer.forecasting.jobs import (
 )
 from indexer.jobs.effects import publishing, taking_effect
 from indexer.models import Forecaster, Job, PreviewGenerator
+from indexer.privacy import screening
+from indexer.storage import removal
 from inference.devices import best_device
 from inference.features.spec import FeatureSpec
 from inference.forecast import sampled_scoring
@@ -57,10 +61,13 @@ class PictureSplit:
         self.schedule = choosing.load_compact(self.compact.folder).schedule
         self.spec = FeatureSpec(**self.compact.feature_spec)
         others = job.project.cases.exclude(pk__in=self.compact.training_revisions.values("timeline__case"))
+        # A case that cannot be screened is hidden whole, so it teaches nothing.
+        with suppress(Refusal):
+            screening.screen(job.project.cases.exclude(pk__in=others), within(progress, 0, 0))
         self.corpus = Corpus(job.project, self.spec, progress, left_out=others)
         if not (videos := self.corpus.case_videos()):
             raise Refusal(
-                f"None of the cases that {self.compact} learned from has labelled video from inside the body."
+                f"None of the cases that {self.compact} learned from has labelled, screened video from inside the body."
             )
         self.held_out = videos[::HELD_OUT_EVERY] if hold_out and len(videos) > 1 else []
         self.videos = [video for video in videos if video not in self.held_out]
@@ -106,12 +113,16 @@ def make_generator(job: Job, options: PictureTrainingOptions, progress: Progress
         base, split.videos, split.corpus.tree, split.schedule, updates=updates, seed=split.seed, progress=training
     )
     row = PreviewGenerator(project=job.project, job=job, base=base, label_ids=split.corpus.label_ids, scores={})
+    row.concealed = split.corpus.concealed([video.recording for video in split.videos])
     if chosen := split.trials(balanced=True):
         team = split.compact_team(with_frames=FRAMES in variants(split.recordings))
         scoring = within(progress, 0.6, 1)
         row.scores = sampled_scoring.score_generation(team, generator, chosen, split.recordings, scoring, perception)
     generator.save(row.folder, split.provenance | {"scores": row.scores})
+    outdated = list(filter(is_outdated, job.project.preview_generators.all()))
     with publishing(row.folder), taking_effect(job):
+        removal.discard(*(each.folder for each in outdated))
+        PreviewGenerator.objects.filter(pk__in=[each.pk for each in outdated]).delete()
         row.save()
         row.training_revisions.set(split.provenance["training_revisions"])
     return row

@@ -26,7 +26,11 @@ class Precedent(Struct):
     second: int  # where the step begins, in case time
     after: State
     page_url: str
-    video_url: str | None  # with the clip's span as a media fragment
+    video_url: str | None  # with the clip's span as a media fragment; only if nothing in it is hidden or covered
+    case_id: int
+    start: int  # of the clip, in seconds of case time
+    end: int
+    has_video: bool
 
 
 class SimilarClips(Struct):
@@ -78,7 +82,12 @@ def _clip(other: CaseSeconds, onset: int, before: int) -> Precedent:
     video_url = None
     for video in other.videos:
         offset, own = other.layout.offsets[video.pk] / SECOND, other.within(other.whole(video))
-        if own.start <= onset < own.stop and other.showable[first : last + 1].all() and Playback(video).playable:
+        if not own.start <= onset < own.stop:
+            continue
+        clip, visibility = other.layout.between(first * SECOND, last * SECOND), other.visibility
+        is_plain = other.showable[first : last + 1].all() and not any(map(visibility.covers, clip))
+        if is_plain and Playback(video).playable:
             video_url = f"{reverse('part-video', args=[video.pk])}#t={max(first - offset, 0):.2f},{last - offset:.2f}"
     page_url = f"{other.case.get_absolute_url()}?t={first}"
-    return Precedent(other.case.name, onset, state(other.taxonomy, before), page_url, video_url)
+    after = state(other.taxonomy, before)
+    return Precedent(str(other.case), onset, after, page_url, video_url, other.case.pk, first, last, bool(other.videos))

@@ -8,8 +8,8 @@ from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.case_features import CaseFeatures
 from indexer.features.label_classes import classes_by_label
-from indexer.forecasting import choosing, outlook
-from indexer.forecasting.generated_frames import frame_file, require_picture
+from indexer.forecasting import choosing, generators, outlook
+from indexer.forecasting.generated_frames import frame_file, require_picture, source_of
 from indexer.forecasting.jobs import FORECAST, ForecastOptions, ForecastResult, GeneratedFrame, PictureTrainingOptions
 from indexer.forecasting.picture_training import make_generator
 from indexer.forecasting.seconds import CaseSeconds
@@ -38,12 +38,13 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
         CaseFeatures(job.case, spec).features(within(progress, 0, 0.1))
     video = seconds.case_video(outlook.recording_for(forecaster, seconds, second))
 
-    generator, states = None, None
+    generator, states, source = None, None, ""
     if options.previews:
-        row = job.project.preview_generators.first() or make_generator(
+        row = generators.in_use(job.project) or make_generator(
             job, PictureTrainingOptions(), within(progress, 0.1, 0.7), scored=False
         )
         generator, classes = FrameGenerator.load(files.fetch(row.folder)), classes_by_label(row.label_ids, taxonomy)
+        source = source_of(seconds.visibility, second, row)
         states = [classes.get(taxonomy.resolve(label_id)) for label_id in forecaster.label_ids]
 
     team = _team(forecaster)
@@ -55,10 +56,10 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
         step_results.append(step_result)
         if generator:
             frames.append(_store_frame(job, step_result, forecaster, taxonomy))
-            Job.objects.filter(pk=job.pk).update(result={"frames": list(map(as_json, frames))})
+            Job.objects.filter(pk=job.pk).update(result={"frames": list(map(as_json, frames)), "source": source})
     forecast = at_horizons(step_results, team.schedule)[0]
     found = outlook.outlook(seconds, second, forecaster, team.schedule.horizons, forecast)
-    return ForecastResult(**msgspec.structs.asdict(found), frames=frames)
+    return ForecastResult(**msgspec.structs.asdict(found), frames=frames, source=source)
 
 
 def _team(forecaster: Forecaster) -> Team:

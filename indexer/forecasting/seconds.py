@@ -71,15 +71,24 @@ class CaseSeconds:
         return Recording(self.case.name, features, labels)
 
     @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.case, self.taxonomy)
+
+    @cached_property
     def showable(self) -> NDArray[np.bool_]:
-        """The seconds with video that this revision does not flag as out of body, and that a download would show."""
-        flagged = [each for each in self.content.segments if self.taxonomy.labels[each.label].out_of_body]
-        outside = self.mask([*flagged, *Visibility(self.case, self.taxonomy).hidden])
+        """The seconds with video that this revision does not mark as out of body, and that a download would show."""
+        outside = self.mask([*self.visibility.testimony.marked_in(self.content), *self.visibility.hidden])
         return self.mask(map(self.whole, self.videos)) & ~outside
 
     def case_video(self, recording: Recording) -> CaseVideo:
         parts = [
-            VideoPart(verified_path(video), self.layout.start(span), self.layout.end(span), video.info["start_us"])
+            VideoPart(
+                verified_path(video),
+                self.layout.start(span),
+                self.layout.end(span),
+                video.info["start_us"],
+                self.visibility.covers(span),
+            )
             for video in self.videos
             for span in [self.whole(video)]
         ]

@@ -1,6 +1,8 @@
 """Running a job in this process, with a progress bar, as commands do."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
@@ -10,12 +12,21 @@ from annotations.models import Case, Project
 from indexer.jobs import runner
 from indexer.jobs.kinds import JobKind, OptionsT, as_json
 from indexer.models import Job
+from inference.progress import Progress
 
 
 def run_in_foreground(
     kind: JobKind[OptionsT, Any], project: Project, options: OptionsT, *, case: Case | None = None
 ) -> Job:
     job = project.jobs.create(kind=kind.name, case=case, options=as_json(options))
+    with progress_bar() as show:
+        runner.run(job.pk, show)
+    job.refresh_from_db()
+    return job
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
     style, pace = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}", 0.1 if sys.stderr.isatty() else 5
     with tqdm(total=1, leave=False, miniters=0, mininterval=pace, bar_format=style) as bar:
 
@@ -23,9 +34,7 @@ def run_in_foreground(
             bar.set_description_str(message, refresh=False)
             bar.update(min(fraction, 1) - bar.n)
 
-        runner.run(job.pk, show)
-    job.refresh_from_db()
-    return job
+        yield show
 
 
 def raise_if_failed(*jobs: Job) -> None:

@@ -116,15 +116,15 @@ class _InTheWay(Exception):
 
 
 def request(case: Case, user: User | None) -> None:
-    """Queues what is missing. A pre-label that is on its way makes the thumbnails from its own frames."""
+    """Queues what is missing. A screening or pre-label that is on its way makes the thumbnails from its own frames."""
     playbacks = _playbacks(case)
-    wants_thumbnails = not (_awaits_prelabel(case) or all(each.has_thumbnails for each in playbacks))
+    wants_thumbnails = not (_awaits_decoding(case) or all(each.has_thumbnails for each in playbacks))
     if wants_thumbnails or not all(each.is_judged and each.playable for each in playbacks):
         enqueue(PLAYBACK, case.project, PlaybackOptions(), case=case, user=user)
 
 
 def after_prelabel(job: Job) -> None:
-    """One that failed, or found its features cached, has made no thumbnails."""
+    """Or after a screening. One that failed, or had nothing to decode, has made no thumbnails."""
     assert job.case
     if not all(each.has_thumbnails for each in _playbacks(job.case)):
         enqueue(PLAYBACK, job.project, PlaybackOptions(only_thumbnails=True), case=job.case, user=job.created_by)
@@ -138,7 +138,7 @@ def prepare(job: Job, options: PlaybackOptions, progress: Progress) -> PlaybackR
     steps: list[Callable[[Progress], None]] = []
     if not options.only_thumbnails:
         steps += [step for each in playbacks for step in (each.judge, each.make_playable)]
-    if not _awaits_prelabel(job.case):
+    if not _awaits_decoding(job.case):
         steps += [each.make_thumbnails for each in playbacks]
     failures = []
 
@@ -163,9 +163,9 @@ def _playbacks(case: Case) -> list[Playback]:
     return [Playback(video) for video in Video.objects.filter(part__case=case).order_by("part__position")]
 
 
-def _awaits_prelabel(case: Case) -> bool:
-    """By its stored name, since pre-labelling is built on this package."""
-    return case.jobs.filter(kind="prelabel", state__in=Job.UNFINISHED).exists()
+def _awaits_decoding(case: Case) -> bool:
+    """By their stored names, since those features are built on this package."""
+    return case.jobs.filter(kind__in=["screen", "prelabel"], state__in=Job.UNFINISHED).exists()
 
 
 def _make_way(job: Job) -> None:

@@ -1,9 +1,11 @@
-"""What pages other than the editor's player show of a case's video, without what is out of body."""
+"""What pages other than the editor's player show of a case's video: nothing hidden, and its text covered."""
 
+import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.urls import reverse
 from PIL import Image
@@ -14,24 +16,29 @@ from indexer.library.clips import spans_between
 from indexer.media import shots
 from indexer.media.playback import Playback
 from indexer.models import Video
+from indexer.privacy import findings
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
 from indexer.storage.removal import deriving_from
 from inference.errors import VideoError
+from inference.screening.covers import Cover, boxes_during, paint
 
 STILL_SIZE = (480, 270)
+LARGE_STILL_SIZE = (1280, 720)
 HIDDEN = "Out of body"
+UNSCREENED = "Not screened yet"
 NO_VIDEO = "No video"
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Part time of a video to play; or, without a `url`, the reason why there is nothing to show."""
+    """Part time of a video to play under its `covers`; or, without a `url`, the reason why there is nothing to show."""
 
     start_us: int
     end_us: int
     url: str | None = None
     reason: str | None = None
+    covers: list[Cover] = field(default_factory=list)
 
 
 def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
@@ -44,31 +51,35 @@ def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
         # The last hidden frame stays on screen until the next one comes.
         frame_us = round(SECOND / playback.info.frame_rate)
         shown = subtract([span], [Span(each.part, each.start_us, each.end_us + frame_us) for each in visibility.hidden])
-        own = [Piece(each.start_us, each.end_us, reverse("part-video", args=[span.part])) for each in shown]
-        own += [Piece(each.start_us, each.end_us, reason=HIDDEN) for each in subtract([span], shown)]
+        url, reason = reverse("part-video", args=[span.part]), _why_hidden(visibility, span.part)
+        # A player runs on for a moment before it stops.
+        own = [
+            Piece(each.start_us, each.end_us, url, covers=visibility.covers(_around(each, SECOND))) for each in shown
+        ]
+        own += [Piece(each.start_us, each.end_us, reason=reason) for each in subtract([span], shown)]
         pieces += sorted(own, key=lambda piece: piece.start_us)
     return pieces
 
 
-def still(case: Case, time_us: int) -> bytes | str:
+def still(case: Case, time_us: int, size: tuple[int, int] = STILL_SIZE) -> bytes | str:
     """A JPEG of the frame at a moment, or the reason why there is none."""
     visibility = Visibility(case)
-    moment = visibility.layout.between(time_us, time_us + 1)
-    if moment and not visibility.visible(moment):
-        return HIDDEN
-    playback = visibility.playbacks.get(moment[0].part) if moment else None
-    if not (playback and playback.playable):
+    moment = next(iter(visibility.layout.between(time_us, time_us + 1)), None)
+    if moment and not visibility.visible([moment]):
+        return _why_hidden(visibility, moment.part)
+    playback = visibility.playbacks.get(moment.part) if moment else None
+    if not (moment and playback and playback.playable):
         return NO_VIDEO
-    [shot] = visibility.shots(moment)
-    # A frame can last from a hidden stretch into this moment, so a change to the flags must miss the cache.
-    hidden_until = max((span.end_us for span in shot.hidden if span.end_us <= shot.span.start_us), default=0)
-    name = f"{shot.span.start_us}-{hidden_until}-{files.listing(shot.file)[shot.file]}.jpg"
+    shot = visibility.shot(moment)
+    # A frame can last long before and after this moment, so any change to the part's rules must miss the cache.
+    facts = repr((size, shot.hidden, shot.covers, shot.exempt, files.listing(playback.file)[playback.file]))
+    name = f"{moment.start_us}-{hashlib.sha256(facts.encode()).hexdigest()[:16]}.jpg"
     file = Path(settings.HOME.playback, playback.video.sha256, "stills", name)
     if files.exists(file):
         return files.fetch(file).read_bytes()
     with deriving_from(Video.objects.filter(pk=playback.video.pk)):
         try:
-            image = shots.still(shot, STILL_SIZE)
+            image = shots.still(shot, size, screen=not findings.is_generated(playback.video))
         except VideoError:
             return NO_VIDEO
         if image is None:
@@ -79,16 +90,29 @@ def still(case: Case, time_us: int) -> bytes | str:
 
 
 def thumbnails(playback: Playback) -> bytes:
-    """A part's sheet of thumbnails, with those that may be out of body blacked out."""
-    part = playback.video.part
-    sheet, hidden = playback.sheet, [span for span in Visibility(part.case).hidden if span.part == part.pk]
-    file = files.fetch(playback.thumbnails_file)
-    if not hidden:
+    """A part's sheet of thumbnails. Each is treated as every moment from which it may have been taken."""
+    part, sheet, file = playback.video.part, playback.sheet, files.fetch(playback.thumbnails_file)
+    visibility, whole = Visibility(part.case), Span(part.pk, 0, part.duration_us)
+    covers = visibility.covers(whole)
+    if not covers and visibility.visible([whole]) == [whole]:
         return file.read_bytes()
-    reach_us, result = sheet.interval_us, io.BytesIO()
     with Image.open(file) as image:
-        for index in range(sheet.count):
-            if any(span.start_us - reach_us <= sheet.middle_us(index) <= span.end_us + reach_us for span in hidden):
-                image.paste("black", sheet.box(index))
-        image.save(result, "JPEG", quality=80)
+        pixels = np.array(image)
+    for index in range(sheet.count):
+        left, top, right, bottom = sheet.box(index)
+        reach = _around(Span(part.pk, sheet.middle_us(index), sheet.middle_us(index) + 1), sheet.interval_us)
+        if visibility.visible([reach]) == [reach]:
+            paint(pixels[top:bottom, left:right], boxes_during(covers, reach.start_us, reach.end_us))
+        else:
+            pixels[top:bottom, left:right] = 0
+    result = io.BytesIO()
+    Image.fromarray(pixels).save(result, "JPEG", quality=80)
     return result.getvalue()
+
+
+def _around(span: Span, reach_us: int) -> Span:
+    return Span(span.part, max(0, span.start_us - reach_us), span.end_us + reach_us)
+
+
+def _why_hidden(visibility: Visibility, part: int) -> str:
+    return UNSCREENED if any(span.part == part for span in visibility.unscreened) else HIDDEN

@@ -25,7 +25,9 @@ class Testimony:
     def marked(self) -> list[Span]:
         """The last approved or imported timeline counts too, so an edit takes nothing back until it is approved."""
         is_trusted = self._case.trusted_revision_id == self._case.current_revision_id
-        return self.marked_in(self.current) + ([] if is_trusted else self.marked_in(self._read(self._case.trusted_revision)))
+        return self.marked_in(self.current) + (
+            [] if is_trusted else self.marked_in(self._read(self._case.trusted_revision))
+        )
 
     def marked_in(self, content: timelines.Content) -> list[Span]:
         """By an event, or by a flagged label."""
@@ -60,7 +62,9 @@ class Testimony:
         return viewing.played_by_each(self._case)
 
     def _called_inside(self, content: timelines.Content) -> list[Span]:
-        return subtract(union(each for each in content.event_checks if each.type in self._types), self.marked_in(content))
+        return subtract(
+            union(each for each in content.event_checks if each.type in self._types), self.marked_in(content)
+        )
 
     def _labelled_elsewhere(self) -> list[Segment]:
         """Imported labels of this very video, made while the taxonomy had a way to say "out of body" there."""

@@ -9,7 +9,7 @@ from itertools import accumulate
 from annotations.segments import Span, subtract
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.library import clips
-from indexer.media.cutting import Cue
+from indexer.media.shots import Cue
 from indexer.models import Download
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
@@ -61,12 +61,14 @@ class DownloadPlan:
         return _joined(cue for scene in self.scenes for cue in scene.cues(subtract(scene.spans, scene.visible)))
 
     @property
+    def covered(self) -> bool:
+        """Whether any text is."""
+        return any(scene.visibility.covers(span) for scene in self.scenes for span in scene.visible)
+
+    @property
     def fingerprint(self) -> str:
         """Changes with anything that decides which frames and words the file shows."""
-        frames = [
-            (scene.spans, scene.visible, [scene.visibility.video_hash(span.part) for span in scene.spans])
-            for scene in self.scenes
-        ]
+        frames = [scene.visibility.facts(scene.spans) for scene in self.scenes]
         return hashlib.sha256(repr((frames, self.chapters(), self.captions())).encode()).hexdigest()
 
     @cached_property

@@ -13,18 +13,15 @@ from annotations.errors import Refusal
 from annotations.models import Case, Project, User
 from annotations.segments import SECOND, clock
 from indexer.jobs.queue import enqueue
-from indexer.media import cutting
-from indexer.models import Clip, Download, Job, LogEntry
+from indexer.models import Clip, Download, LogEntry
 from indexer.sharing.download_plan import DownloadPlan
-from indexer.sharing.jobs import CUT, CutResult, CuttingOptions
+from indexer.sharing.jobs import CUT, CuttingOptions
 from indexer.storage import files, locks
-from inference.progress import Progress, within
 
 MAX_HOURS = 4
 KEPT_FOR = timedelta(days=7)
 REUSED_FOR = timedelta(hours=1)
 _CUT_AGAIN = "Cut it again from its page, which is listed under Collections."
-_SOURCE_DELETED = "The video that this download was to be cut from has been deleted."
 
 
 def owned_by(user: User) -> QuerySet[Download]:
@@ -56,26 +53,11 @@ def request(project: Project, user: User, chosen: list[Clip], *, captions: bool 
         clip.pk, clip.collection, clip.download, clip.position = None, None, download, position
     Clip.objects.bulk_create(chosen)
     for scene in DownloadPlan(download).scenes:
-        scene.visibility.shots(scene.spans)  # refuses at once if a part has no video
+        for span in scene.spans:
+            scene.visibility.shot(span)  # refuses at once if a part has no video
     download.job = enqueue(CUT, project, CuttingOptions(download=download.pk), user=user)
     download.save()
     return download
-
-
-@CUT.handles
-def run(job: Job, options: CuttingOptions, progress: Progress) -> CutResult:
-    download = Download.objects.filter(pk=options.download).first()
-    if not (download and (plan := DownloadPlan(download)).scenes):
-        raise Refusal(_SOURCE_DELETED)
-    shots = [shot for scene in plan.scenes for shot in scene.visibility.shots(scene.spans)]
-    for playback in {scene.visibility.playbacks[span.part] for scene in plan.scenes for span in scene.spans}:
-        playback.make_playable(within(progress, 0, 0))
-    with files.writing(download.file) as draft:
-        cutting.cut(shots, draft, chapters=plan.chapters(), captions=plan.captions(), progress=progress)
-    if not Download.objects.filter(pk=download.pk).update(fingerprint=plan.fingerprint):
-        files.delete(download.file)
-        raise Refusal(_SOURCE_DELETED)
-    return CutResult(url=download.get_absolute_url())
 
 
 def inspect(download: Download) -> Path:
@@ -98,10 +80,7 @@ def confirm(download: Download) -> None:
 def release(download: Download) -> Path:
     plan = _cut_plan(download)
     if plan.state != "ready":
-        raise Refusal(
-            "Nobody has checked some of this video for out-of-body frames. Look at it, and confirm, on the "
-            "download's page."
-        )
+        raise Refusal("No person has checked some of this video. Look at it, and confirm, on the download's page.")
     _log(plan, LogEntry.Kind.DOWNLOADED)
     return download.file
 
@@ -143,11 +122,13 @@ def _cut_plan(download: Download) -> DownloadPlan:
     if plan.state == "failed" or not files.exists(download.file):
         raise Refusal(f"This download has no file. {_CUT_AGAIN}")
     if plan.state == "outdated":
-        raise Refusal(f"The video or its labels have changed since this download was cut. {_CUT_AGAIN}")
+        raise Refusal(f"The video, its labels or what is hidden in it have changed since it was cut. {_CUT_AGAIN}")
     return plan
 
 
 def _log(plan: DownloadPlan, kind: LogEntry.Kind) -> None:
-    cards = [scene.card for scene in plan.scenes]
-    stretches = "; ".join(f"{card.case_name} {clock(card.start_us)} to {clock(card.end_us)}" for card in cards)
+    stretches = "; ".join(
+        f"{scene.visibility.case.name} {clock(scene.card.start_us)} to {clock(scene.card.end_us)}"
+        for scene in plan.scenes
+    )
     plan.download.project.log.create(user=plan.download.owner, kind=kind, text=f"{plan.download}: {stretches}")

@@ -20,6 +20,6 @@ CUT = JobKind(
     queue="cpu",
     options=CuttingOptions,
     result=CutResult,
-    handler="indexer.sharing.downloads.run",
+    handler="indexer.sharing.cutting.run",
     answers_repeat=always,
 )

@@ -3,6 +3,7 @@
 import { SECOND } from "../editor/model/spans.js";
 import { byId, el, fill, setText } from "../editor/ui/dom.js";
 import { clockTime, pathText, percent } from "../editor/ui/format.js";
+import { Screen } from "../library/screen.js";
 import { api } from "../web/api.js";
 import { chance } from "./horizon.js";
 
@@ -34,7 +35,7 @@ export function mountPreview(caseUrl) {
     dialog.showModal();
     generate(caseUrl, time, signal).catch(explainIn("preview-status"));
     api("GET", `${caseUrl}similar-clips/?at_us=${time}`, undefined, { signal }).then(
-      showClips,
+      (found) => showClips(found, signal),
       explainIn("preview-step"),
     );
   };
@@ -76,8 +77,8 @@ function showFrame({ url, seconds, state }) {
   figure.hidden = false;
 }
 
-/** @param {SimilarClips} found */
-function showClips({ step, clips }) {
+/** @param {SimilarClips} found @param {AbortSignal} signal */
+function showClips({ step, clips }, signal) {
   const none = step ? `No other imported or approved case has a clip of ${named(step)}.` : "No other step is known.";
   setText(
     byId("preview-step"),
@@ -87,7 +88,7 @@ function showClips({ step, clips }) {
     el(
       "figure",
       {},
-      clip.video_url && el("video", { src: clip.video_url, controls: true, muted: true, preload: "metadata" }),
+      clip.has_video && player(clip, signal),
       el(
         "figcaption",
         {},
@@ -97,4 +98,23 @@ function showClips({ step, clips }) {
     ),
   );
   fill(byId("preview-clips"), ...views);
+}
+
+/** It plays the clip alone, as other pages do, so nothing hidden can be reached. @param {SimilarClips["clips"][number]} clip @param {AbortSignal} closed */
+function player({ case: name, case_id, start, end }, closed) {
+  const still = el("img", { src: `/api/cases/${case_id}/still/?t=${start}`, alt: "" });
+  const element = el("button", { type: "button", className: "screen", title: `Play the clip of ${name}` }, still);
+  Object.assign(element.dataset, { case: case_id, start, end });
+  const screen = new Screen(element);
+  let playing = new AbortController();
+  element.addEventListener("click", () => {
+    playing.abort();
+    playing = new AbortController();
+    screen.play([element], playing.signal);
+  });
+  closed.addEventListener("abort", () => {
+    playing.abort();
+    screen.clear();
+  });
+  return element;
 }

@@ -55,5 +55,14 @@ interface PreviewJob extends Job {
 
 interface SimilarClips {
   step: ForecastState | null;
-  clips: { case: string; second: number; after: ForecastState; page_url: string; video_url: string | null }[];
+  clips: {
+    case: string;
+    case_id: number;
+    second: number;
+    start: number;
+    end: number;
+    has_video: boolean;
+    after: ForecastState;
+    page_url: string;
+  }[];
 }

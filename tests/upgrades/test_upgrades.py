@@ -116,6 +116,7 @@ def assert_prelabels_as_before(site, model, case, before):
 
 def test_every_revision_approval_comment_clip_video_forecaster_and_model_is_whole(release, site):
     assert [line for path, then in release.replies.items() for line in differences(then, get(site, path), path)] == []
+    assert [each["name"] for each in get(site, "projects/1/event-types/")] == ["Out of body"]
     models = [release.replies[f"models/{number}/"] for number in MODELS]
     kinds = [(model["preset"], model["fine_tuned"]) for model in models]
     assert kinds == [("default", False), ("paper", False), ("default", True)]

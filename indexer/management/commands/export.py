@@ -6,13 +6,15 @@ from django.core.management.base import CommandParser
 from annotations import exports
 from annotations.errors import Refusal
 from annotations.projects import find_project
+from indexer.exports import making
 from indexer.exports.formats import FORMATS as DATA_SETS
+from indexer.jobs.foreground import progress_bar
 from indexer.management.base import ProjectCommand
-from inference.progress import silent
+from indexer.storage import files
 
 
 class Command(ProjectCommand):
-    help = f"Writes timelines to standard output. The formats {' and '.join(DATA_SETS)} are zip files."
+    help = "Writes timelines, a data set as a zip, or a case's de-identified video to standard output."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -26,9 +28,10 @@ class Command(ProjectCommand):
         if kind not in DATA_SETS:
             self.stdout.write(exports.export(project, cases, kind, timeline), ending="")
             return
-        if sys.stdout.isatty():
-            raise Refusal(f"This format is a zip file. Send it to one, as in `> {kind}.zip`.")
         data_set = DATA_SETS[kind](project, cases, timeline, frame_rate)
-        data_set.write(sys.stdout.buffer, silent)
+        if sys.stdout.isatty():
+            raise Refusal(f"This format is not text. Send it to a file, as in `> {kind}.{data_set.suffix}`.")
+        with files.holding(), progress_bar() as progress:
+            making.write(data_set, sys.stdout.buffer, progress)
         if data_set.disclosure:  # the summary says how much video was left out
             self.stderr.write(data_set.summary, str)

@@ -109,6 +109,16 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(reco
     frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
     assert [Path(frame["file"]).exists() for frame in frames] == [True, True]
 
+    # Once an admin covers part of a case that the generator has learned from, it goes, with what it drew.
+    assert member.get(frames[0]["url"]).status_code == 200
+    recorded.rectangles.create(case=recorded.cases.get(name="b"), left=0, top=0.8, right=0.2, bottom=1)
+    assert member.get(frames[0]["url"]).status_code == 404
+    assert "withdrawn" in member.get(f"/projects/{recorded.pk}/forecasts/").text
+    clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
+    assert [clip["video_url"] for clip in clips if clip["case"] == "b"] == [None]
+    frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
+    assert (member.get(frames[0]["url"]).status_code, recorded.preview_generators.count()) == (200, 1)
+
 
 def test_only_the_preview_that_must_train_waits_with_training(recorded):
     member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")

@@ -5,7 +5,16 @@ from annotations.models import Case
 from annotations.taxonomy.editing import add_label
 from indexer.prelabelling.versions import latest_prelabel
 from indexer.privacy.visibility import Visibility
-from tests.factories import api_client, make_member, numbered_video, run_queued_jobs, store_prelabel, task, write_case
+from tests.factories import (
+    api_client,
+    make_member,
+    numbered_video,
+    run_queued_jobs,
+    store_prelabel,
+    task,
+    watch,
+    write_case,
+)
 from tests.indexer.ingest.exports import labels_of, write
 
 
@@ -61,7 +70,7 @@ def test_a_replaced_video_keeps_the_labels_but_not_what_a_model_saw(case, admin,
     assert latest_prelabel(case) is None
 
 
-def test_a_replaced_video_is_unchecked_until_approval(case, admin, uploader):
+def test_a_replaced_video_is_unchecked_until_it_is_played_and_approved(case, admin, uploader):
     add_label(case.project, "Out of Body")
     surgeon, client = make_member(case.project, "surgeon"), uploader(admin)
 
@@ -69,6 +78,7 @@ def test_a_replaced_video_is_unchecked_until_approval(case, admin, uploader):
         visibility = Visibility(Case.objects.get())
         return len({span.part for span in visibility.cleared(visibility.segments)})
 
+    watch(case, surgeon)
     review.approve(case, surgeon, case.current_revision)
     before = cleared_parts()
     client.ask(
@@ -78,6 +88,8 @@ def test_a_replaced_video_is_unchecked_until_approval(case, admin, uploader):
     assert cleared_parts() < before == 3
     case.refresh_from_db()
     review.approve(case, surgeon, case.current_revision)
+    assert cleared_parts() == 2
+    watch(case, surgeon)
     assert cleared_parts() == 3
 
 

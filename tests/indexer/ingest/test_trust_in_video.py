@@ -17,7 +17,7 @@ from indexer.models import ReplacedVideo
 from indexer.privacy.visibility import Visibility
 from inference.features.spec import FeatureSpec
 from inference.recording import UNLABELLED
-from tests.factories import api_client, edit, make_member, numbered_video, run_queued_jobs, task, write_case
+from tests.factories import api_client, edit, make_member, numbered_video, run_queued_jobs, task, watch, write_case
 from tests.indexer.ingest.test_importing_again import submit_and_send_back
 from tests.indexer.label_studio_sync.videos import late_video
 
@@ -89,7 +89,7 @@ def test_an_import_is_trusted_only_on_its_own_video(case, replace, put_back, sco
 def test_the_right_video_brings_the_approval_back(case, replace, put_back, way):
     taxonomy = Taxonomy(case.project)
     case.project.labels.filter(pk=taxonomy.add(("Outside",)).pk).update(out_of_body=True)
-    approve(case)
+    watch(case, approve(case))
     approved = case.current_revision
     for _ in range(2):
         replace(WRONG)

@@ -67,7 +67,7 @@ def test_an_unchecked_clip_must_be_watched_before_it_is_downloaded(project, surg
     page.get_by_role("button", name="Prepare a download").click()
     page.wait_for_url("**/downloads/*/")
     run_queued_jobs()
-    confirm = page.get_by_role("button", name="I saw nothing out of body")
+    confirm = page.get_by_role("button", name="I saw nothing that identifies anyone")
     expect(confirm).to_be_disabled()
     page.get_by_role("button", name="Play what I have not seen").click()
     confirm.click()

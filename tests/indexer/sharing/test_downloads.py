@@ -17,7 +17,8 @@ from indexer.forecasting.seconds import CaseSeconds
 from indexer.media.sources import examine
 from indexer.models import Download
 from indexer.privacy.visibility import Visibility
-from indexer.sharing import downloads
+from indexer.sharing import cutting, downloads
+from indexer.sharing.jobs import CUT as CUT_JOB
 from tests.factories import (
     api_client,
     edit,
@@ -28,6 +29,7 @@ from tests.factories import (
     numbered_video,
     run_queued_jobs,
     store_prelabel,
+    watch,
 )
 from tests.indexer.library.helpers import BLEED, CUT, INSERT, OUTSIDE, frames, import_labels, imported_case
 
@@ -205,12 +207,14 @@ def test_a_download_that_cannot_be_made_is_refused_at_once(project, api, start, 
 
 
 def test_gaps_and_phases_without_an_out_of_body_label_are_unchecked(project, surgeon):
-    case = imported_case(project, [(0, 5, INSERT), (5, 10, CUT), (12, 20, CUT)], durations=[20])
-    assert unchecked(case) == [(0, 5), (10, 12)]
-    review.approve(case, surgeon, edit(case, surgeon, [(0, 20, CUT)]))
+    case = imported_case(project, [(0, 2, INSERT), (2, 4, CUT), (5, 8, CUT)], durations=[8], video=True)
+    assert unchecked(case) == [(0, 2), (4, 5)]
+    review.approve(case, surgeon, edit(case, surgeon, [(0, 8, CUT)]))
+    assert unchecked(case) == [(0, 2), (4, 5)]
+    watch(case, surgeon)
     assert unchecked(case) == []
     review.send_back(case, surgeon, case.current_revision)
-    assert unchecked(case) == [(0, 20)]
+    assert unchecked(case) == [(0, 8)]
 
 
 def test_labels_from_before_there_was_an_out_of_body_label_check_nothing():
@@ -220,8 +224,6 @@ def test_labels_from_before_there_was_an_out_of_body_label_check_nothing():
     add_label(project, "Out of Body")
     assert unchecked(case) == [(0, 9)]
     assert unchecked(import_labels(make_case(project, durations=[9]), [(0, 9, "Clipping")])) == []
-    review.approve(case, make_member(project, "surgeon"), case.current_revision)
-    assert unchecked(case) == []
 
 
 def test_stills_and_playlists_follow_the_flag(api, case, surgeon):
@@ -267,5 +269,5 @@ def test_a_download_that_is_discarded_while_it_is_cut_leaves_no_file(api, case):
     api.post(f"/api/cases/{case.pk}/cut/", {"start": 0, "end": 1})
     download = Download.objects.get()
     with pytest.raises(Refusal, match="has been deleted"):
-        downloads.run(download.job, lambda *_: downloads.discard_all_of(case))
+        cutting.run(download.job, CUT_JOB.options_of(download.job), lambda *_: downloads.discard_all_of(case))
     assert not download.file.exists()

@@ -1,0 +1,1 @@
+from tests.indexer.library.fixtures import admin, api, project, surgeon  # noqa: F401
