@@ -52,7 +52,7 @@ async function send(source, method, url, controls) {
     catchUp(controls, body?.current, controls.map((control) => control.dataset.was));
     say(source, message, "error");
   }
-  await refresh({ force: true });
+  void refresh({ force: true }); // not awaited, or a press that answers the message would be ignored
   return false;
 }
 

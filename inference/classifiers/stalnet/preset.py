@@ -14,7 +14,7 @@ from inference.classifiers.stalnet import choosing_cases
 from inference.classifiers.stalnet.classifier import Networks, StalnetClassifier
 from inference.classifiers.stalnet.format_1 import WholePathClassifier
 from inference.classifiers.stalnet.patch_fit import fit_patch_network
-from inference.classifiers.stalnet.patch_network import PatchNetwork
+from inference.classifiers.stalnet.patch_network import PatchNetwork, averaged
 from inference.classifiers.stalnet.sequence_fit import fit_sequence_model
 from inference.classifiers.stalnet.sequence_model import SequenceModel
 from inference.decoding.calibration import CalibrationCase, candidate_losses, choose_settings
@@ -92,7 +92,7 @@ class _Training:
                 part = within(share, 0.6 + 0.4 * done / len(scored), 0.6 + 0.4 * (done + 1) / len(scored))
                 scores = networks.scores(case.features, case.patches, part)
                 held_out.append(CalibrationCase(case.name, case.labels, scores, decoder))
-        start = _averaged(patch_networks) if patch_networks else self.untrained
+        start = averaged(patch_networks) if patch_networks else self.untrained
         networks = self.fit("Network", task.recordings, ENSEMBLE_SIZE, start, 1, within(task.progress, 0.55, 0.92))
         losses, decoded = self.calibrate(held_out, within(task.progress, 0.92, 1))
         settings = choose_settings(losses, len(self.classes))
@@ -167,10 +167,3 @@ def _met_classes(timelines: Sequence[Labels], paths: Sequence[LabelPath]) -> Lab
             for level, own in zip(names, known, strict=True)
         ]
     )
-
-
-def _averaged(networks: Sequence[PatchNetwork]) -> PatchNetwork:
-    """They began alike and have moved little, so the mean of their weights keeps what each has learned."""
-    states, mean = [network.state_dict() for network in networks], deepcopy(networks[0])
-    mean.load_state_dict({name: torch.stack([state[name] for state in states]).mean(dim=0) for name in states[0]})
-    return mean

@@ -10,5 +10,5 @@ def late_video(suffix="mp4"):
     source = numbered_video(4)
     file = source.with_name(f"late.{suffix}")
     inputs = ["-itsoffset", "1", "-i", source, "-f", "lavfi", "-i", "sine=d=5"]
-    subprocess.run(["ffmpeg", "-v", "error", *inputs, "-c:v", "copy", file], check=True)
+    subprocess.run(["ffmpeg", "-y", "-v", "error", *inputs, "-c:v", "copy", file], check=True)
     return file

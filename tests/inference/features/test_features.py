@@ -33,7 +33,7 @@ def no_hub(monkeypatch):
 
 def test_there_is_a_row_for_every_started_sample(video, tmp_path):
     features = load_features(video, "hash", FeatureSpec(interval_us=1_100_000), tmp_path)
-    assert (features.shape, features.dtype) == ((11, 768), np.float32)
+    assert (features.shape, features.dtype) == ((11, 768), np.float16)
     assert np.unique(features, axis=0, return_counts=True)[1].tolist().count(4) == 2
 
 

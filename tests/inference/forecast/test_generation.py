@@ -8,6 +8,7 @@ import torch
 
 from inference.devices import half_precision
 from inference.errors import InferenceError
+from inference.forecast.generation.backbones import Checkpoint
 from inference.forecast.generation.generator import FrameGenerator
 from inference.forecast.generation.generator_fit import fit_generator
 from inference.forecast.generation.image_scores import image_scores
@@ -33,7 +34,8 @@ def checkpoint(request, tmp_path):
     return None
 
 
-def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoint, tmp_path):
+def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr(Checkpoint, "learning_rate", 1e-2)  # so that four updates show in eight bits
     case = numbered_case(routine(0, 80))
     generator = fit_generator(checkpoint, [case], TREE, Schedule(), updates=4)
     generator.save(tmp_path / "saved", {})

@@ -1,4 +1,5 @@
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -41,7 +42,8 @@ def numbers(path, interval_us=1_000_000, leeway=0):
     ],
 )
 def test_each_sample_shows_the_frame_at_its_middle(tmp_path, name, codec, options, interval_us):
-    video = write_numbered(tmp_path / name, 160, codec=codec, options=options)
+    with ThreadPoolExecutor() as pool:  # run as root, SVT-AV1 leaves its caller's thread at real-time priority
+        video = pool.submit(write_numbered, tmp_path / name, 160, codec=codec, options=options).result()
     middles = np.arange(0, 160 * 40_000, interval_us) + interval_us // 2
     assert numbers(video, interval_us) == np.minimum(middles // 40_000, 159).tolist()
 
