@@ -16,6 +16,7 @@ export class Marking {
   constructor(editor) {
     this.#editor = editor;
     editor.begun.listen(() => this.#remind());
+    addEventListener("beforeunload", (event) => editor.begun.value.size && event.preventDefault());
   }
 
   /**

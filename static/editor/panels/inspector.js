@@ -52,7 +52,7 @@ export function mountInspector(editor, labelling, guidance) {
     );
     for (const id of ["shortlist-title", "shortlist"]) byId(id).hidden = type !== null;
     byId("event-help").hidden = !type;
-    byId("guide").hidden = !guidance.isAvailable;
+    byId("guide").hidden = !guidance.isAvailable || type !== null;
     byId("target-label").ariaLive = player.playing ? "off" : "polite";
   });
   mountShortlist(editor, labelling);

@@ -11,6 +11,8 @@ export function mountTransport({ clock, player }) {
     const part = clock.partAt(player.time);
     setText(time, timecode(player.time));
     setText(speed, `${player.direction < 0 ? "−" : ""}${player.speed}×`);
-    setText(partName, `Part ${part.index + 1} of ${clock.parts.length} · ${part.name}`);
+    const number = `Part ${part.index + 1}`;
+    // Only admins are sent file names. Anyone else's part is named by its number.
+    setText(partName, `${number} of ${clock.parts.length}${part.name === number ? "" : ` · ${part.name}`}`);
   });
 }

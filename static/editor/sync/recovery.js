@@ -60,7 +60,9 @@ async function apply(editor, { base, mine }) {
 
 /** @param {Workspace} workspace @param {Draft} draft */
 function holdsOtherWork({ revision, review }, draft) {
-  if (!revision || review.status === "prelabelled") return false;
+  // A pre-label gives way to an edit of the labels, but a draft that holds only events is merged with it.
+  const hasLabels = draft.timeline.segments.length + draft.timeline.touched.length > 0;
+  if (!revision || (review.status === "prelabelled" && hasLabels)) return false;
   return revision.id !== draft.base && !draft.unanswered.includes(fingerprint(revision));
 }
 

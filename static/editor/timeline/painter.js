@@ -117,7 +117,8 @@ export class Painter {
     if (selection.type) paintEvents(this.#surface, row, selection.type, this.#editor.layer(selection.layer, timeline));
     else this.#lane(row, taxonomy.lanes(timeline.segments)[level], level, []);
     if (this.#editor.compared === this.#editor.sketch.value) return;
-    this.#surface.shade(`${THEME.panel}b8`, subtract([viewport], overlapping(disputed, viewport)), row);
+    const agreed = selection.type?.kind === "point" ? [] : subtract([viewport], overlapping(disputed, viewport));
+    this.#surface.shade(`${THEME.panel}b8`, agreed, row);
     if (row.index === 0) this.#surface.shade(THEME.bad, disputed, { top: row.top - 1, height: 3 });
   }
 
@@ -161,11 +162,13 @@ export class Painter {
     const room = lengthOf(span) === 1 ? row.height / 2 : 0;
     const left = this.#surface.x(span.start) - room;
     const width = Math.max(1, this.#surface.x(span.end) + room - left - 1);
+    // The line that says what has been checked is left in view.
+    const [top, height] = row.kind === "events" ? [row.top + 1, row.height - 6] : [row.top + 2, row.height - 2];
     for (const [strokeStyle, lineWidth] of [
       [THEME.bg, 4],
       ["#ffffff", 2],
     ]) {
-      Object.assign(context, { strokeStyle, lineWidth }).strokeRect(left, row.top + 2, width, row.height - 2);
+      Object.assign(context, { strokeStyle, lineWidth }).strokeRect(left, top, width, height);
     }
   }
 }

@@ -208,7 +208,7 @@ def test_export_includes_the_edit_just_made(editor):
     editor.relabel(25, "blee")
     editor.page.get_by_text("Export").click()
     with editor.page.expect_download() as download:
-        editor.page.get_by_role("link", name="CSV").click()
+        editor.page.get_by_role("link", name="CSV", exact=True).click()
     assert BLEEDING in download.value.path().read_text()
 
 

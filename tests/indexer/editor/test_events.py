@@ -72,6 +72,7 @@ def test_events_are_marked_corrected_merged_and_reviewed(sign_in, project, annot
     editor.press("Delete")
     expect(editor.notices).to_contain_text("Only someone who has watched 0:18.00 – 0:19.00")
     editor.expect_state("Saved")
+    assert Visibility(case).hidden
     editor.button("Play it").click()
     for _ in range(20):
         page.wait_for_timeout(1200)
