@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec.structs import astuple, replace
 
 from annotations.errors import Refusal
-from annotations.events import InLane, Lane, fit, lane, tidy, tidy_checks, validated_events
+from annotations.events import InLane, Lane, fit, lane, lanes_of, tidy, tidy_checks, validated_events
 from annotations.models import Revision
 from annotations.segments import Event, EventCheck, Layout, Segment, Span, clock, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
@@ -33,12 +33,11 @@ class Content:
         return Content(layout.fit(self.segments), layout.fit(self.touched), events, checks)
 
     def lanes(self) -> set[Lane]:
-        return {lane(each) for each in (*self.events, *self.event_checks)}
+        return lanes_of(self.events, self.event_checks)
 
     def worked_lanes(self) -> set[Lane]:
         """Those in which a person has marked or checked something."""
-        by_people = (event for event in self.events if event.confidence is None)
-        return {lane(each) for each in (*by_people, *self.event_checks)}
+        return lanes_of((event for event in self.events if event.confidence is None), self.event_checks)
 
     def with_lanes(self, other: "Content", chosen: set[Lane]) -> "Content":
         """With the other's events and checks in these lanes, in place of its own."""
@@ -51,7 +50,7 @@ class Content:
         return Content(self.segments, self.touched, tidy(events), tidy_checks(checks))
 
     def rows(self) -> dict[str, list[tuple[Any, ...]]]:
-        lists = self.segments, self.touched, self.events, self.event_checks
+        lists: list[Iterable[Span]] = [self.segments, self.touched, self.events, self.event_checks]
         return {name: list(map(astuple, spans)) for name, spans in zip(Revision.CONTENT_FIELDS, lists, strict=True)}
 
 

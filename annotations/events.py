@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from annotations.errors import Refusal
 from annotations.models import Case, Detection, EventType
@@ -20,6 +20,10 @@ def of_type(items: Iterable[InLane], type_id: int) -> list[InLane]:
 
 def lane(item: Event | EventCheck) -> Lane:
     return item.part, item.type
+
+
+def lanes_of(events: Iterable[Event], checks: Iterable[EventCheck]) -> set[Lane]:
+    return {*map(lane, events), *map(lane, checks)}
 
 
 def tidy(events: Iterable[Event]) -> list[Event]:
@@ -41,7 +45,11 @@ def tidy_checks(checks: Iterable[Event | EventCheck]) -> list[EventCheck]:
     for check in checks:
         if check.duration_us:
             by_type[check.type].append(check)
-    return [EventCheck(*astuple(span), type_id) for type_id, spans in by_type.items() for span in union(spans)]
+    return [
+        EventCheck(span.part, span.start_us, span.end_us, type_id)
+        for type_id, spans in by_type.items()
+        for span in union(spans)
+    ]
 
 
 def fit(items: Iterable[InLane], layout: Layout) -> list[InLane]:

@@ -48,17 +48,19 @@ def trusted_events(case: Case, taxonomy: Taxonomy) -> tuple[list[Event], list[Ev
     """As `trusted_segments`: the events, and where someone looked for each type.
 
     An approval covers the whole of each lane that shows an event. It says nothing of an empty lane, in which the
-    surgeon may never have looked, and nothing of what is out of body.
+    surgeon may never have looked, and nothing of what is out of body. A model's event counts only once approved.
     """
     layout = case.layout()
     content = timelines.read(case.trusted_revision, layout, taxonomy)
-    looked_at: list[Event | EventCheck] = [*content.event_checks, *content.events]
-    if content.events and standing_approvals().filter(revision=case.trusted_revision_id).exists():
-        types = {event.type for event in content.events if not taxonomy.event_types[event.type].out_of_body}
+    is_approved = standing_approvals().filter(revision=case.trusted_revision_id).exists()
+    marked = [event for event in content.events if is_approved or event.confidence is None]
+    looked_at: list[Event | EventCheck] = [*content.event_checks, *marked]
+    if is_approved:
+        types = {event.type for event in marked if not taxonomy.event_types[event.type].out_of_body}
         looked_at += [EventCheck(part, 0, end_us, each) for part, end_us in layout.durations.items() for each in types]
     replaced = _replaced_parts(case, taxonomy, lambda content: (*content.events, *content.event_checks))
     checks = events.tidy_checks(each for each in looked_at if each.part not in replaced)
-    return [event for event in content.events if event.part not in replaced], events.fit(checks, layout)
+    return [event for event in marked if event.part not in replaced], events.fit(checks, layout)
 
 
 def replacements(case: Case) -> int:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from msgspec.structs import astuple
 
 from annotations import packing
 from annotations.content import Content as Content
@@ -15,7 +17,7 @@ from annotations.content import read as read
 from annotations.content import stored, with_hidden
 from annotations.content import validated as validated
 from annotations.errors import Conflict
-from annotations.events import fit, lane, shown, tidy
+from annotations.events import fit, lanes_of, shown, tidy
 from annotations.models import Case, Part, ReviewEvent, Revision, Status, Timeline, User
 from annotations.segments import Event, EventCheck, Segment, Span, union
 from annotations.taxonomy.lookup import Taxonomy
@@ -46,7 +48,7 @@ def latest(case: Case, kind: Timeline.Kind, name: str | None = None) -> Revision
 
 @transaction.atomic
 def save_edit(
-    case: Case, author: User, content: Content, *, base: Revision | None, note: str = ""
+    case: Case, author: User | None, content: Content, *, base: Revision | None, note: str = ""
 ) -> tuple[Revision, bool]:
     """Stores a person's edit, which reopens any review. Returns the current revision and whether it is new."""
     case.lock()
@@ -96,18 +98,24 @@ def save_prelabel(case: Case, model_name: str, segments: list[Segment], events: 
     elif awaits_labels(case):
         layout, taxonomy = case.layout(), Taxonomy(case.project)
         present, offered = read(case.current_revision, layout, taxonomy), read(revision, layout, taxonomy)
-        filled = replace(
-            present.with_lanes(offered, offered.lanes() - present.worked_lanes()), segments=offered.segments
-        )
+        free = (offered.lanes() | present.lanes()) - present.worked_lanes()
+        filled = replace(present.with_lanes(offered, free), segments=offered.segments)
         _edit(case, filled, taxonomy, parent=case.current_revision, note=f"Pre-labelled by {model_name}.")
     return revision
 
 
 def awaits_labels(case: Case) -> bool:
-    """Nobody has labelled it, though they may have marked events."""
+    """People have worked on its events alone: its segments, if it has any, are still as a model left them."""
     current = case.current_revision
-    in_review = case.status in (Status.SUBMITTED, Status.APPROVED)
-    return not current or not (current.segment_rows or current.touched_rows or in_review)
+    if not current or current.touched_rows or not (current.event_rows or current.event_check_rows):
+        return False
+    layout, taxonomy = case.layout(), Taxonomy(case.project)
+
+    def labels(revision: Revision) -> list[tuple[Any, ...]]:
+        return [astuple(segment)[:4] for segment in read(revision, layout, taxonomy).segments]
+
+    prelabels = history(case).filter(timeline__kind=Timeline.Kind.PRELABEL)
+    return not case.review_events.exists() and labels(current) in chain([[]], map(labels, prelabels))
 
 
 @transaction.atomic
@@ -135,7 +143,7 @@ def save_import(
     segments += [segment for part_segments in by_part.values() for segment in part_segments]
     # Only someone who looks here can overrule the detector.
     checks = [check for check in event_checks if not _is_out_of_body(check, taxonomy)]
-    replaced = {lane(each) for each in (*events, *event_checks)}
+    replaced = lanes_of(events, event_checks)
     content = before.with_lanes(Content([], [], list(events), checks), replaced)
     content = replace(content, segments=segments, touched=union(segments))
     if {*segments, *content.events, *content.event_checks} == {*before.segments, *before.events, *before.event_checks}:
@@ -198,10 +206,12 @@ def _fill_from_import(case: Case, imported: Revision, before: Content, taxonomy:
     """A part or a lane that was imported before, and is empty now, was emptied by someone."""
     layout, current = case.layout(), case.current_revision
     present, offered = read(current, layout, taxonomy), read(imported, layout, taxonomy)
-    taken = {span.part for span in (*present.segments, *present.touched, *before.segments)}
-    added = [segment for segment in offered.segments if segment.part not in taken]
-    content = present.with_lanes(offered, offered.lanes() - present.worked_lanes() - before.worked_lanes())
-    content = replace(content, segments=[*present.segments, *added], touched=union([*present.touched, *added]))
+    labelled = [] if awaits_labels(case) else [*present.segments, *present.touched]
+    free = {span.part for span in offered.segments} - {span.part for span in (*labelled, *before.segments)}
+    kept = [segment for segment in present.segments if segment.part not in free]
+    added = [segment for segment in offered.segments if segment.part in free]
+    content = present.with_lanes(offered, offered.lanes() - present.worked_lanes() - before.lanes())
+    content = replace(content, segments=[*kept, *added], touched=union([*present.touched, *added]))
     if (content := content.fitted(layout)) != present:
         note = ("A new part's labels" if added else "Events") + f"{IMPORTED_FROM}{imported.note}."
         _edit(case, content, taxonomy, parent=current, author=imported.author, note=note)

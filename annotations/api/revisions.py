@@ -115,7 +115,8 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
         base = None if edit["base"] is None else revision_of(case, edit["base"])
         if "events" not in edit or "event_checks" not in edit:
             kept = timelines.read(base, case.layout(), Taxonomy(case.project))
-            edit = {"events": kept.events, "event_checks": kept.event_checks} | edit
+            edit.setdefault("events", kept.events)
+            edit.setdefault("event_checks", kept.event_checks)
         content = timelines.Content(edit["segments"], edit["touched"], edit["events"], edit["event_checks"])
         try:
             with transaction.atomic():

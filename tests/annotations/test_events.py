@@ -169,7 +169,18 @@ def test_a_model_fills_in_around_people(bench):
     filled = [(3, 4, "Smoke"), (5, 9, "Bleeding"), (61, 62, "Bleeding")]
     assert (bench.shown(), len(spans_of(bench.case))) == (filled, 2)
     bench.prelabel([(7, 8, "Smoke", 0.8)], CLOSURE)
-    assert (bench.shown(), spans_of(bench.case)[0][2]) == (filled, SETUP)
+    assert (bench.shown(), spans_of(bench.case)[0][2]) == ([(5, 9, "Bleeding"), (7, 8, "Smoke")], CLOSURE)
+    bench.imported(spans=[(0, 60, SETUP)])
+    bench.prelabel([(9, 10, "Smoke", 0.8)], CLOSURE)
+    assert bench.shown() == [(5, 9, "Bleeding"), (7, 8, "Smoke")]
+    assert spans_of(bench.case) == [(0, 60, SETUP), (60, 120, CLOSURE)]
+
+
+def test_a_model_leaves_labels_that_a_person_changed_without_saying_so(bench):
+    bench.prelabel([(1, 2, "Smoke", 0.5)])
+    bench.save(spans=[(0, 50, SETUP)])
+    bench.prelabel([], CLOSURE)
+    assert spans_of(bench.case) == [(0, 50, SETUP)]
 
 
 def test_marking_an_event_does_not_push_out_a_prelabel_that_has_just_arrived(bench):
@@ -179,7 +190,7 @@ def test_marking_an_event_does_not_push_out_a_prelabel_that_has_just_arrived(ben
 
 def test_imports_replace_their_own_lanes_and_never_a_persons(bench):
     bench.imported(spans=[(0, 120, SETUP)])
-    lanes = [(5, 9, "Bleeding")], [(0, 60, "Bleeding"), (0, 60, "Out of body")]
+    lanes = [(5, 9, "Bleeding"), (61, 62, "Smoke", 0.5)], [(0, 60, "Bleeding"), (0, 60, "Out of body")]
     assert bench.imported(*lanes)
     assert bench.imported(*lanes) is None
     bench.imported(spans=[(0, 120, CLOSURE)])
