@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import islice
 from pathlib import PurePath
-from zipfile import BadZipFile, ZipFile
 
 from django.db import transaction
-from python_calamine import CalamineError, CalamineWorkbook
 
 from annotations.errors import Refusal
+from annotations.formats import workbooks
 from annotations.formats.spreadsheets import decoded, find_header
 from annotations.models import Case, Project
 from indexer.cases import details
@@ -21,7 +20,6 @@ from indexer.cases.dates import read_dates
 from indexer.cases.details import Details, tidy
 
 MAX_BYTES = 5 * 2**20
-MAX_UNPACKED_BYTES = 100 * 2**20
 MAX_ROWS = 20_000
 HEADER_WITHIN = 30
 SHOWN_NAMES = 20
@@ -107,10 +105,10 @@ def import_sheet(project: Project, name: str, content: bytes, date_order: str = 
 def read_sheet(name: str, content: bytes, date_order: str = "") -> DetailsSheet:
     if len(content) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
-    is_workbook = PurePath(name).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
+    is_workbook = PurePath(name).suffix.lower() in workbooks.SUFFIXES
     try:
         tables = list(_sheets(content) if is_workbook else _separated(content))
-    except (CalamineError, BadZipFile, csv.Error) as error:
+    except (workbooks.Damaged, csv.Error) as error:
         raise Refusal(
             f"{name} cannot be read as a spreadsheet. It may be damaged, or have an unclosed quote."
         ) from error
@@ -123,15 +121,7 @@ def read_sheet(name: str, content: bytes, date_order: str = "") -> DetailsSheet:
 
 
 def _sheets(content: bytes) -> Iterator[Table]:
-    if content.startswith(b"PK"):
-        with ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise Refusal(f"The workbook unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB.")
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    for sheet in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
-            skip_empty_area=False, nrows=MAX_ROWS + 1
-        )
+    for _, rows in workbooks.sheets(content, MAX_ROWS + 1):
         yield [list(map(_cell_text, cells)) for cells in rows]
 
 

@@ -15,6 +15,7 @@ from indexer.library.label_table import LabelTable
 from indexer.library.ribbons import ribbon
 from indexer.models import Job, Prelabel, Video
 from indexer.prelabelling.versions import active_model
+from indexer.privacy.summary import panel_context
 
 SHOWN_JOBS = 5
 
@@ -70,6 +71,7 @@ def case_details(request: SignedInRequest, pk: int) -> HttpResponse:
         "details": details.details_of(case),
         "learners": deletion.learners(case),
         "shared_exports": deletion.shared_exports(case),
+        **panel_context(request, case),
     }
     return project_page(request, case.project, "cases/details.html", **context, **case_choices(case.project))
 

@@ -35,10 +35,9 @@ class TimelineTable:
             ids, [case for case, status, trusted, *_ in stored if trusted or status == Status.SUBMITTED]
         )
         self.segments = self._segments(packing.unpack(row[3] for row in stored), approved)
-        events, checks = (packing.unpack((row[column] for row in stored), packing.EVENT) for column in (4, 5))
-        self.events = EventTable(
-            self._events(events, approved), self._events(checks, approved), self.duration_us, labels
-        )
+        events = self._events(packing.unpack((row[4] for row in stored), packing.EVENT), approved)
+        checks = self._events(packing.unpack((row[5] for row in stored), packing.EVENT), approved)
+        self.events = EventTable(events, checks, self.duration_us, labels)
         self._runs = {len(labels.levels) - 1: self.segments}
         self._moves: dict[int, tuple[Ints, Ints]] = {}
 
@@ -79,8 +78,8 @@ class TimelineTable:
     @cached_property
     def reviewed(self) -> Mask:
         """The cases in which a person has checked every segment and event, without those that are half labelled."""
-        unchecked = [self.per_case(runs[~runs.checked]) for runs in (self.segments, self.events.surgical)]
-        return self._finished & self.labelled & ~np.any(unchecked, axis=0)
+        segments, events = (self.per_case(runs[~runs.checked]) for runs in (self.segments, self.events.surgical))
+        return self._finished & self.labelled & ~(segments + events > 0)
 
     @cached_property
     def seconds(self) -> Floats:
@@ -130,7 +129,7 @@ class TimelineTable:
         start, inside = self.place(packed["part"], packed["start_us"])
         kept = np.flatnonzero(inside & self.labels.knows(packed["label"]))
         kept = kept[np.argsort(start[kept], kind="stable")]
-        packed, start = packed[kept], start[kept]
+        packed, start = packed.take(kept), start[kept]
         checked = packed["touched"] | approved[start // STRIDE]
         pieces = Runs(start, self._ends(packed, start), self.labels.numbers(packed["label"]), checked)
         # A segment that crosses a join is stored in pieces.
@@ -138,9 +137,8 @@ class TimelineTable:
 
     def _events(self, packed: NDArray[np.void], approved: Mask) -> Runs:
         labels, is_point = self.labels, packed["start_us"] == packed["end_us"]
-        packed = packed[
-            self.place(packed["part"], packed["start_us"] - is_point)[1] & labels.knows_type(packed["type"])
-        ]
+        _, inside = self.place(packed["part"], packed["start_us"] - is_point)  # a point may be at its part's very end
+        packed = packed[inside & labels.knows_type(packed["type"])]
         start, kind = self.place(packed["part"], packed["start_us"])[0], labels.type_numbers(packed["type"])
         by_type = np.lexsort((start, kind))
         packed, start, kind = packed[by_type], start[by_type], kind[by_type]
@@ -152,7 +150,6 @@ class TimelineTable:
         return found[np.argsort(found.start, kind="stable")]
 
     def _ends(self, packed: NDArray[np.void], start: Ints) -> Ints:
-        ends: Ints = (
-            start - packed["start_us"] + np.minimum(packed["end_us"], self._lengths[self._find(packed["part"])])
-        )
+        lengths = self._lengths[self._find(packed["part"])]
+        ends: Ints = start - packed["start_us"] + np.minimum(packed["end_us"], lengths)
         return ends

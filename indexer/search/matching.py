@@ -94,8 +94,8 @@ class Results:
         first, then = first[found], candidates[at[found]]
         start, end = later.start[then], runs.end[first]
         if self._query.within is None:
-            starts = table.segments.start
-            nothing_between = np.searchsorted(starts, start) <= np.searchsorted(starts, end)
+            starts = np.append(table.segments.start, len(table.ids) * STRIDE)
+            nothing_between = start <= starts[np.searchsorted(starts, end)]
             soon = nothing_between & (start // STRIDE == end // STRIDE)
         else:
             soon = start - end <= self._query.within
