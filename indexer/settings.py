@@ -45,8 +45,8 @@ DEBUG = env.bool("SCOPELINE_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SCOPELINE_ALLOWED_HOSTS", default=[])]
 # Hosts besides a connected Label Studio from which a pull may fetch the videos that its tasks name.
 VIDEO_HOSTS = [host.strip().lower() for host in env.list("SCOPELINE_VIDEO_HOSTS", default=[])]
-# For test sites. Generated video shows no patient, and is not screened.
-GENERATED_VIDEO = env.bool("SCOPELINE_GENERATED_VIDEO", False)
+# Only the tests set this. Their drawn video shows no patient, and is not screened.
+GENERATED_VIDEO = False
 TIME_ZONE = env.str("SCOPELINE_TIME_ZONE", "UTC")
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False

@@ -9,8 +9,6 @@ from benchmarks.environment import use_scratch_site
 
 use_scratch_site(tempfile.mkdtemp(prefix="scopeline-tests-"))
 atexit.register(shutil.rmtree, os.environ["SCOPELINE_HOME"], ignore_errors=True)
-# Drawn video is not the inside of a body, so the detector would hide all of it. Tests of screening turn this off.
-os.environ["SCOPELINE_GENERATED_VIDEO"] = "1"
 
 from indexer.settings import *  # noqa: E402, F403
 from indexer.settings import DATABASES, HOME, INSTALLED_APPS  # noqa: E402
@@ -23,3 +21,5 @@ else:
     DATABASES["default"] |= {"TEST": {"NAME": HOME.root / "test.sqlite3"}, "CONN_MAX_AGE": 0}
 INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")  # a test names its own provider
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Drawn video is not the inside of a body, so the detector would hide all of it. Tests of screening turn this off.
+GENERATED_VIDEO = True

@@ -8,12 +8,14 @@ import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.servers import postgres_server, redis_server, wait_until
 
+HERE = Path(__file__).parent
 MAKE_TOKEN = "print(AuthToken.objects.create(User.objects.create_superuser('program'))[1])"
 
 
@@ -22,6 +24,7 @@ class Site(ExitStack):
         super().__init__()
         self.home, self.embedded = home, embedded
         self.environment = {**os.environ, "SCOPELINE_HOME": str(home), "SCOPELINE_JOB_SILENCE_SECONDS": "6"}
+        self.environment["PYTHONPATH"] = os.pathsep.join(map(str, [HERE / "site_start", HERE.parent]))
         del self.environment["DJANGO_ALLOW_ASYNC_UNSAFE"]
         if not embedded:
             self._broker = self.enter_context(ExitStack())
