@@ -8,8 +8,8 @@ from django.db import transaction
 from natsort import natsorted
 
 from annotations.formats.label_studio.file_names import match_key
-from annotations.formats.label_studio.importing import LabelReport
 from annotations.formats.label_studio.labels import adopt
+from annotations.formats.label_studio.report import LabelReport
 from annotations.taxonomy.editing import lock_taxonomy
 from indexer.ingest.batch import ImportBatch
 from indexer.ingest.choices import without_options

@@ -1,6 +1,7 @@
 """Reads tables and ELAN files, each as the user has said, now or of the last one like it."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
@@ -32,7 +33,7 @@ _TITLES: dict[str, str] = {
     "video": "Video file",
     "ignore": "Nothing to import",
 }
-_SHOWN_AS = {"level": "label", "observation": "case", "": "ignore"}
+_SHOWN_AS = {"level": "label", "observation": "case", "surgeon": "ignore", "": "ignore"}
 
 
 @dataclass
@@ -56,11 +57,16 @@ class LabelFiles:
                 answers = self._answers(original, document.tiers)
                 return [replace(document.listing(self._wishes(answers)), read_as=_kept(answers, document.tiers))]
             found, refusals = list[Listing](), list[NotLabels]()
-            for table in tables.find_tables(original, lambda headings: self._answers(original, headings)):
+            sheets = tables.find_tables(original, lambda headings: self._answers(original, headings))
+            alike = Counter(_layout(table.header.headings) for table in sheets)
+            for table in sheets:
                 try:
                     read_as = _kept(table.answers, table.header.headings)
                     listings = tables.listings(original, table, self._wishes(table.answers))
-                    found += [replace(listing, read_as=read_as) for listing in listings]
+                    # Sheets with the same headings are named after their cases or videos.
+                    named = [table.header.grid.sheet] if alike[_layout(table.header.headings)] > 1 else []
+                    for each in listings:
+                        found.append(replace(each, read_as=read_as, videos=each.videos or ([] if each.case else named)))
                 except NotLabels as refusal:
                     refusals.append(refusal)
                 finally:

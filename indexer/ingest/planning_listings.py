@@ -74,8 +74,8 @@ class CaseFinder:
                 raise Refusal(f"{listing.original.name} could be of {cases}. Name its case (--case).")
         if among > 1 and _is_part(video) and not listing.case:
             raise Refusal(
-                f"{listing.original.name} names {among} videos, which could be parts of one operation or separate ones. "
-                "Name their case, make each a case, or give a case pattern (--case NAME, --case-per-task, "
+                f"{listing.original.name} names {among} videos, which could be parts of one operation or separate "
+                "ones. Name their case, make each a case, or give a case pattern (--case NAME, --case-per-task, "
                 "--case-pattern REGEX)."
             )
         return listing.case or (stem(video) if among > 1 else _TABLE_KIND.sub("", file))

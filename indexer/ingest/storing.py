@@ -9,7 +9,9 @@ from django.db import transaction
 
 from annotations import timelines
 from annotations.errors import Refusal
-from annotations.formats.label_studio.importing import LabelReport, import_labels, keep_originals, place_tasks
+from annotations.formats.label_studio.importing import import_labels, keep_originals
+from annotations.formats.label_studio.placed import place_tasks
+from annotations.formats.label_studio.report import LabelReport
 from annotations.formats.listings import Listing
 from annotations.models import Case, Project, Status, User
 from annotations.names import is_one_line

@@ -1,7 +1,7 @@
 """Turns the events of annotations into the project's own, and adds the types that it lacks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from annotations.events import tidy
@@ -20,6 +20,7 @@ class Lane:
     """What one annotation says of one type in one part."""
 
     rank: tuple[object, ...]
+    source: str = ""
     events: list[Event] = field(default_factory=list)
     checks: list[EventCheck] = field(default_factory=list)
 
@@ -40,13 +41,27 @@ class EventImport:
         for placed, annotation in self._annotations:
             for key, lane in self._lanes(placed, annotation).items():
                 lane.rank = annotation.preference[0], bool(lane.events), annotation.preference
+                lane.source = f"{'file' if annotation.is_of_file else 'task'} {annotation.key}"
                 loser, chosen[key] = sorted((chosen.get(key, Lane(())), lane), key=lambda each: each.rank)
                 if not set(loser.events) <= set(chosen[key].events):
                     self._count(key[1], "was marked more than once in a part, and only one annotation of it was kept")
+        self._sources = {f"{part} {type_id}": lane.source for (part, type_id), lane in chosen.items()}
         found = [event for lane in chosen.values() for event in lane.events]
         self.events, self.checks = tidy(found), [check for lane in chosen.values() for check in lane.checks]
         for type_id, joined in (Counter(e.type for e in found) - Counter(e.type for e in self.events)).items():
             self._count(type_id, "overlapped itself, and was joined", joined)
+
+    def supersede(self, earlier: Mapping[str, str], withdrawn: Collection[int]) -> dict[str, str]:
+        """Empties each lane whose annotation no longer speaks of it. Takes and returns the source of every lane."""
+        present = {annotation.key for _, annotation in self._annotations}
+        sources = {}
+        for lane, source in earlier.items():
+            (part, type_id), (kind, key) = map(int, lane.split()), source.split()
+            if key not in present and not (kind == "task" and part in withdrawn):
+                sources[lane] = source
+            elif type_id in self._taxonomy.event_types:
+                self.checks.append(EventCheck(part, 0, 0, type_id))  # it names the lane, and vouches for none of it
+        return sources | self._sources
 
     def notes(self) -> list[str]:
         return [f"{change} ({count})." for change, count in self._changes.items()]

@@ -1,8 +1,10 @@
 """Annotations that have found their parts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotations.formats.label_studio.reading import Annotation, Original
+from annotations.formats.label_studio import clocks
+from annotations.formats.label_studio.reading import Annotation, Original, Task
 from annotations.models import Part
 from annotations.segments import Span
 
@@ -49,3 +51,9 @@ class Placed:
     @property
     def _last(self) -> Part:
         return next(reversed(self.starts))
+
+
+def place_tasks(tasks: dict[Part, list[Task]]) -> Iterator[Placed]:
+    for part, own in tasks.items():
+        starts = {part: clocks.lead_us(part, own[0].path)}
+        yield from (Placed(task.original, task.annotations, starts, task.withdrawn) for task in own)

@@ -55,11 +55,12 @@ class Annotation:
     looked_for: list[str] = field(default_factory=list)  # event types, which are absent wherever they are not marked
     looked_at: Span | None = None  # if not at all of the video
     guesses: dict[int, float | None] = field(default_factory=dict)  # a model's confidence, by its region's start
+    is_of_file: bool = False  # a table or an ELAN file, and not a task
 
     @classmethod
     def of_file(cls, key: str, notes: list[str]) -> Self:
         """A table names no annotator or date, and gives way to an export."""
-        return cls(key, "", (False, _moment(None), -1, 0), 0, notes)
+        return cls(key, "", (False, _moment(None), -1, 0), 0, notes, is_of_file=True)
 
     @property
     def labelled_us(self) -> int:

@@ -48,7 +48,8 @@ _OTHERS = _by_word(
     part_end="partend",
     confidence="confidence",
     ignore="id index row no channel annotator rater comment comments commentstart commentstop note notes description "
-    "remarks score surgeon date observationdate",
+    "remarks score date observationdate",
+    surgeon="surgeon",
 )
 _LEVEL = re.compile(r"(surgical)?(sub)?(phase|task|step|action)s?(name|label|id|gt)?|(level|label)\d")
 

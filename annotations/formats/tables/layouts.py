@@ -19,6 +19,7 @@ from annotations.segments import SECOND, Span, union
 from annotations.taxonomy.paths import name_key
 
 NEARLY_ALL_US = 10 * SECOND  # samples that stop this near the video's end are of all of it
+FEWEST_SAMPLES = 20  # fewer rows of named events are points, however evenly they are spaced
 _THE_END = {"end", "stop", "finish"}
 
 
@@ -103,7 +104,7 @@ class Layout:
         named_by = self._table.of("subject", "event")
         for entry in self._entries:
             key = entry.track, entry.label, *(entry.row.cells[each.index] for each in named_by)
-            match entry.row.cells[status.index].casefold():
+            match control_key(entry.row.cells[status.index]):
                 case "start" if key in begun:
                     raise Refusal(f"row {entry.row.line} starts what row {begun[key].row.line} has not yet stopped.")
                 case "start":
@@ -112,8 +113,10 @@ class Layout:
                     raise Refusal(f"row {entry.row.line} stops something that has not started.")
                 case "stop":
                     yield begun.pop(key)._replace(end_us=entry.start_us)
-                case _:
+                case "point" | "":
                     yield entry
+                case _:
+                    raise Refusal(f"row {entry.row.line} is neither a START, a STOP nor a POINT.")
         yield from (entry._replace(end_us=self._open_end(entry)) for entry in begun.values())
 
     def _sampling_step(self) -> int:
@@ -125,7 +128,7 @@ class Layout:
         is_steady = sum(abs(each - step) <= step / 10 for each in steps) >= 0.8 * len(steps)
         said = [[each.row.cells[column.index] for column in columns] for each in self._entries]
         repeats = any(before == after for before, after in pairwise(said)) or len(said) > 2 * len(set(map(tuple, said)))
-        return step if is_steady and repeats and (len(steps) > 1 or not columns) else 0
+        return step if is_steady and repeats and (len(steps) >= FEWEST_SAMPLES or not self._table.of("event")) else 0
 
     def _until_the_next(self) -> Iterator[Entry]:
         """Samples that are missing leave a gap. Among starts, a row with only an event interrupts no label."""

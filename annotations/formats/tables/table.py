@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from annotations.errors import Refusal
@@ -14,7 +15,8 @@ from annotations.formats.tables import cells
 from annotations.formats.tables.grids import Cells, Grid
 from annotations.formats.tables.headings import TIME_ROLES, role_of, unit_of
 
-STATUSES = {"start", "stop", "point", "state", ""}
+STATUSES = {"start", "stop", "point", "state"}
+_REMARK = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # but not a spreadsheet's #REF!
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean)\b.{0,20}", re.IGNORECASE)
 _HOW = "Say what its columns hold (--column HEADING=ROLE)."
 
@@ -78,13 +80,14 @@ class Table:
 
     def read(self) -> None:
         """Until now only its first rows were seen, so that a large table of something else costs nothing."""
-        if not self.first("start") or not (self.has_labels or self.first("end", "duration")):
+        if not self.first("start") or not self.of("label", "level", "event", "flag", "end", "duration"):
             raise NotLabels(f"this is not a Label Studio export, and no times with labels were found in it. {_HOW}")
         self._fill(self.header.grid.rows())
         if not self.rows:
             raise NotLabels("this table has a header, but no rows.")
         if not self.has_labels:
-            raise Unclear(f"it is not clear which column holds the labels. {_HOW}")
+            problem = Unclear if self._has_stretches else NotLabels
+            raise problem(f"it is not clear which column holds the labels. {_HOW}")
         for row in self.rows:
             if any(row.cells[len(self.columns) :]):
                 raise Refusal(
@@ -105,7 +108,7 @@ class Table:
 
     @property
     def has_labels(self) -> bool:
-        return bool(self.of("label", "level", "event", "flag"))
+        return any(column.values for column in self.of("label", "level", "event", "flag"))
 
     @cached_property
     def levels(self) -> list[Column]:
@@ -128,6 +131,11 @@ class Table:
         """BORIS writes facts about an observation in rows above its table."""
         rows = self.header.grid.head[: max(0, self.header.index)]
         return next((row[1] for row in rows if len(row) > 1 and role_of(row[0]) == role), "")
+
+    @property
+    def _has_stretches(self) -> bool:
+        """A theatre list has starts and ends too, and names the surgeon."""
+        return bool(self.of("end", "duration")) and not self.of("surgeon")
 
     def _follow(self, answers: Answers) -> None:
         said: dict[str, str] = {control_key(name): "label" for name in answers.levels}
@@ -156,27 +164,26 @@ class Table:
         """Without repeated headers, units, totals and remarks."""
         times, width = self.of(*TIME_ROLES), len(self.columns)
         for line, row in enumerate(rows[self.header.index + 1 :], self.header.index + 2):
-            first = next(filter(None, row), "")
+            first = next(filterfalse(cells.is_blank, row), "")
             row = row + [""] * (width - len(row))
             if not first or row[:width] == self.header.headings:
                 continue
             if not times or (first[0].isdigit() and row[times[0].index][:1].isdigit()):
                 yield Row(line, row)
-            elif all(role_of(row[each.index]) == "start" or not row[each.index] for each in times) and any(
-                unit_of(row[each.index]) for each in times
-            ):
-                for each in times:
-                    each.unit = each.unit or unit_of(row[each.index])
-            elif _SUMMARY.fullmatch(first) and self._is_total(row, first):
+            elif line == self.header.index + 2 and (units := _units(row, times)):
+                for column, unit in zip(times, units, strict=True):
+                    column.unit = column.unit or unit
+            elif self._is_total(row, first):
                 self.notes.append(f"row {line} was taken for a total, and left out.")
-            elif not cells.is_time(row[times[0].index]) and (sum(map(bool, row)) == 1 or first.startswith("#")):
+            elif not cells.is_time(row[times[0].index]) and (sum(map(bool, row)) == 1 or _REMARK.match(first)):
                 self.notes.append(f"row {line} has no time; left out.")
             else:
                 yield Row(line, row)
 
     def _is_total(self, row: Cells, first: str) -> bool:
         """“Total mesorectal excision” is a label, and has a start."""
-        return first.isalpha() or not all(cells.is_time(row[each.index]) for each in self.of("start"))
+        has_start = all(cells.is_time(row[each.index]) for each in self.of("start"))
+        return _SUMMARY.fullmatch(first) is not None and (first.rstrip(":").isalpha() or not has_start)
 
     def _settle_times(self) -> None:
         """Of several columns for one time, the user's is kept, or else the first that is not in frames."""
@@ -201,7 +208,7 @@ class Table:
 
     def _settle_labels(self) -> None:
         for column in self.of("status"):
-            column.role = "status" if set(map(str.casefold, column.values)) <= STATUSES else ""
+            column.role = "" if STATUSES.isdisjoint(map(control_key, column.values)) else "status"
         for column in self.of("tool"):
             column.role = "label" if self.of("label", "level") else "event"
         plain = [
@@ -211,11 +218,24 @@ class Table:
             column.role = ""
         unknown = [column for column in self.of("") if column.values]
         ticks = [each for each in (*unknown, *self.of("event")) if all(cells.tick(v) is not None for v in each.values)]
+        if len(ticks) > 1:  # among others like it, one with a slip is refused at that row
+            ticks += [each for each in unknown if each not in ticks and _is_nearly_ticks(each)]
         words = [column for column in unknown if column not in ticks and not all(map(cells.is_time, column.values))]
         # Beside measurements, as in a robot's log, a column of noughts and ones is no label.
         is_log = not self.has_labels and len(unknown) - len(ticks) - len(words) > 1
         for column in ticks:
             if column.values and not is_log and not self.of("observation", "status"):
                 column.role = "flag"
-        if len(words) == 1 and self.of("end", "duration") and not self.of("label", "level", "event"):
+        if len(words) == 1 and self._has_stretches and not self.of("label", "level", "event"):
             words[0].role = "label"
+
+
+def _units(row: Cells, times: list[Column]) -> list[Unit | None]:
+    """Empty unless this is a second row of headings."""
+    if any(map(cells.is_time, row)) or all(cells.is_blank(row[column.index]) for column in times):
+        return []
+    return [unit_of(row[column.index]) for column in times]
+
+
+def _is_nearly_ticks(column: Column) -> bool:
+    return {"0", "1"} < column.values.keys() and len(column.values) == 3

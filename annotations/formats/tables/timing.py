@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import add
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.config import parse_rate
@@ -31,7 +32,8 @@ class Timing:
         if None in starts:
             raise Refusal(f"row {rows[starts.index(None)].line} has no time under “{start.heading}”.")
         self._times = [each for each in (*starts, *ends) if each is not None]
-        self._last = max((each for each in self._times if isinstance(each, float)), default=0.0)
+        shares_unit = end and (end.unit in (None, start.unit) or (end.role == "end" and not start.unit))
+        self._last = _last_number(starts, ends, end if shares_unit else None)
         unit = "seconds" if is_per_part else start.unit or (end.unit if end and end.role == "end" else None)
         self._unit: Unit = unit or self._find_unit()
         end_unit = (end.unit if end else None) or self._unit
@@ -69,6 +71,8 @@ class Timing:
         """Of bare numbers under a heading that names none."""
         if not self._last or self._answers.time_unit:
             return self._answers.time_unit or "seconds"
+        if self._last < 1 and self._reaches_end(self._last * DAY, 0.5):
+            raise Refusal("its times look like fractions of a day. Format those cells as times, and save it again.")
         unit = self._likely_unit()
         if not unit:
             beside = f", and the video lasts {clock(round(self._length * SECOND))}" if self._length else ""
@@ -128,7 +132,8 @@ class Timing:
         return None if is_doubtful else rate
 
     def _fitting_rate(self) -> float | None:
-        return next((rate for rate in USUAL_RATES if self._reaches_end(self._last / rate, 0.01)), None)
+        miss, rate = min((abs(self._last / rate - self._length), rate) for rate in USUAL_RATES)
+        return rate if self._length and miss < 1 + self._length / 100 else None
 
     def _find_clock_size(self) -> float:
         """A spreadsheet takes a typed 12:30 for half past twelve, and saves it as 12:30:00."""
@@ -162,6 +167,15 @@ class Timing:
 
     def _reaches_end(self, seconds: float, share: float) -> bool:
         return abs(seconds - self._length) < share * self._length
+
+
+def _last_number(starts: list[Time | None], ends: list[Time | None], end: Column | None) -> float:
+    """How far the bare numbers reach. `end` is the column of ends or durations, if it shares their unit."""
+    numbers = [[each if isinstance(each, float) else 0.0 for each in times] for times in (starts, ends)]
+    if end:
+        return max(map(add if end.role == "duration" else max, *numbers))  # type: ignore[no-any-return]
+    steps = {after - before for before, after in pairwise(numbers[0])}
+    return max(numbers[0]) + (max(steps) if len(steps) == 1 and len(starts) > 2 else 0)  # a last sample lasts too
 
 
 def _includes_last_frames(starts: Iterable[Time | None], ends: Iterable[Time | None]) -> bool:

@@ -4,7 +4,10 @@ import csv
 import io
 import json
 
+from annotations import timelines
 from annotations.models import Case
+from annotations.segments import SECOND
+from annotations.taxonomy.lookup import Taxonomy
 from tests.factories import spans_of
 
 
@@ -50,3 +53,12 @@ def write(file, content):
 
 def labels_of(name):
     return spans_of(Case.objects.get(name=name))
+
+
+def events_of(name):
+    case = Case.objects.get(name=name)
+    layout, taxonomy = case.layout(), Taxonomy(case.project)
+    return [
+        (layout.start(each) / SECOND, layout.end(each) / SECOND, taxonomy.event_types[each.type].name)
+        for each in timelines.current_events(case, taxonomy)
+    ]

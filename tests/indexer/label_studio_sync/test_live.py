@@ -29,7 +29,7 @@ from tests.factories import (
     spans_of,
     store_prelabel,
 )
-from tests.indexer.ingest.exports import frames, labels_of, region
+from tests.indexer.ingest.exports import events_of, frames, labels_of, region
 from tests.indexer.label_studio_sync.videos import late_video
 from tests.servers import wait_until
 
@@ -149,6 +149,29 @@ def test_pull_train_push_edit_there_and_pull_again(studio, connect, scopeline, m
     assert spans_of(two) == [(0, 1.5, "Cut.Hook")]
     assert spans_of(two, two.timelines.get(kind="imported").revisions.get()) == [(0.5, 1.5, "Cut.Hook")]
     assert scopeline("push", "--json")["annotations"] == 0
+
+
+def test_events_are_pulled_pushed_and_withdrawn(studio, connect, scopeline):
+    marks = '<TimelineLabels name="m" toName="video"><Label value="Smoke"/><Label value="Clip"/></TimelineLabels>'
+    remote = studio.project(CONFIG.replace("<Video", f"{marks}<Video"), videos=["a.mp4", "b.mp4"])
+    drawn = [frames("l", 1, 40, "Cut, Hook"), frames("m", 6, 20, "Smoke"), frames("m", 11, 11, "Clip")]
+    result = [each | {"to_name": "video"} for each in drawn]
+    made = [
+        studio.call("POST", f"/api/tasks/{task['id']}/annotations/", json={"result": result})
+        for task in studio.tasks(remote)
+    ]
+    project = connect(remote, "--events=m")
+    scopeline("pull")
+    assert (labels_of("a"), events_of("a")) == ([(0, 4, "Cut.Hook")], [(0.5, 2, "Smoke"), (1, 1, "Clip")])
+
+    case = Case.objects.get(name="a")
+    review.approve(case, make_member(project, "surgeon"), case.current_revision)
+    assert scopeline("push", "--json")["annotations"] == 1
+    assert [ranges(each) for each in studio.tasks(remote)[0]["annotations"]] == [ranges(made[0])] * 2
+
+    studio.call("DELETE", f"/api/annotations/{made[1]['id']}/")
+    scopeline("pull")
+    assert events_of("b") == []
 
 
 def test_a_label_that_is_renamed_in_bulk_is_pulled(studio, connect, scopeline):
