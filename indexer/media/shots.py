@@ -70,7 +70,7 @@ def still(shot: Shot, limit: Size, screen: bool = True) -> Image.Image | None:
         if not shot.shows(start_us, end_us):
             return None
         image = reader.image_of(frame, _shrunk(reader.size_of(frame), limit))
-    found = [Cover(box, start_us, end_us) for box in text_detector.lines_in(image)] if screen else []
+    found = [Cover(box, start_us, end_us) for box in text_detector.all_lines(image)] if screen else []
     paint(image, shot.covered(start_us, end_us, found))
     return Image.fromarray(image)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.screening.covers import Box, Cover
-from inference.screening.text_detector import lines_in
+from inference.screening.text_detector import all_lines, lines_in
 from inference.screening.text_strokes import StrokeWatch
 from inference.video.frames import Image
 from inference.video.probing import SECOND
@@ -55,10 +55,10 @@ class TextFinder:
         self._looks_us.append(time_us)
         for line in list(self._present):
             self._follow(line, image)
-        for suspect in self._strokes.suspects(image, self._boxes):
+        for suspect, scale in self._strokes.suspects(image, self._boxes):
             if _is_inside(suspect, self._boxes):
                 continue
-            found = [box for box in lines_in(image, suspect) if not _is_inside(box, self._boxes)]
+            found = [box for box in lines_in(image, suspect, scale) if not _is_inside(box, self._boxes)]
             if any(not _is_inside(box, known) for box in found):
                 # Text seldom comes alone, and the rest may be too faint to have been suspected.
                 found += self._search(image)
@@ -67,7 +67,7 @@ class TextFinder:
     def _search(self, image: Image) -> list[Box]:
         now_us = self._looks_us[-1]
         is_due, self._searched_us = self._searched_us != now_us, now_us
-        return lines_in(image) if is_due else []
+        return all_lines(image) if is_due else []
 
     @property
     def _boxes(self) -> list[Box]:

@@ -20,29 +20,64 @@ MAX_THREADS = 4
 # Probabilities: from which a pixel is part of a line, and the mean from which a line counts, alone or beside another.
 TEXT_PIXEL, SURE, LIKELY = 0.25, 0.8, 0.5
 # The network takes the scope's round view for a huge letter, and marks brand names on instruments, which lie askew.
-MAX_THICKNESS = 0.1  # of the picture's height
+MAX_THICKNESS, THICK = 0.1, 0.035  # of the picture's height
 MIN_ELONGATION = 3
 MIN_FILL = 0.55  # of the upright box around a line
+# Having found that letter it overlooks the real ones, so it is never shown the whole circle.
+BANDS = Box(0, 0, 1, 0.38), Box(0, 0.31, 1, 0.69), Box(0, 0.62, 1, 1)
+MIN_COLOUR_STEP = 5  # of 255: the mean along a line whose colour alone marks it out
 
 
-def lines_in(image: Image, region: Box = WHOLE_PICTURE) -> list[Box]:
-    """A box around each line, with room to spare. The cost grows with the region's area."""
+def all_lines(image: Image) -> list[Box]:
+    return [box for band in BANDS for box in lines_in(image, band)]
+
+
+def lines_in(image: Image, region: Box, scale: float = 1) -> list[Box]:
+    """A box around each line, with room to spare. The cost grows with the region's area and the square of the scale."""
     from scipy import ndimage  # here, like the runtime, since every command loads this module and few use it
 
     rows, columns = region.pixels(image)
     region, height = Box.around(rows, columns, image), min(image.shape[:2])
-    zoom = min(max(MIN_HEIGHT / height, 1), MAX_ZOOM)
+    zoom = scale * min(max(MIN_HEIGHT / height, 1), MAX_ZOOM)
     probability = _probability(image[rows, columns], zoom)
     labels, _ = ndimage.label(probability > TEXT_PIXEL)
     sure, likely = [], []
     for label, place in enumerate(ndimage.find_objects(labels), 1):
         core = labels[place] == label
-        thickness, confidence = int(core.sum()) / max(core.shape), probability[place][core].mean()
+        thickness, confidence = int(core.sum()) / max(core.shape), float(probability[place][core].mean())
         if confidence >= LIKELY and 2 <= thickness <= MAX_THICKNESS * height * zoom:
-            is_line = max(core.shape) >= MIN_ELONGATION * min(core.shape) and core.mean() >= MIN_FILL
+            is_line = _is_line(core, confidence, is_thick=thickness > THICK * height * zoom)
             box = _within(region, _with_room(place, thickness, labels))
-            (sure if is_line and confidence >= SURE else likely).append(box)
-    return sure + [box for box in likely if any((box & line).area and box.area < 2 * line.area for line in sure)]
+            (sure if is_line else likely).append(box)
+    beside = [box for box in likely if any((box & line).area and box.area < 2 * line.area for line in sure)]
+    return [_lengthened(box, image) for box in sure] + beside
+
+
+def _is_line(core: NDArray[np.bool_], confidence: float, is_thick: bool) -> bool:
+    elongation = max(core.shape) / min(core.shape)
+    if confidence < SURE or elongation < MIN_ELONGATION or core.mean() < MIN_FILL:
+        return False
+    # A fold of tissue can pass for a short word in large letters.
+    return (
+        not is_thick or elongation >= 3 * MIN_ELONGATION or (elongation >= 1.5 * MIN_ELONGATION and confidence > 0.93)
+    )
+
+
+def _lengthened(box: Box, image: Image) -> Box:
+    """Follows a coloured line on over tissue that is as bright as it is, where the network loses it."""
+    rows, columns = box.pixels(image)
+    height = rows.stop - rows.start
+    middle = image[rows.start + height // 4 : rows.stop - height // 4].astype(np.float32)
+    colour = middle[..., 1] - middle[..., 0]
+    steps = np.abs(colour - np.roll(colour, 2, axis=1)).mean(axis=0)
+    steps = np.convolve(steps, np.full(2 * height, 0.5 / height))[height : height + len(steps)]
+    own = np.median(steps[columns])
+    if own < MIN_COLOUR_STEP:
+        return box
+    gaps = np.flatnonzero(steps < max(0.6 * own, MIN_COLOUR_STEP))
+    left = max(gaps[gaps < columns.start + height], default=0)
+    right = min(gaps[gaps >= columns.stop - height], default=len(steps))
+    return box | Box(int(left) / len(steps), box.top, int(right) / len(steps), box.bottom)
 
 
 def _with_room(place: tuple[slice, slice], thickness: float, picture: NDArray[Any]) -> Box:

@@ -13,6 +13,7 @@ from cv2.typing import MatLike
 
 from inference.screening.covers import Box, paint
 
+LEGIBLE_HEIGHT = 8  # pixels
 # Large letters are looked for in halves of the picture, down to this height.
 SMALLEST_HEIGHT = 120
 # In cells of four by four pixels.
@@ -22,8 +23,8 @@ SURROUNDINGS = np.ones((7, 17), np.uint8)
 STEADY_CONTRAST, STEADY_DENSITY, UNMOVED = 24, 14, 4
 BRIGHT_CONTRAST, BRIGHT_DENSITY = 64, 24
 COLOUR_CONTRAST, COLOUR_DENSITY = 16, 16
-# A place that has been asked about is asked about again once it has more strokes, or after about six looks.
-RAISED_BAR, BAR_DECAY = 1.5, 0.93
+# A place is asked about again once it has more strokes, or in time: after 6 looks if it is dense, and 30 if barely so.
+RAISED_BAR, BAR_DECAY = 10, 0.982
 # A single picture stands out if its densest place beats that of most recent ones.
 RECENT_LOOKS, MOST, STANDING_OUT = 40, 0.8, 1.1
 
@@ -37,7 +38,10 @@ class StrokeWatch:
         self._bright = _SuddenStrokes(BRIGHT_CONTRAST, BRIGHT_DENSITY)
         self._coloured = _SuddenStrokes(COLOUR_CONTRAST, COLOUR_DENSITY)
 
-    def suspects(self, image: MatLike, covered: Sequence[Box]) -> list[Box]:
+    def suspects(self, image: MatLike, covered: Sequence[Box]) -> list[tuple[Box, float]]:
+        """Places outside what is covered, each with the scale at which its letters would be plain."""
+        if min(image.shape[:2]) < LEGIBLE_HEIGHT:
+            return []
         sizes = [image]
         while min(sizes[-1].shape[:2]) >= 2 * SMALLEST_HEIGHT:
             sizes.append(_halved(sizes[-1]))
@@ -45,8 +49,8 @@ class StrokeWatch:
         if len(sizes) > 2:  # video has little colour at its finest
             sizes[0] = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         self._steady = self._steady or [_SteadyStrokes() for _ in sizes]
-        steady = (each.suspects(size, covered) for each, size in zip(self._steady, sizes, strict=True))
-        return [*chain.from_iterable(steady), *sudden]
+        *small, large = (each.suspects(size, covered) for each, size in zip(self._steady, sizes, strict=True))
+        return [(box, 1.0) for box in chain(*small, sudden)] + [(box, 0.5 if small else 1.0) for box in large]
 
     def _sudden(self, image: MatLike, covered: Sequence[Box]) -> list[Box]:
         brightness, redness, _ = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb))
@@ -73,7 +77,8 @@ class _SteadyStrokes:
         if suspects:
             asked = np.zeros(density.shape)
             paint(asked, suspects, 1)
-            self._bar = np.maximum(self._bar, asked * RAISED_BAR * cv2.dilate(density, np.ones((3, 3), np.uint8)))
+            nearby = np.maximum(cv2.dilate(density, np.ones((3, 3), np.uint8)), STEADY_DENSITY)
+            self._bar = np.maximum(self._bar, asked * nearby + asked * RAISED_BAR)
         return suspects
 
 

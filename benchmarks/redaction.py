@@ -1,0 +1,119 @@
+"""Whether text can be read in what is cut, how much of the view covering it takes, and how long."""
+
+import re
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+import numpy as np
+
+from annotations.segments import SECOND, Span
+from benchmarks.drawn_text import Caption, captions, draw
+from benchmarks.figures import Figure
+from indexer.media.cutting import cut
+from indexer.media.shots import Shot
+from inference.screening.covers import Cover, boxes_during, paint
+from inference.screening.text_pass import TextPass
+from inference.video.probing import index_packets
+from inference.video.sampling import sample_frames
+
+CLIPS = {"1080p": "full-frame-1080p.mp4", "480p": "round-border-480p.mp4"}
+SEEDS = {"1080p": (101,), "480p": (102, 103)}  # no threshold was chosen on these
+DRAWN_SECONDS = 6
+SAMPLE_HEIGHT = 252
+PIECE = 4  # so many letters or digits of a caption in a row count as read
+
+
+def run(data: Path) -> list[Figure]:
+    with TemporaryDirectory() as name:
+        folder, clips = Path(name), {size: data / "clips" / file for size, file in CLIPS.items()}
+        figures = [figure for size, clip in clips.items() for figure in without_text(size, clip, folder)]
+        return figures + [figure for size, clip in clips.items() for figure in with_text(size, clip, folder)]
+
+
+def without_text(size: str, clip: Path, folder: Path) -> list[Figure]:
+    """Out of body is left out, since one of the clips looks down a trocar."""
+    shot, target = _screened(clip), folder / "cut.mp4"  # which also loads the detector
+    seconds, found = shot.span.duration_us / SECOND, []
+    passing = _cpu(lambda: _screened(clip)) - _cpu(lambda: _sample(clip, None))
+    plain = _cpu(lambda: cut([shot], target, screen=False))
+    screened = _cpu(lambda: found.extend(cut([shot], target)[0].covers))
+    return [
+        Figure(f"{size}, no text: % of the view lost", 100 * _lost(clip, [*shot.covers, *found]), 2),
+        Figure(f"{size}, no text: CPU ms to screen a second of the whole video", 1000 * passing / seconds),
+        Figure(f"{size}, no text: CPU ms to cut a second unscreened", 1000 * plain / seconds),
+        Figure(f"{size}, no text: share that looking for text adds to cutting", screened / plain - 1, 0.5),
+    ]
+
+
+def with_text(size: str, clip: Path, folder: Path) -> list[Figure]:
+    frames = before = after = 0
+    spent = 0.0
+    for number, seed in enumerate(SEEDS[size]):
+        drawn, target = captions(seed, DRAWN_SECONDS, passing=5), folder / "cut.mp4"
+        source = draw(clip, drawn, folder / "drawn.mp4", number * 2 * DRAWN_SECONDS, DRAWN_SECONDS)
+        spent += _cpu(partial(cut, [_screened(source)], target))
+        read = _read(target, drawn, folder / f"cut-{seed}", every=1)
+        frames, after = frames + len(read), after + sum(read)
+        before += 10 * sum(_read(source, drawn, folder / f"drawn-{seed}", every=10))
+    return [
+        Figure(f"{size}, drawn text: % of frames in which Tesseract reads some, uncovered", 100 * before / frames),
+        Figure(f"{size}, drawn text: frames of {frames} in which it reads some, as cut", after, 0),
+        Figure(f"{size}, drawn text: CPU ms to cut a second", 1000 * spent / DRAWN_SECONDS / len(SEEDS[size])),
+    ]
+
+
+def _screened(video: Path) -> Shot:
+    text = TextPass(video)
+    shot = Shot(video, Span(1, 0, _sample(video, text)), [], endoscopic=False)
+    return replace(shot, covers=text.covers(), origin_us=index_packets(video).start_us)
+
+
+def _sample(video: Path, text: TextPass | None) -> int:
+    """As pre-labelling does. Returns the video's length."""
+    index = index_packets(video)
+    with closing(sample_frames(video, index, SECOND, SAMPLE_HEIGHT)) as frames:
+        for frame in frames:
+            if text:
+                text.add(frame)
+    return index.duration_us
+
+
+def _read(video: Path, drawn: list[Caption], folder: Path, every: int) -> list[bool]:
+    """For each frame looked at, whether Tesseract reads a piece of a caption or a time of day."""
+    folder.mkdir()
+    choose = ["-vf", f"select='not(mod(n,{every}))'", "-fps_mode", "vfr"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", video, *choose, folder / "%04d.ppm"], check=True)
+    files = sorted(folder.iterdir())
+    listing = "\n".join(map(str, files))
+    command = ["tesseract", "-", "-", "--psm", "11"]
+    pages = subprocess.run(command, input=listing, capture_output=True, text=True, check=True).stdout.split("\f")
+    words = [word for caption in drawn for word in caption.words.lower().split()]
+    pieces = [word[start : start + PIECE] for word in words for start in range(len(word) - PIECE + 1)]
+    pattern = re.compile("|".join([*pieces, r"\d\d:\d\d"]))
+    assert len(pages) >= len(files)
+    return [bool(pattern.search(page.lower())) for page in pages[: len(files)]]
+
+
+def _lost(video: Path, covers: list[Cover]) -> float:
+    """The share of the lit pixels of all frames that is covered."""
+    lit = left = 0
+    with av.open(video) as container:
+        for frame in container.decode(video=0):
+            view, time_us = frame.to_ndarray(width=320, height=180, format="gray") > 16, round(frame.time * SECOND)
+            lit += int(np.count_nonzero(view))
+            paint(view, boxes_during(covers, time_us, time_us + 1))
+            left += int(np.count_nonzero(view))
+    return 1 - left / lit
+
+
+def _cpu(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
