@@ -22,6 +22,7 @@ NAMES = (
     "load",
     "methods",
     "prelabel",
+    "redaction",
     "retraining",
     "training",
     "wide",
