@@ -24,6 +24,7 @@ NAMES = (
     "prelabel",
     "redaction",
     "retraining",
+    "screening",
     "training",
     "wide",
 )

@@ -92,9 +92,11 @@ def encoder() -> str:
     from inference.devices import best_device
     from inference.features.encoder_files import is_at_hand
     from inference.features.spec import FeatureSpec
+    from inference.screening import scene
 
     in_use = ModelVersion.objects.filter(active=True, fine_tuned=False).values_list("encoder", flat=True)
-    absent = sorted(name for name in set(in_use) or {FeatureSpec().encoder} if not is_at_hand(name))
+    absent = sorted(name for name in {*in_use, FeatureSpec().encoder} if not is_at_hand(name))
+    absent += [] if scene.MODEL.is_at_hand() else [scene.MODEL.name]
     where = f"runs on the {'GPU' if best_device().type == 'cuda' else 'CPU'} here"
     return f"{where}; {', '.join(absent)} will be downloaded when first needed" if absent else where
 

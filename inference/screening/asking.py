@@ -35,12 +35,19 @@ def _odds(features: Floats, frames: NDArray[np.intp], ask: Ask) -> Floats:
     distances = 1 - unit @ unit.T
     np.fill_diagonal(distances, 0)
     odds, asked = np.full(len(unit), np.nan), np.zeros(len(unit), bool)
-    while len(chosen := _next_questions(distances, odds, asked)):
+    while len(chosen := _next_questions(distances, _doubting_the_lonely(distances, odds), asked)):
         odds[chosen], asked[chosen] = ask(frames[chosen]), True
         reach = np.where(is_plain(odds[asked]), REACH, DOUBTFUL_REACH)
         answers = np.where(distances[:, asked] < reach, odds[asked], np.nan)
         odds[~asked] = np.fmax.reduce(answers, axis=1)[~asked]  # where answers differ, the more suspicious holds
-    return odds
+    return _doubting_the_lonely(distances, odds)
+
+
+def _doubting_the_lonely(distances: Floats, odds: Floats) -> Floats:
+    """A frame that looks like no other that is inside is at least doubtful, whatever the answer."""
+    inside = odds < DOUBTFUL
+    is_lonely = inside & ((distances[:, inside] < REACH).sum(axis=1) == 1)
+    return np.where(is_lonely, (DOUBTFUL + OUTSIDE) / 2, odds)
 
 
 def _next_questions(distances: Floats, odds: Floats, asked: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -9,6 +9,7 @@ CLEARLY_INSIDE = -5.8  # under this, one look is enough
 DOUBTFUL = -4.7  # over this, a frame is hidden if it adjoins one that is outside
 OUTSIDE = -3.7  # under zero, since a blurred drape is little like any description
 PLAINLY_OUTSIDE = 0.0
+GREY_ALLOWANCE = 1.5  # without colour, the model takes tissue to be this much more like cloth
 
 
 def is_plain(odds: Floats) -> NDArray[np.bool_]:

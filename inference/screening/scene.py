@@ -12,7 +12,7 @@ from inference.features.field_of_view import BORDER_BRIGHTNESS
 from inference.hub import HubModel
 from inference.recording import Floats
 from inference.screening import scene_descriptions as descriptions
-from inference.screening.odds import CLEARLY_INSIDE, PLAINLY_OUTSIDE
+from inference.screening.odds import CLEARLY_INSIDE, GREY_ALLOWANCE, PLAINLY_OUTSIDE
 from inference.video.frames import Image
 
 MODEL = HubModel(
@@ -21,6 +21,7 @@ MODEL = HubModel(
 LOGIT_SCALE = 100  # the model's own
 VIEW_SIZE = (224, 160)
 MIDDLE, MIDDLE_SIZE = np.s_[10:150, 31:193], (192, 160)
+MAX_GREY_TINT = 4  # of 255
 VIEWS_PER_BATCH = 8
 MIN_LIT = 0.1  # a row or column with less of it lit is border
 MIN_VIEW = 0.4  # of the picture's height or width; anything less is a lamp in a dark scene
@@ -37,9 +38,10 @@ def view_of(image: Image) -> Image:
 
 def odds_outside(views: Views) -> Floats:
     """Log odds. The model is loaded on first use, and stays loaded."""
-    odds = _odds(views)
+    is_grey = np.array([_is_grey(view) for view in views])
+    odds = _odds(views) - GREY_ALLOWANCE * is_grey
     # A scope's round border speaks for the inside wherever it points, so unclear views are judged without it too.
-    if (unclear := (odds > CLEARLY_INSIDE) & (odds < PLAINLY_OUTSIDE)).any():
+    if (unclear := (odds > CLEARLY_INSIDE) & (odds < PLAINLY_OUTSIDE) & ~is_grey).any():
         middles = np.array([cv2.resize(view[MIDDLE], MIDDLE_SIZE) for view in views[unclear]])
         odds[unclear] = (odds[unclear] + _odds(middles)) / 2
     return odds
@@ -64,6 +66,12 @@ def _loaded() -> tuple[Callable[[Views], Floats], Floats, Floats]:
     except Exception as error:  # the libraries raise many types, and each means the same to the user
         raise InferenceError(f"The {MODEL.role} in {folder} could not be loaded: {error}") from error
     return clip.embed_pictures, clip.embed_sentences(descriptions.INSIDE), clip.embed_sentences(descriptions.OUTSIDE)
+
+
+def _is_grey(view: Image) -> bool:
+    """Filmed without colour. A glaring or black picture has none either, but lacks the middle tones."""
+    points = view[::8, ::8]
+    return bool(np.ptp(points, axis=2).max() <= MAX_GREY_TINT and ((points > 32) & (points < 224)).mean() > 1 / 3)
 
 
 def _lit_range(shares: Floats) -> slice:

@@ -1,4 +1,4 @@
-"""What the scene model compares each picture with. After a change, run the `screening` benchmark and raise `VERSION`."""
+"""What the scene model compares each picture with. After a change, raise `VERSION` and run the benchmark."""
 
 INSIDE = [
     "a laparoscopic view inside the abdomen",
