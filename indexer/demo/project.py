@@ -1,6 +1,7 @@
 """The sample project of `scopeline start --demo`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from indexer.jobs.queue import enqueue
 from indexer.media.sources import examine
 from indexer.models import Job, Video
 from indexer.privacy import findings
+from indexer.storage import locks
 from indexer.training.jobs import TRAIN, TrainingOptions
 
 NAME = "Demo (synthetic)"
@@ -31,18 +33,22 @@ def add_demo(say: Callable[[str], None]) -> None:
         for number in range(1, LABELLED + UNLABELLED + 1):
             if not project.cases.filter(name=(name := f"synthetic-{number}")).exists():
                 write_case(folder / name, seed=number, labelled=number <= LABELLED)
-        ingest = run_in_foreground(INGEST, project, ImportOptions(paths=[str(folder)]))
-        _exempt_from_screening(project, folder)
-        raise_if_failed(ingest)
+        with _exempting_from_screening(project, folder):
+            raise_if_failed(run_in_foreground(INGEST, project, ImportOptions(paths=[str(folder)])))
     training = project.jobs.filter(kind=TRAIN.name, state__in=Job.UNFINISHED)
     if not project.model_versions.exists() and not training.exists():
         enqueue(TRAIN, project, TrainingOptions())
         say(f"Training on {LABELLED} of them, to pre-label the other {UNLABELLED}. Its page shows the progress.")
 
 
-def _exempt_from_screening(project: Project, folder: Path) -> None:
-    """Only the drawings, since people may add real video to the project."""
+@contextmanager
+def _exempting_from_screening(project: Project, folder: Path) -> Iterator[None]:
+    """Only the drawings, since people may add real video to the project. Workers wait until they are marked."""
     drawn = [examine(file).sha256 for file in folder.glob("*/*.mp4")]
-    for video in Video.objects.filter(part__case__project=project, sha256__in=drawn):
-        with findings.updating(video) as screening:
-            screening.generated = True
+    with ExitStack() as stack:
+        for name in sorted(set(map(findings.lock_name, drawn))):
+            stack.enter_context(locks.held(name))
+        yield
+        for video in Video.objects.filter(part__case__project=project, sha256__in=drawn):
+            with findings.updating(video) as screening:
+                screening.generated = True

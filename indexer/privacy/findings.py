@@ -46,6 +46,11 @@ def request(case: Case, user: User | None) -> Job | None:
     return enqueue(SCREEN, case.project, Options(), case=case, user=user)
 
 
+def lock_name(sha256: str) -> str:
+    """Held while a video is screened. It is the lock of its features, which screening makes too."""
+    return f"features-{sha256[:3]}"
+
+
 @contextmanager
 def updating(video: Video) -> Iterator[Screening]:
     """The video's findings, to be changed in the block. They are dropped if the part has another video by now."""

@@ -19,7 +19,7 @@ SCREEN = JobKind(
     queue="gpu",
     options=Options,
     result=ScreenResult,
-    handler="indexer.privacy.screening.run",
+    handler="indexer.prelabelling.screening_ahead.run",
     answers_repeat=never,
     clean_up=("indexer.media.playback.after_prelabel",),
 )

@@ -34,27 +34,24 @@ logger = logging.getLogger(__name__)
 RETRY_AFTER = timedelta(hours=6)
 
 
-@SCREEN.handles
-def run(job: Job, options: Options, progress: Progress) -> ScreenResult:
-    assert job.case
-    screen([job.case], progress)
-    found = findings.current().filter(part__case=job.case)
-    stretches = [row for each in found for row in each.out_of_body] if job.project.detects_out_of_body else []
+def result_of(case: Case) -> ScreenResult:
+    found = findings.current().filter(part__case=case)
+    stretches = [row for each in found for row in each.out_of_body] if case.project.detects_out_of_body else []
     return ScreenResult(
-        case=job.case.name,
+        case=case.name,
         out_of_body=len(stretches),
         out_of_body_us=sum(end - start for start, end, _ in stretches),
         text_areas=len({cover.box for each in found for cover in findings.covers_of(each)}),
     )
 
 
-def screen(cases: Iterable[Case], progress: Progress) -> None:
+def screen(cases: Iterable[Case], progress: Progress, *, with_patches: bool = False) -> None:
     """Whatever is still to do. A video that fails stays hidden, and does not stop the others."""
     videos = Video.objects.filter(part__case__in=list(cases)).order_by("part__case", "part__position")
     due, failures = list(_due(videos)), []
     for index, video in enumerate(due):
         try:
-            _screen(video, within(progress, index / len(due), (index + 1) / len(due)))
+            _screen(video, within(progress, index / len(due), (index + 1) / len(due)), with_patches=with_patches)
         except (Refusal, InferenceError) as failure:
             failures.append(str(failure))
     if failures:
@@ -92,9 +89,8 @@ def _is_due(video: Video) -> bool:
 
 
 def _screen(video: Video, progress: Progress, *, with_patches: bool = False) -> None:
-    # The lock of the features, which this makes too. Whoever has waited for it finds the work done.
-    with locks.held(f"features-{video.sha256[:3]}"):
-        if not _is_due(video):
+    with locks.held(findings.lock_name(video.sha256)):
+        if not _is_due(video):  # another worker has done it meanwhile
             return
         version = out_of_body.VERSION if video.part.case.project.detects_out_of_body else 0
         twins = Screening.objects.filter(sha256=video.sha256, text_version=text_pass.VERSION)

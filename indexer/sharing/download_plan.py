@@ -61,6 +61,10 @@ class DownloadPlan:
         return _joined(cue for scene in self.scenes for cue in scene.cues(subtract(scene.spans, scene.visible)))
 
     @property
+    def unscreened(self) -> bool:
+        return any(scene.visibility.unscreened for scene in self.scenes)
+
+    @property
     def covered(self) -> bool:
         """Whether any text is."""
         return any(scene.visibility.covers(span) for scene in self.scenes for span in scene.visible)

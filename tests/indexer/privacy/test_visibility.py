@@ -137,7 +137,7 @@ def test_nothing_unscreened_is_shown_and_a_failed_screening_lets_nothing_leave(p
     assert "Screening failed" in api.get(f"/cases/{case.pk}/details/").text
     download = api.post(f"/api/cases/{case.pk}/cut/", {"start": 0, "end": 1}).data
     run_queued_jobs()
-    assert "cannot leave" in api.get(f"/api/jobs/{download['job']}/").data["message"]
+    assert "cannot leave" in api.get(download["url"]).text
     assert api.get(f"/api/downloads/{download['id']}/preview/").status_code == 400
 
 
