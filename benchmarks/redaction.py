@@ -4,8 +4,6 @@ import re
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,16 +14,17 @@ import numpy as np
 from annotations.segments import SECOND, Span
 from benchmarks.drawn_text import Caption, captions, draw
 from benchmarks.figures import Figure
+from benchmarks.looping import looped_case
 from indexer.media.cutting import cut
 from indexer.media.shots import Shot
 from inference.screening.covers import Cover, boxes_during, paint
 from inference.screening.text_pass import TextPass
 from inference.video.probing import index_packets
-from inference.video.sampling import sample_frames
+from inference.video.sampling import SampledFrame, sample_frames
 
 CLIPS = {"1080p": "full-frame-1080p.mp4", "480p": "round-border-480p.mp4"}
 SEEDS = {"1080p": (101,), "480p": (102, 103)}  # no threshold was chosen on these
-DRAWN_SECONDS = 6
+DRAWN_SECONDS, LOOPED_SECONDS = 5, 180
 SAMPLE_HEIGHT = 252
 PIECE = 4  # so many letters or digits of a caption in a row count as read
 
@@ -41,12 +40,13 @@ def without_text(size: str, clip: Path, folder: Path) -> list[Figure]:
     """Out of body is left out, since one of the clips looks down a trocar."""
     shot, target = _screened(clip), folder / "cut.mp4"  # which also loads the detector
     seconds, found = shot.span.duration_us / SECOND, []
-    passing = _cpu(lambda: _screened(clip)) - _cpu(lambda: _sample(clip, None))
+    [looped] = looped_case(clip, folder / size, parts=1, part_seconds=LOOPED_SECONDS)
+    passing = _cpu(partial(_covers, looped, _samples(looped)))
     plain = _cpu(lambda: cut([shot], target, screen=False))
     screened = _cpu(lambda: found.extend(cut([shot], target)[0].covers))
     return [
         Figure(f"{size}, no text: % of the view lost", 100 * _lost(clip, [*shot.covers, *found]), 2),
-        Figure(f"{size}, no text: CPU ms to screen a second of the whole video", 1000 * passing / seconds),
+        Figure(f"{size}, no text: CPU ms to screen a second of the whole video", 1000 * passing / LOOPED_SECONDS),
         Figure(f"{size}, no text: CPU ms to cut a second unscreened", 1000 * plain / seconds),
         Figure(f"{size}, no text: share that looking for text adds to cutting", screened / plain - 1, 0.5),
     ]
@@ -70,19 +70,21 @@ def with_text(size: str, clip: Path, folder: Path) -> list[Figure]:
 
 
 def _screened(video: Path) -> Shot:
-    text = TextPass(video)
-    shot = Shot(video, Span(1, 0, _sample(video, text)), [], endoscopic=False)
-    return replace(shot, covers=text.covers(), origin_us=index_packets(video).start_us)
-
-
-def _sample(video: Path, text: TextPass | None) -> int:
-    """As pre-labelling does. Returns the video's length."""
     index = index_packets(video)
-    with closing(sample_frames(video, index, SECOND, SAMPLE_HEIGHT)) as frames:
-        for frame in frames:
-            if text:
-                text.add(frame)
-    return index.duration_us
+    covers = _covers(video, _samples(video))
+    return Shot(video, Span(1, 0, index.duration_us), [], covers, endoscopic=False, origin_us=index.start_us)
+
+
+def _samples(video: Path) -> list[SampledFrame]:
+    """Those that pre-labelling decodes anyway."""
+    return list(sample_frames(video, index_packets(video), SECOND, SAMPLE_HEIGHT))
+
+
+def _covers(video: Path, samples: list[SampledFrame]) -> list[Cover]:
+    text = TextPass(video)
+    for frame in samples:
+        text.add(frame)
+    return text.covers()
 
 
 def _read(video: Path, drawn: list[Caption], folder: Path, every: int) -> list[bool]:
@@ -93,7 +95,7 @@ def _read(video: Path, drawn: list[Caption], folder: Path, every: int) -> list[b
     files = sorted(folder.iterdir())
     listing = "\n".join(map(str, files))
     command = ["tesseract", "-", "-", "--psm", "11"]
-    pages = subprocess.run(command, input=listing, capture_output=True, text=True, check=True).stdout.split("\f")
+    pages = subprocess.check_output(command, input=listing, text=True, stderr=subprocess.DEVNULL).split("\f")
     words = [word for caption in drawn for word in caption.words.lower().split()]
     pieces = [word[start : start + PIECE] for word in words for start in range(len(word) - PIECE + 1)]
     pattern = re.compile("|".join([*pieces, r"\d\d:\d\d"]))

@@ -23,17 +23,23 @@ TEXT_PIXEL, SURE, LIKELY = 0.25, 0.8, 0.5
 MAX_THICKNESS, THICK = 0.1, 0.035  # of the picture's height
 MIN_ELONGATION = 3
 MIN_FILL = 0.55  # of the upright box around a line
-# Having found that letter it overlooks the real ones, so it is never shown the whole circle.
+# Having found that letter it overlooks the real ones, so it is then shown bands that break the circle.
 BANDS = Box(0, 0, 1, 0.38), Box(0, 0.31, 1, 0.69), Box(0, 0.62, 1, 1)
 MIN_COLOUR_STEP = 5  # of 255: the mean along a line whose colour alone marks it out
 
 
 def all_lines(image: Image) -> list[Box]:
-    return [box for band in BANDS for box in lines_in(image, band)]
+    lines, was_misled = _detect(image, WHOLE_PICTURE, 1)
+    return lines + [box for band in BANDS if was_misled for box in lines_in(image, band)]
 
 
 def lines_in(image: Image, region: Box, scale: float = 1) -> list[Box]:
     """A box around each line, with room to spare. The cost grows with the region's area and the square of the scale."""
+    return _detect(image, region, scale)[0]
+
+
+def _detect(image: Image, region: Box, scale: float) -> tuple[list[Box], bool]:
+    """The lines, and whether anything was too thick to be one."""
     from scipy import ndimage  # here, like the runtime, since every command loads this module and few use it
 
     rows, columns = region.pixels(image)
@@ -41,16 +47,20 @@ def lines_in(image: Image, region: Box, scale: float = 1) -> list[Box]:
     zoom = scale * min(max(MIN_HEIGHT / height, 1), MAX_ZOOM)
     probability = _probability(image[rows, columns], zoom)
     labels, _ = ndimage.label(probability > TEXT_PIXEL)
-    sure, likely = [], []
+    sure: list[Box] = []
+    likely: list[Box] = []
+    was_misled = False
     for label, place in enumerate(ndimage.find_objects(labels), 1):
         core = labels[place] == label
         thickness, confidence = int(core.sum()) / max(core.shape), float(probability[place][core].mean())
-        if confidence >= LIKELY and 2 <= thickness <= MAX_THICKNESS * height * zoom:
+        if thickness > MAX_THICKNESS * height * zoom:
+            was_misled = True
+        elif confidence >= LIKELY and thickness >= 2:
             is_line = _is_line(core, confidence, is_thick=thickness > THICK * height * zoom)
             box = _within(region, _with_room(place, thickness, labels))
             (sure if is_line else likely).append(box)
     beside = [box for box in likely if any((box & line).area and box.area < 2 * line.area for line in sure)]
-    return [_lengthened(box, image) for box in sure] + beside
+    return [_lengthened(box, image) for box in sure] + beside, was_misled
 
 
 def _is_line(core: NDArray[np.bool_], confidence: float, is_thick: bool) -> bool:

@@ -13,7 +13,7 @@ from inference.video.sampling import SampledFrame, sample_frames
 # Raise this with any change that alters what is found, so that videos are screened again.
 VERSION = 1
 # The samples are too small for fine print. What stays for long is looked for in larger keyframes, this far apart.
-CLOSE_LOOK_US = 30 * SECOND
+CLOSE_LOOK_US = 45 * SECOND
 MIN_CLOSE_LOOKS = 3
 
 

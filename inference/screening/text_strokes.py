@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from inference.screening.covers import Box, paint
+from inference.screening.covers import WHOLE_PICTURE, Box, paint
 
 LEGIBLE_HEIGHT = 8  # pixels
 # Large letters are looked for in halves of the picture, down to this height.
@@ -27,6 +27,7 @@ COLOUR_CONTRAST, COLOUR_DENSITY = 16, 16
 RAISED_BAR, BAR_DECAY = 10, 0.982
 # A single picture stands out if its densest place beats that of most recent ones.
 RECENT_LOOKS, MOST, STANDING_OUT = 40, 0.8, 1.1
+GLARING = 2.5  # by this much, it may be a menu, which the detector knows better whole
 
 
 class StrokeWatch:
@@ -95,7 +96,9 @@ class _SuddenStrokes:
         self._peaks.append(peak)
         if peak < max(self._density, STANDING_OUT * usual):
             return []
-        return list(_groups(density >= 0.8 * peak, density >= 0.9 * peak))
+        if peak >= GLARING * max(self._density, usual):
+            return [WHOLE_PICTURE]
+        return list(_groups(density >= 0.7 * peak, density >= 0.9 * peak))
 
 
 def _edges(image: MatLike, contrast: int) -> list[MatLike]:
