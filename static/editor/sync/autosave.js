@@ -114,6 +114,7 @@ export class Autosave {
       this.#drafts.write({
         base: this.revision?.id ?? null,
         timeline: eventTypes.toWire(copy.timeline),
+        replacements: this.#editor.workspace.review.replacements,
         watched: clock.cutAll(player.watched.spans),
         unanswered: [...this.#unanswered],
       });

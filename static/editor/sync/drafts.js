@@ -6,6 +6,7 @@
  * @property {number | null} base the revision that it was edited from
  * @property {WireTimeline} timeline
  * @property {PartSpan[]} [watched] what was played, on which the edits to "Out of body" rest
+ * @property {number} [replacements] how often a video had been replaced, which tells whether it is still that video
  * @property {string[]} unanswered fingerprints of saves that may have reached the server
  */
 

@@ -17,7 +17,8 @@ import { fingerprint } from "./drafts.js";
 export async function recover(editor, drafts, keepDraft) {
   try {
     for (const draft of drafts.leftBehind()) {
-      editor.player.watched.include((draft.watched ?? []).map((span) => editor.clock.place(span)));
+      if (draft.replacements === editor.workspace.review.replacements)
+        editor.player.watched.include((draft.watched ?? []).map((span) => editor.clock.place(span)));
       const edits = await editsIn(editor, draft);
       const verdict =
         edits && editor.isUnderReview

@@ -18,8 +18,9 @@ export function reportWatching(editor) {
     const { spans } = player.watched;
     const isDue = credited ? subtract(spans, credited).length : clock.parts.some((part) => part.video_url);
     if (!isDue) return;
+    const played = { spans: clock.cutAll(spans), replacements_seen: editor.workspace.review.replacements };
     /** @type {{ spans: PartSpan[] } | null} */
-    const reply = await editor.request("POST", "watched/", { spans: clock.cutAll(spans) }).catch(() => null);
+    const reply = await editor.request("POST", "watched/", played).catch(() => null);
     if (!reply) return;
     credited = union(reply.spans.map((span) => clock.place(span)));
     player.watched.include(credited);

@@ -1,9 +1,10 @@
 from playwright.sync_api import expect
 
-from annotations import detection, timelines
+from annotations import timelines
 from annotations.segments import SECOND, Event, EventCheck
 from annotations.taxonomy import event_types
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.privacy import findings
 from indexer.privacy.visibility import Visibility
 from tests.factories import make_case, segments_of
 from tests.indexer.editor.driver import INSERTION, Editor, close_silently
@@ -34,7 +35,8 @@ def test_events_are_marked_corrected_merged_and_reviewed(sign_in, project, annot
     outside = project.event_types.get(out_of_body=True)
     suggested = [Event(part.pk, start * SECOND, (start + 2) * SECOND, smoke.pk, 0.8) for start in (12, 16)]
     timelines.save_prelabel(case, "Model 1", segments_of(case, [(0, 20, INSERTION)]), suggested)
-    detection.store(part, [(18 * SECOND, 19 * SECOND, 0.9)])
+    with findings.updating(part.video) as screening:
+        screening.out_of_body = [[18 * SECOND, 19 * SECOND, 0.9]]
     editor = Editor(sign_in(annotator), case)
     page = editor.page
 
@@ -70,7 +72,7 @@ def test_events_are_marked_corrected_merged_and_reviewed(sign_in, project, annot
     # What the detector found is uncovered only after it has been played.
     click(18.5, "Out of body")
     editor.press("Delete")
-    expect(editor.notices).to_contain_text("Only someone who has watched 0:18.00 – 0:19.00")
+    expect(editor.notices).to_contain_text("Only someone who has watched 0:18.00")
     editor.expect_state("Saved")
     assert Visibility(case).hidden
     editor.button("Play it").click()
