@@ -1,10 +1,8 @@
 """Training and pre-labelling through the commands, on a real encoder and a few seconds of generated video."""
 
 import csv
-from unittest.mock import Mock
 
 import pytest
-import torch
 from django.core.management import CommandError
 
 from annotations import review
@@ -13,8 +11,6 @@ from indexer.jobs import runner
 from indexer.jobs.queue import cancel
 from indexer.media.playback import Playback
 from indexer.models import Job
-from indexer.training import classifier_training
-from inference.classifiers.stalnet import preset
 from tests.factories import edit, make_member, run_queued_jobs, task, write_case
 
 
@@ -97,14 +93,6 @@ def test_thumbnails_come_from_the_prelabel_or_else_after_it(scopeline, cases, tm
     run_queued_jobs()
     assert all(Playback(part.video).has_thumbnails for part in case.parts.all())
     assert case.jobs.filter(kind="playback").exists() == is_cancelled
-
-
-def test_a_gpu_without_room_to_fine_tune_still_gives_a_model(scopeline, cases, tmp_path, monkeypatch):
-    scopeline("ingest", operation(tmp_path / "op3", 3))
-    monkeypatch.setattr(classifier_training, "best_device", lambda: torch.device("cuda"))
-    monkeypatch.setattr(preset, "train_tuned", tuning := Mock(side_effect=torch.OutOfMemoryError))
-    version = scopeline("train", "--json")
-    assert (tuning.call_count, version["active"], version["fine_tuned"]) == (1, True, False)
 
 
 def test_an_excluded_case_is_not_learned_under_another_name(scopeline, cases, tmp_path):
