@@ -128,7 +128,7 @@ def test_parts_are_moved_and_removed_on_their_page(project, sign_in):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"/cases/{case.pk}/parts/")
     with page.expect_response("**/parts/"):
-        page.get_by_label("Play VID001.mp4 later").click()
-    page.get_by_role("row", name="VID003").get_by_role("button", name="Remove").click()
-    expect(page.locator("tbody .name")).to_have_text(["VID002.mp4", "VID001.mp4"])
+        page.get_by_label("Play Part 1 later").click()
+    page.get_by_role("row", name="Part 3").get_by_role("button", name="Remove").click()
+    expect(page.locator("tbody .name")).to_have_text(["Part 1", "Part 2"])
     assert list(map(str, case.parts.all())) == ["VID002.mp4", "VID001.mp4"]
