@@ -1,4 +1,4 @@
-"""What the log odds that a frame is outside mean. docs/privacy.md says how these limits were set."""
+"""What the log odds that a frame is outside mean. docs/benchmarks.md says how these limits were set."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -6,8 +6,9 @@ import pytest
 import timm
 from timm.models._hub import save_for_hf
 
+from inference import hub
 from inference.errors import InferenceError
-from inference.features import encoder, encoder_files
+from inference.features import encoder
 from inference.features.extraction import load_features
 from inference.features.spec import FeatureSpec
 from tests.inference.videos import write_numbered
@@ -28,7 +29,7 @@ def no_hub(monkeypatch):
     def refuse(*_):
         raise ConnectionError
 
-    monkeypatch.setattr(encoder_files, "hf_hub_download", refuse)
+    monkeypatch.setattr(hub, "hf_hub_download", refuse)
 
 
 def test_there_is_a_row_for_every_started_sample(video, tmp_path):

@@ -48,8 +48,9 @@ def test_every_scene_is_judged_however_rare_or_common_with_few_questions(seed):
 
 
 def test_the_frames_beside_a_stretch_answer_for_themselves_even_if_they_look_inside():
-    answers = np.array([INSIDE, DOUBTFUL, INSIDE, INSIDE, DOUBTFUL, OUTSIDE, OUTSIDE, OUTSIDE, INSIDE, INSIDE])
+    answers = np.array([INSIDE, DOUBTFUL, INSIDE, INSIDE, DOUBTFUL, OUTSIDE, DOUBTFUL, DOUBTFUL, INSIDE, INSIDE])
     features = np.eye(3)[[0, 1, 0, 0, 0, 2, 0, 0, 0, 0]]
+    features[[4, 6, 7], 1] = 0.45  # near enough to the first frame to take its answer
     assert outside_runs(odds_of_frames(features, answers.take)) == [(4, 8)]
 
 
