@@ -46,5 +46,5 @@ def _paint(frame: av.VideoFrame, boxes: list[Box]) -> None:
     if boxes:
         frame.make_writable()  # the decoder may still build on it
         for plane, black in zip(frame.planes, _BLACK, strict=True):
-            rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+            rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)
             paint(rows[:, : plane.width], boxes, black)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import av
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from annotations.segments import SECOND, Span, subtract, union
@@ -14,7 +15,7 @@ from inference.screening.covers import Cover, boxes_during, without
 from inference.screening.glimpses import GlimpseWatch
 from inference.video.frames import fitted
 
-# Text is sure to be noticed once two looks have it, so this catches whatever lasts a quarter of a second.
+# Steady text is noticed once two looks have it, so this serves for what lasts a quarter of a second.
 LOOK_US = SECOND // 8
 # Text that is only in a shot's first or last frame has its second look outside the shot.
 REACH_US = 2 * LOOK_US
@@ -72,7 +73,7 @@ class SecondLook:
         size = frame.width, frame.height
         size = fitted(size, (min(size[0], text.MAX_SIDE), min(size[1], text.MAX_SIDE)))
         image = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-        self._text.look(image, start_us, boxes_during(self._shot.covers, start_us, end_us))
+        self._text.look(np.asarray(image, np.uint8), start_us, boxes_during(self._shot.covers, start_us, end_us))
 
     def _look_for_glimpse(self, frame: av.VideoFrame, start_us: int, end_us: int) -> None:
         shot = self._shot

@@ -17,7 +17,7 @@ MAX_SIDE = 960  # larger pictures are shrunk to this before they are looked at
 MARGIN_US = SECOND  # for text that fades in and out, or is briefly lost against its background
 UNCHANGED = 0.6  # the correlation of a line's edges with those that it had when it was detected
 PATIENCE_US = SECOND // 2  # a line that keeps changing is shown to the detector no more often than this
-MOSTLY = 0.85
+MOSTLY = 0.85  # of a box's area
 ENDLESS_US = 2**62
 
 
@@ -27,7 +27,6 @@ class _Line:
     start_us: int
     edges: NDArray[np.float32]
     detected_us: int
-    end_us: int = ENDLESS_US
 
 
 class TextFinder:
@@ -58,8 +57,8 @@ class TextFinder:
         for suspect, scale in self._strokes.suspects(image, self._boxes):
             if _is_inside(suspect, self._boxes):
                 continue
-            found = [box for box in lines_in(image, suspect, scale) if not _is_inside(box, self._boxes)]
-            if any(not _is_inside(box, known) for box in found):
+            found = lines_in(image, suspect, scale)
+            if any(not _is_inside(box, [*self._boxes, *known]) for box in found):
                 # Text seldom comes alone, and the rest may be too faint to have been suspected.
                 found += self._search(image)
             self._note(found, image)

@@ -6,10 +6,11 @@ Letters are sharp strokes, side by side, that stay where they are. Glints on tis
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 from inference.screening.covers import WHOLE_PICTURE, Box, paint
 
@@ -29,6 +30,8 @@ RAISED_BAR, BAR_DECAY = 10, 0.982
 RECENT_LOOKS, MOST, STANDING_OUT = 40, 0.8, 1.1
 GLARING = 2.5  # by this much, it may be a menu, which the detector knows better whole
 
+Grid = NDArray[Any]  # of pixels or cells
+
 
 class StrokeWatch:
     """Is given pictures of one size, in order."""
@@ -39,7 +42,7 @@ class StrokeWatch:
         self._bright = _SuddenStrokes(BRIGHT_CONTRAST, BRIGHT_DENSITY)
         self._coloured = _SuddenStrokes(COLOUR_CONTRAST, COLOUR_DENSITY)
 
-    def suspects(self, image: MatLike, covered: Sequence[Box]) -> list[tuple[Box, float]]:
+    def suspects(self, image: Grid, covered: Sequence[Box]) -> list[tuple[Box, float]]:
         """Places outside what is covered, each with the scale at which its letters would be plain."""
         if min(image.shape[:2]) < LEGIBLE_HEIGHT:
             return []
@@ -53,7 +56,7 @@ class StrokeWatch:
         *small, large = (each.suspects(size, covered) for each, size in zip(self._steady, sizes, strict=True))
         return [(box, 1.0) for box in chain(*small, sudden)] + [(box, 0.5 if small else 1.0) for box in large]
 
-    def _sudden(self, image: MatLike, covered: Sequence[Box]) -> list[Box]:
+    def _sudden(self, image: Grid, covered: Sequence[Box]) -> list[Box]:
         brightness, redness, _ = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb))
         return self._bright.suspects(brightness, covered) + self._coloured.suspects(redness, covered)
 
@@ -62,16 +65,16 @@ class _SteadyStrokes:
     """Edges that the last look had too, with one side of exactly the same colour."""
 
     def __init__(self) -> None:
-        self._last: tuple[MatLike, list[MatLike]] | None = None
-        self._bar: MatLike = np.zeros(1)
+        self._last: tuple[Grid, list[Grid]] | None = None
+        self._bar: Grid = np.zeros(1)
 
-    def suspects(self, image: MatLike, covered: Sequence[Box]) -> list[Box]:
+    def suspects(self, image: Grid, covered: Sequence[Box]) -> list[Box]:
         edges = _edges(image, STEADY_CONTRAST)
         last, self._last = self._last, (image, edges)
         if last is None:
             return []
         _, unmoved = cv2.threshold(cv2.absdiff(image, last[0]), UNMOVED, 255, cv2.THRESH_BINARY_INV)
-        either_side = unmoved[:, :-2] | unmoved[:, 2:]
+        either_side = np.bitwise_or(unmoved[:, :-2], unmoved[:, 2:])
         density = _density([now & before & either_side for now, before in zip(edges, last[1], strict=True)], covered)
         dense, self._bar = density >= STEADY_DENSITY, self._bar * BAR_DECAY
         suspects = list(_groups(dense, dense & (density > self._bar)))
@@ -90,7 +93,7 @@ class _SuddenStrokes:
         self._contrast, self._density = contrast, density
         self._peaks = deque[int](maxlen=RECENT_LOOKS)
 
-    def suspects(self, image: MatLike, covered: Sequence[Box]) -> list[Box]:
+    def suspects(self, image: Grid, covered: Sequence[Box]) -> list[Box]:
         density = _density(_edges(image, self._contrast), covered)
         peak, usual = int(density.max()), sorted(self._peaks)[int(MOST * len(self._peaks))] if self._peaks else 0
         self._peaks.append(peak)
@@ -101,30 +104,31 @@ class _SuddenStrokes:
         return list(_groups(density >= 0.7 * peak, density >= 0.9 * peak))
 
 
-def _edges(image: MatLike, contrast: int) -> list[MatLike]:
+def _edges(image: Grid, contrast: int) -> list[Grid]:
     """Masks of where it rises, and falls, from left to right."""
     left, right = image[:, :-2], image[:, 2:]
     steps = cv2.subtract(right, left), cv2.subtract(left, right)
     return [cv2.threshold(step, contrast, 255, cv2.THRESH_BINARY)[1] for step in steps]
 
 
-def _density(edges: list[MatLike], covered: Sequence[Box]) -> MatLike:
+def _density(edges: list[Grid], covered: Sequence[Box]) -> Grid:
     """For each cell, in the colour that has most."""
     cells = [_halved(_halved(mask)) for mask in edges]
     for each in cells:
         paint(each, covered)
     rising, falling = (cv2.blur(each, WORD, borderType=cv2.BORDER_CONSTANT) for each in cells)
-    return np.maximum.reduce(cv2.split(cv2.min(rising, falling)))
+    return np.asarray(np.maximum.reduce(cv2.split(cv2.min(rising, falling))))
 
 
-def _groups(cells: MatLike, chosen: MatLike) -> Iterator[Box]:
+def _groups(cells: Grid, chosen: Grid) -> Iterator[Box]:
     """Around each group of neighbouring cells that has a chosen one."""
     if chosen.any():
         _, labels, places, _ = cv2.connectedComponentsWithStats(cv2.dilate(cells.astype(np.uint8), SURROUNDINGS))
-        for left, top, width, height, _ in places[np.unique(labels[chosen])].tolist():
+        for label in set(labels[chosen].tolist()):
+            left, top, width, height, _ = places[label].tolist()
             yield Box.around(slice(top, top + height), slice(left, left + width), cells)
 
 
-def _halved(image: MatLike) -> MatLike:
+def _halved(image: Grid) -> Grid:
     height, width = image.shape[0] // 2, image.shape[1] // 2
     return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
