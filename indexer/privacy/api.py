@@ -82,6 +82,12 @@ class CaseScreening(ScopedView):
 
 class WatchedSerializer(serializers.Serializer[Any]):
     spans = StructList(Span)
+    replacements_seen = serializers.IntegerField(
+        min_value=0,
+        write_only=True,
+        required=False,
+        help_text="The review's `replacements` when you played them. 409 if that has changed.",
+    )
 
 
 class Watched(ScopedView):
@@ -93,7 +99,7 @@ class Watched(ScopedView):
     @extend_schema(request=WatchedSerializer, responses=WatchedSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Adds to it, as far as you can have played that much since you sent an empty list to start the clock."""
-        viewing.record(self.case(), self.user, self.valid(WatchedSerializer)["spans"])
+        viewing.record(self.case(), self.user, **self.valid(WatchedSerializer))
         return self.get(request, pk)
 
 

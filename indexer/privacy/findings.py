@@ -34,10 +34,6 @@ def current() -> QuerySet[Screening]:
     return Screening.objects.filter(sha256=F("part__video__sha256"))
 
 
-def is_generated(video: Video) -> bool:
-    return bool(settings.GENERATED_VIDEO) or current().filter(pk=video.pk, generated=True).exists()
-
-
 def request(case: Case, user: User | None) -> Job | None:
     """Queues the screening of whatever needs it. Call this whenever a case's videos have changed."""
     Screening.objects.filter(part__case=case).exclude(pk__in=current()).delete()

@@ -11,7 +11,6 @@ from annotations.segments import Span
 from indexer.media import cutting
 from indexer.media.shots import Cue, Shot
 from indexer.media.sources import require_intact
-from indexer.privacy import findings
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
 from inference.progress import Progress, within
@@ -32,14 +31,13 @@ def cut(
     At `true_size` it is read from the sources, and a part that has none is black.
     """
     shots = [_shot(visibility, span, within(progress, 0, 0), true_size) for visibility, span in pieces]
-    videos = {each.playbacks[span.part].video for each, span in pieces if span.part in each.playbacks}
     found = cutting.cut(
         shots,
         target,
         chapters=chapters,
         captions=captions,
         limit=None if true_size else cutting.MAX_SIZE,
-        screen=not all(map(findings.is_generated, videos)),
+        screen=any(visibility.is_real(span.part) for visibility, span in pieces),
         progress=progress,
     )
     for (visibility, span), new in zip(pieces, found, strict=True):

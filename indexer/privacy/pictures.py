@@ -16,7 +16,6 @@ from indexer.library.clips import spans_between
 from indexer.media import shots
 from indexer.media.playback import Playback
 from indexer.models import Video
-from indexer.privacy import findings
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
 from indexer.storage.removal import deriving_from
@@ -79,7 +78,7 @@ def still(case: Case, time_us: int, size: tuple[int, int] = STILL_SIZE) -> bytes
         return files.fetch(file).read_bytes()
     with deriving_from(Video.objects.filter(pk=playback.video.pk)):
         try:
-            image = shots.still(shot, size, screen=not findings.is_generated(playback.video))
+            image = shots.still(shot, size, screen=visibility.is_real(moment.part))
         except VideoError:
             return NO_VIDEO
         if image is None:

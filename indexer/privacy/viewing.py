@@ -12,10 +12,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotations import review
 from annotations.models import Case, User
 from annotations.segments import SECOND, Span, subtract, union
 from indexer.models import Video, Viewing
-from indexer.storage import locks
 
 TOP_SPEED = 2.5  # the editor counts playback at up to twice the speed, and requests take their time
 LONGEST_SILENCE = timedelta(hours=1)  # as when the network is down
@@ -25,19 +25,19 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 @transaction.atomic
-def record(case: Case, user: User, played: list[Span]) -> None:
-    """Nothing played means that the editor has just been opened. What comes too early counts when it is sent again."""
-    locks.until_commit(f"viewing-{case.pk}-{user.pk}")
+def record(case: Case, user: User, spans: list[Span], replacements_seen: int | None = None) -> None:
+    """No spans mean that the editor has just been opened. What comes too early counts when it is sent again."""
+    review.lock_at_videos(case, replacements_seen)
     now, own = timezone.now(), _current(case).filter(user=user)
     for video in Video.objects.filter(part__case=case).exclude(pk__in=own.values("part")):
         Viewing.objects.create(part_id=video.pk, user=user, sha256=video.sha256, busy_until=now)
     viewings = list(own)
-    since = max([now - LONGEST_SILENCE, *(each.busy_until for each in viewings)]) if played else now
-    new = subtract(case.layout().fit(union(each for each in played if each.duration_us > 0)), _spans(viewings))
+    since = max([now - LONGEST_SILENCE, *(each.busy_until for each in viewings)]) if spans else now
+    new = subtract(case.layout().fit(union(each for each in spans if each.duration_us > 0)), _spans(viewings))
     new = list(_first(new, round((now - since) / _MICROSECOND * TOP_SPEED)))
     for viewing in viewings:
-        spans = union([*_spans([viewing]), *(span for span in new if span.part == viewing.part_id)])
-        viewing.spans = [(span.start_us, span.end_us) for span in spans]
+        played = union([*_spans([viewing]), *(span for span in new if span.part == viewing.part_id)])
+        viewing.spans = [(span.start_us, span.end_us) for span in played]
         viewing.busy_until = since + sum(span.duration_us for span in new) / TOP_SPEED * _MICROSECOND
     Viewing.objects.bulk_update(viewings, ["spans", "busy_until"])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from annotations.errors import Refusal
@@ -57,10 +58,14 @@ class Visibility:
         """What the detector or else a person has found to be inside the body."""
         return subtract(self.visible(spans), self.unchecked(span for span in self.whole if not self.detects(span.part)))
 
+    def is_real(self, part: int) -> bool:
+        """Whether it has video that was not generated, and so may show a patient."""
+        is_drawn = settings.GENERATED_VIDEO or (part in self.screenings and self.screenings[part].generated)
+        return part in self.playbacks and not is_drawn
+
     def detects(self, part: int) -> bool:
         """Whether the out-of-body detector has a say in this part."""
-        is_real = part in self.playbacks and not findings.is_generated(self.playbacks[part].video)
-        return is_real and self.case.project.detects_out_of_body
+        return self.is_real(part) and self.case.project.detects_out_of_body
 
     def covers(self, span: Span) -> list[Cover]:
         """Over the text that was found, as admins have corrected it."""

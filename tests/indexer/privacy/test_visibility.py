@@ -93,7 +93,7 @@ def test_findings_hold_in_every_picture_and_what_was_cut_before_a_change_is_with
     assert "Always covered in every case: 70% to 90% across" in project.log.get(kind="deleted").text
 
 
-def test_uncovering_takes_a_person_who_had_the_time_to_watch(project, case, api, surgeon):
+def test_uncovering_takes_a_person_who_had_the_time_to_watch(project, case, api):
     part, outside = case.parts.get().pk, project.event_types.get(out_of_body=True).pk
     stretch, watched = {"part": part, "start_us": 5 * SECOND, "end_us": 6 * SECOND}, f"/api/cases/{case.pk}/watched/"
 
@@ -108,10 +108,19 @@ def test_uncovering_takes_a_person_who_had_the_time_to_watch(project, case, api,
     assert api.post(watched, {"spans": [stretch]}).data["spans"] == []
     assert hidden(case) == [(3, 8)]
     Viewing.objects.update(busy_until=timezone.now() - timedelta(seconds=1))
+    assert api.post(watched, {"spans": [stretch], "replacements_seen": 1}).status_code == 409
     assert api.post(watched, {"spans": [stretch]}).data["spans"] == [stretch]
     assert hidden(case) == []
     save([{"part": part, "start_us": 0, "end_us": SECOND, "type": outside}])
     assert hidden(case) == [(0, 3)]
+
+
+def test_what_one_cut_glimpses_is_hidden_everywhere_and_outdates_only_the_other_cuts(case):
+    part, cutting, other = case.parts.get().pk, Visibility(case), Visibility(case)
+    cutting.add_glimpses(part, [Span(part, SECOND, 2 * SECOND)], [Cover(RIGHT, 0, SECOND)])
+    now = Visibility(case)
+    assert (hidden(case), [cover.box for cover in now.covers(now.whole[0])]) == ([(1, 2), (3, 8)], [LEFT, RIGHT])
+    assert repr(cutting.facts(now.whole)) == repr(now.facts(now.whole)) != repr(other.facts(now.whole))
 
 
 def test_an_approval_checks_only_what_somebody_played(case, surgeon):

@@ -90,9 +90,9 @@ def test_what_a_job_makes_of_a_part_that_is_removed_meanwhile_goes_too(home, pro
 def test_a_still_of_a_case_that_is_deleted_meanwhile_is_not_kept(home, project, admin, monkeypatch):
     case, still = make_case(project, durations=[2], video=True), shots.still
 
-    def cut_while_it_is_deleted(*arguments):
+    def cut_while_it_is_deleted(*arguments, **options):
         deletion.delete_case(Case.objects.get(), admin, case.name)
-        return still(*arguments)
+        return still(*arguments, **options)
 
     monkeypatch.setattr(shots, "still", cut_while_it_is_deleted)
     pictures.still(case, 0)
