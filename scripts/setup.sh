@@ -44,5 +44,7 @@ if [ ! -x .venv/bin/pip ]; then
   python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv python
   python3 -m venv .venv
 fi
+# It runs beside the installation of programs. Wait for it before using .venv.
+when_changed .venv/installed requirements.txt pyproject.toml -- .venv/bin/pip install --quiet -r requirements.txt &
+installing_packages=$!
 need ffmpeg ffmpeg ffmpeg
-when_changed .venv/installed requirements.txt pyproject.toml -- .venv/bin/pip install --quiet -r requirements.txt

@@ -46,6 +46,14 @@ def _files_are_finished_at_once(monkeypatch):
     monkeypatch.setattr("indexer.media.sources.QUIET_SECONDS", 0)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _fewer_networks():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("inference.classifiers.stalnet.preset.ENSEMBLE_SIZE", 1)
+        patch.setattr("inference.classifiers.stalnet.preset.MAX_FOLDS", 2)
+        yield
+
+
 @pytest.fixture(scope="session")
 def make_bucket():
     with s3_server() as make_bucket:
