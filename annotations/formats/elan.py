@@ -135,9 +135,10 @@ def _divided(references: dict[str, tuple[str, str | None]], spans: Spans) -> Spa
         after[parent][before] = name
     divided = {}
     for parent, following in after.items():
-        (start, end), name = spans[parent], None
+        start, end = spans[parent]
+        last: str | None = None
         step = (end - start) / len(following)
         for index in range(len(following)):
-            name = following[name]
-            divided[name] = start + step * index, start + step * (index + 1)
+            last = following[last]
+            divided[last] = start + step * index, start + step * (index + 1)
     return divided

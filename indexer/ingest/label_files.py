@@ -82,7 +82,7 @@ class LabelFiles:
         """Rates, units and zeros may differ between files with the same headings. What the columns hold does not."""
         layout = _layout(headings)
         alike, same = self._earlier("read_as__layout", layout), self._earlier("sha256", original.sha256)
-        kept = {name: alike[name] for name in ("levels", "events", "columns") if name in alike}
+        kept: dict[str, Any] = {name: alike[name] for name in ("levels", "events", "columns") if name in alike}
         kept |= {f"usual_{name}": alike[name] for name in ("frame_rate", "time_unit") if name in alike}
         answers = kept | same | self._said
         answers["columns"] = kept.get("columns", {}) | same.get("columns", {}) | self._said.get("columns", {})

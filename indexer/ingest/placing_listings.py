@@ -12,6 +12,7 @@ from annotations.formats.label_studio.placed import Placed
 from annotations.formats.label_studio.reading import naming
 from annotations.formats.listings import Listing, Recording
 from annotations.models import Case, Part
+from annotations.names import is_one_line
 from annotations.segments import SECOND
 from indexer.ingest import parts as case_parts
 
@@ -100,7 +101,9 @@ class ListingPlacer:
         return part if part and match_key(part.name) != match_key(self._case.name) else None
 
     def _add(self, name: str) -> Part:
-        self._parts.append(Part(case=self._case, name=name[:255], position=len(self._parts), duration_us=0))
+        if len(name) > 255 or not is_one_line(name):
+            raise Refusal(f"it names the video {name[:60]!r}, which is not a file name.")
+        self._parts.append(Part(case=self._case, name=name, position=len(self._parts), duration_us=0))
         return self._parts[-1]
 
     def _stretch(self, by_offset: dict[int, Part]) -> None:

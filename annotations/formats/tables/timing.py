@@ -1,6 +1,6 @@
 """What a table's times mean in a recording: their unit, their frame rate and their zero."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from operator import add
 
@@ -47,7 +47,7 @@ class Timing:
             self.ends = [None if it is None else at + it for at, it in zip(self.starts, self.ends, strict=True)]
         elif end_unit == "frames" and _includes_last_frames(starts, ends):
             pairs = zip(self.starts, self.ends, strict=True)
-            self.ends = [it if it in (None, at) else it + 1 / self._rate for at, it in pairs]  # type: ignore[operator]
+            self.ends = [it if it in (None, at) else it + 1 / self._rate for at, it in pairs]
         if zero := self._find_zero():
             self.starts = [_since(zero, each) for each in self.starts]
             self.ends = [None if each is None else _since(zero, each) for each in self.ends]
@@ -169,7 +169,7 @@ class Timing:
         return abs(seconds - self._length) < share * self._length
 
 
-def _last_number(starts: list[Time | None], ends: list[Time | None], end: Column | None) -> float:
+def _last_number(starts: list[Time | None], ends: Sequence[Time | None], end: Column | None) -> float:
     """How far the bare numbers reach. `end` is the column of ends or durations, if it shares their unit."""
     numbers = [[each if isinstance(each, float) else 0.0 for each in times] for times in (starts, ends)]
     if end:
