@@ -28,7 +28,7 @@ class GlimpseWatch:
         self._to_points, self._to_picture = VideoReformatter(), VideoReformatter()
 
     def is_outside(self, frame: av.VideoFrame, time_us: int) -> bool:
-        """Give it every frame in turn, upright."""
+        """Give it every frame in turn, upright, before any text is covered."""
         points = self._to_points.reformat(frame, *POINTS, "rgb24", interpolation="POINT", threads=1)
         sketch = sketch_of(np.asarray(points.to_ndarray(), np.uint8))
         if self._is_like_a_sample(sketch, time_us):

@@ -39,7 +39,7 @@ def view_of(image: Image) -> Image:
 def odds_outside(views: Views) -> Floats:
     """Log odds. The model is loaded on first use, and stays loaded."""
     is_grey = np.array([_is_grey(view) for view in views])
-    odds = _odds(views) - GREY_ALLOWANCE * is_grey
+    odds: Floats = _odds(views) - GREY_ALLOWANCE * is_grey
     # A scope's round border speaks for the inside wherever it points, so unclear views are judged without it too.
     if (unclear := (odds > CLEARLY_INSIDE) & (odds < PLAINLY_OUTSIDE) & ~is_grey).any():
         middles = np.array([cv2.resize(view[MIDDLE], MIDDLE_SIZE) for view in views[unclear]])
