@@ -16,7 +16,7 @@ from inference.recording import UNLABELLED, Floats, LabelPath, Labels
 MAX_CANDIDATES = 192
 # When each top-level label happens is learned at this many points of a case, each blurred over a share of its length.
 MOMENTS, BLUR = 21, 0.2
-TIMING_WEIGHT = 0.5
+TIMING_WEIGHT = 0.25  # more helps no model of few cases, and misleads on an operation with one very long phase
 
 
 @dataclass(frozen=True)
