@@ -21,7 +21,9 @@ def write(cases: Iterable[Exported], taxonomy: Taxonomy) -> str:
 def write_events(cases: Iterable[Exported], taxonomy: Taxonomy) -> str:
     def rows(each: Exported) -> Iterator[Row]:
         shown = events.fit(events.shown(each.case, each.events, each.event_checks), each.layout)
-        return _rows(each, [(event, taxonomy.event_types[event.type].name) for event in shown])
+        named = [(event, taxonomy.event_types[event.type].name) for event in shown]
+        # By name where they start together, so that every site writes the same file.
+        return _rows(each, sorted(named, key=lambda pair: (each.layout.start(pair[0]), pair[1])))
 
     return _table("event", (row for each in cases for row in rows(each)))
 
