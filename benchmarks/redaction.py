@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import av
@@ -53,18 +54,18 @@ def without_text(size: str, clip: Path, folder: Path) -> list[Figure]:
 
 
 def with_text(size: str, clip: Path, folder: Path) -> list[Figure]:
-    frames = before = after = 0
+    before: list[bool] = []
+    after: list[bool] = []
     spent = 0.0
     for number, seed in enumerate(SEEDS[size]):
         drawn, target = captions(seed, DRAWN_SECONDS, passing=5), folder / "cut.mp4"
         source = draw(clip, drawn, folder / "drawn.mp4", number * 2 * DRAWN_SECONDS, DRAWN_SECONDS)
         spent += _cpu(partial(cut, [_screened(source)], target))
-        read = _read(target, drawn, folder / f"cut-{seed}", every=1)
-        frames, after = frames + len(read), after + sum(read)
-        before += 10 * sum(_read(source, drawn, folder / f"drawn-{seed}", every=10))
+        after += _read(target, drawn, folder / f"cut-{seed}", every=1)
+        before += _read(source, drawn, folder / f"drawn-{seed}", every=10)
     return [
-        Figure(f"{size}, drawn text: % of frames in which Tesseract reads some, uncovered", 100 * before / frames),
-        Figure(f"{size}, drawn text: frames of {frames} in which it reads some, as cut", after, 0),
+        Figure(f"{size}, drawn text: % of frames in which Tesseract reads some, uncovered", 100 * fmean(before)),
+        Figure(f"{size}, drawn text: frames of {len(after)} in which it reads some, as cut", sum(after), 0),
         Figure(f"{size}, drawn text: CPU ms to cut a second", 1000 * spent / DRAWN_SECONDS / len(SEEDS[size])),
     ]
 
