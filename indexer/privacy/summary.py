@@ -8,12 +8,14 @@ from msgspec import Struct
 from annotations.formats.spreadsheets import seconds
 from annotations.models import Case
 from annotations.pages.base import SignedInRequest
-from annotations.segments import Layout, Span, subtract, union
+from annotations.segments import SECOND, Layout, Span, subtract, union
 from indexer.jobs.pages import with_permissions
 from indexer.models import Job
 from indexer.privacy.jobs import SCREEN
 from indexer.privacy.visibility import Visibility, rectangles_of
 from inference.screening.covers import Cover
+
+BRIEF_US = 60 * SECOND
 
 
 class Stretch(Struct):
@@ -51,10 +53,12 @@ def panel_context(request: SignedInRequest, case: Case) -> dict[str, Any]:
     found, jobs = summary(visibility), case.jobs.filter(kind=SCREEN.name)
     latest = jobs.filter(pk__in=jobs.values("pk")[:1]).exclude(state=Job.State.SUCCEEDED)
     first_shown_us = min(map(visibility.layout.start, visibility.visible(visibility.whole)), default=0)
+    times = {(cover.start_us, cover.end_us) for cover in found.covers}
+    brief = {(start, end) for start, end in times if end - start < BRIEF_US}
     return {
         "has_video": bool(visibility.playbacks),
         "privacy": found,
-        "text_stretches": _merged((cover.start_us, cover.end_us) for cover in found.covers),
+        "text_stretches": _merged(times - brief) + _merged(brief),  # a banner must not swallow the name cards
         "first_shown_us": first_shown_us,
         "first_shown": seconds(first_shown_us),
         "rectangles": rectangles_of(case),
