@@ -26,6 +26,7 @@ from inference.video.sampling import SampledFrame, sample_frames
 CLIPS = {"1080p": "full-frame-1080p.mp4", "480p": "round-border-480p.mp4"}
 SEEDS = {"1080p": (101,), "480p": (102, 103)}  # no threshold was chosen on these
 DRAWN_SECONDS, LOOPED_SECONDS = 5, 180
+FRAME_RATE = 25  # of both clips
 SAMPLE_HEIGHT = 252
 PIECE = 4  # so many letters or digits of a caption in a row count as read
 
@@ -97,11 +98,14 @@ def _read(video: Path, drawn: list[Caption], folder: Path, every: int) -> list[b
     listing = "\n".join(map(str, files))
     command = ["tesseract", "-", "-", "--psm", "11"]
     pages = subprocess.check_output(command, input=listing, text=True, stderr=subprocess.DEVNULL).split("\f")
-    words = [word for caption in drawn for word in caption.words.lower().split()]
+    return [_has_piece(pages[number], drawn, number * every / FRAME_RATE) for number in range(len(files))]
+
+
+def _has_piece(page: str, drawn: list[Caption], time: float) -> bool:
+    """Of a caption that is in that frame. Tesseract also makes up words from tissue, and some match by chance."""
+    words = [word for each in drawn if each.start <= time <= each.end for word in each.words.lower().split()]
     pieces = [word[start : start + PIECE] for word in words for start in range(len(word) - PIECE + 1)]
-    pattern = re.compile("|".join([*pieces, r"\d\d:\d\d"]))
-    assert len(pages) >= len(files)
-    return [bool(pattern.search(page.lower())) for page in pages[: len(files)]]
+    return bool(re.search("|".join([*pieces, r"\d\d:\d\d"]), page.lower()))
 
 
 def _lost(video: Path, covers: list[Cover]) -> float:
