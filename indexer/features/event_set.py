@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotations import review
+from annotations.events import of_type
 from annotations.models import Case, EventType, Project
 from annotations.segments import Segment
 from annotations.taxonomy.lookup import Taxonomy
@@ -53,8 +54,10 @@ def trusted_presence(samples: CaseFeatures, type_ids: Sequence[int], taxonomy: T
     events, checks = review.trusted_events(samples.case, taxonomy)
     rows = []
     for type_id in type_ids:
-        spans = [(each, ABSENT) for each in checks if each.type == type_id]
-        spans += [(each, PRESENT) for each in events if each.type == type_id]
-        segments = [Segment(span.part, span.start_us, span.end_us, state) for span, state in spans]
+        segments = [
+            Segment(span.part, span.start_us, span.end_us, state)
+            for state, spans in ((ABSENT, of_type(checks, type_id)), (PRESENT, of_type(events, type_id)))
+            for span in spans
+        ]
         rows.append(samples.grid.rasterise(segments, {ABSENT: ABSENT, PRESENT: PRESENT}))
     return np.array(rows, dtype=np.int8)

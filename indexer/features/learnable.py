@@ -135,5 +135,5 @@ def if_same_training_data(job: Job, user: User | None) -> bool:
 def _trusted(project: Project, left_out: QuerySet[Case] | None) -> QuerySet[Case]:
     """Approved cases first."""
     is_approved = Exists(standing_approvals().filter(revision=OuterRef("trusted_revision")))
-    cases = project.cases.exclude(pk__in=left_out or []).exclude(trusted_revision=None)
-    return cases.select_related("trusted_revision").order_by(is_approved.desc(), "name")
+    cases = project.cases.exclude(pk__in=project.cases.none() if left_out is None else left_out)
+    return cases.exclude(trusted_revision=None).select_related("trusted_revision").order_by(is_approved.desc(), "name")

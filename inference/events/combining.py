@@ -44,7 +44,7 @@ def fit_weights(start: Floats, cases: Sequence[tuple[Floats, Labels]]) -> Floats
     all_cues, presence = (np.concatenate(column, axis=1) for column in zip(*cases, strict=True))
     shared = start + _shift(start, all_cues, presence, SHARED_STIFFNESS)
     alone = zip(shared[:, None], all_cues[:, None], presence[:, None], strict=True)
-    return shared + np.array([_shift(*each, OWN_STIFFNESS) for each in alone])
+    return np.asarray(shared + np.array([_shift(*each, OWN_STIFFNESS) for each in alone]))
 
 
 def _shift(weights: Floats, cues: Floats, presence: Labels, stiffness: float) -> Floats:

@@ -25,7 +25,7 @@ from inference.progress import Plot, Progress, no_plot, shares, silent, within
 from inference.recording import UNLABELLED, Floats, Labels
 
 CALIBRATION_FOLDS, CALIBRATION_SAMPLES = 2, 12_000
-UPDATES_PER_ROOT_FRAME, MAX_UPDATES = 6, 300
+UPDATES_PER_ROOT_FRAME, MAX_UPDATES = 7, 300
 
 
 def training_cases(presences: Sequence[Labels]) -> list[int]:
@@ -50,7 +50,8 @@ class EventRecipe:
         with torch.random.fork_rng():
             torch.manual_seed(self.seed)
             untrained = self._untrained() if all(case.patches for case in cases) else None
-            folds, fitted, held_out = split(cases, CALIBRATION_FOLDS), [], []
+            folds = split(cases, CALIBRATION_FOLDS)
+            fitted, held_out = list[PatchNetwork](), list[tuple[Floats, Labels]]()
             for number, (training, left_out) in enumerate(folds):
                 share = within(progress, 0.65 * number / len(folds), 0.65 * (number + 1) / len(folds))
                 plot_fold = partial(plot, f"Fold {number + 1}, events")

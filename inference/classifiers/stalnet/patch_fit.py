@@ -41,7 +41,8 @@ def fit_patch_network(
     ).float()
 
     def loss(logits: Tensor, samples: Tensor) -> Tensor:
-        levels = zip(logits.split(list(level_sizes), dim=1), classes[:, samples].to(logits.device), strict=True)
+        by_level = torch.split(logits, list(level_sizes), dim=1)
+        levels = zip(by_level, classes[:, samples].to(logits.device), strict=True)
         return torch.stack([F.cross_entropy(*level, label_smoothing=LABEL_SMOOTHING) for level in levels]).mean()
 
     optimise(network, [patches for patches, _ in cases], drawn, loss, progress, on_loss, "Learning the short labels")
