@@ -1,117 +1,139 @@
-"""Guided correction: a pre-label's evidence, decoded again around what a person has corrected."""
+"""Guided correction: a case's timeline and a person's answers, as the samples that `inference.guidance` reasons about."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from msgspec.structs import replace
 
-from annotations import timelines
 from annotations.errors import Refusal
 from annotations.models import Case
-from annotations.segments import Layout, Segment, Span, subtract
+from annotations.segments import Segment, Span, clock, subtract
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.features.grid import SampleGrid
-from indexer.prelabelling.prelabels import Classes
+from annotations.timelines import Content, validated
+from indexer.editor import sources
+from indexer.editor.answers import Answer, own_spans, with_answers, woven
 from indexer.prelabelling.versions import latest_prelabel
-from indexer.storage import files
-from inference.decoding.evidence import Decoding, Evidence, decode
-from inference.decoding.guidance import next_check
-from inference.errors import InferenceError
-from inference.recording import UNLABELLED
+from inference.decoding.decoder import MAX_CANDIDATES
+from inference.guidance.basis import Basis, Known
+from inference.guidance.belief import Belief
+from inference.guidance.look_alikes import look_alikes
+from inference.hierarchy import relabelled
+from inference.recording import UNLABELLED, Labels, runs
 
 MAX_SUGGESTIONS = 9
 
 
-@dataclass(frozen=True)
-class Advice:
-    segments: list[Segment]
-    next: Span | None
-    confidence: list[dict[str, object]]
-
-
 class Guide:
-    def __init__(self, case: Case) -> None:
-        if not (prelabel := latest_prelabel(case)):
-            raise Refusal(f"{case} has not been pre-labelled, so there is no model to ask.")
-        self.layout, self.taxonomy = case.layout(), Taxonomy(case.project)
-        self.grid = SampleGrid(dict(prelabel.parts), prelabel.interval_us)
-        self._file = prelabel.evidence_file
-        self.classes = Classes(prelabel.model, _evidence(self._file), self.taxonomy)
+    """Stores nothing. With no pre-label, the candidates are the labels that people have given in this case."""
 
-    def advise(self, content: timelines.Content, *, decode_again: bool) -> Advice:
-        """What to check next and how sure the model is. `decode_again` first relabels what is untouched."""
-        grid, evidence = self.grid, _evidence(self._file)
-        shown, touched = grid.rasterise(content.segments, self.classes.by_label), grid.mask(content.touched)
-        touched |= ~np.isin(grid.parts, list(self.layout.durations))  # nobody can check a part that was removed
-        pinned = np.where(touched, shown, UNLABELLED)
-        decoding = decode(evidence, pinned) if touched.any() else _unpinned(self._file)
-        if decode_again:
-            shown = np.where(touched, shown, decoding.labels)
-        confidence = np.where(touched, 1, self.classes.probability(decoding, shown))
-        # A gap or an unknown label cannot be pinned, but a person has seen it all the same.
-        sample = next_check(evidence, decoding, np.where(touched, decoding.labels, UNLABELLED))
-        segments = content.segments
-        if decode_again:
-            free = grid.segments(np.where(touched, UNLABELLED, self.classes.label_ids[shown]), confidence)
-            segments = _weave(subtract(segments, free), free, self.layout)
-        percent = np.rint(confidence * 100).astype(int)
-        return Advice(
-            segments=segments,
-            next=None if sample is None else grid.span(sample),
-            confidence=[
-                {"part": part, "interval_us": grid.interval_us, "values": percent[samples].tolist()}
-                for part, samples in grid.slices.items()
-            ],
-        )
-
-    def suggestions(self, start_us: int, end_us: int) -> list[tuple[int, float]]:
-        """The likeliest labels for a stretch of case time, by the model alone."""
-        end_us = max(end_us, start_us + 1)
-        spans = [Span(part, max(0, start_us - at), end_us - at) for part, at in self.layout.offsets.items()]
-        samples = self.grid.mask(self.layout.fit(span for span in spans if span.end_us > 0))
-        if not samples.any():
-            return []
-        label_ids, owners = np.unique(self.classes.label_ids, return_inverse=True)
-        probability = np.bincount(owners, weights=_unpinned(self._file).posterior[samples].mean(axis=0))
-        best = np.argsort(-probability, kind="stable")[:MAX_SUGGESTIONS]
-        return [(int(label_ids[index]), round(float(probability[index]), 4)) for index in best]
-
-
-def _weave(kept: list[Segment], decoded: list[Segment], layout: Layout) -> list[Segment]:
-    """Joins a person's stretch to the model's where they agree, so that a pin does not cut its segment."""
-    by_model = set(decoded)
-    woven: list[Segment] = []
-    previous = None
-    for piece in layout.fit([*kept, *decoded]):
-        meets = previous and (previous.part, previous.end_us, previous.label) == (
-            piece.part,
-            piece.start_us,
-            piece.label,
-        )
-        if meets and (piece in by_model or previous in by_model):
-            woven[-1] = replace(woven[-1], end_us=piece.end_us, confidence=_mean_confidence(woven[-1], piece))
+    def __init__(
+        self, case: Case, content: Content, glances: Sequence[Answer] = (), answers: Sequence[Answer] = ()
+    ) -> None:
+        self.layout, self.taxonomy, prelabel = case.layout(), Taxonomy(case.project), latest_prelabel(case)
+        self.grid = sources.grid_of(case, prelabel)
+        self.has_model, features = bool(prelabel), sources.feature_files(case, self.grid)
+        self._by_label: dict[int, int] = {}
+        if prelabel:
+            basis, classes = sources.model_basis(prelabel, self.taxonomy, features)
+            self.label_ids, self._by_label = classes.label_ids, classes.by_label
+        self._take(validated(content, self.layout, self.taxonomy), glances, answers)
+        self.shown = self.grid.rasterise(self.content.segments, {label: label for label in self.taxonomy.labels})
+        self.settled = self.grid.mask(own_spans(self.content))
+        self.settled |= ~np.isin(self.grid.parts, list(self.layout.durations))  # nobody can check a removed part
+        if prelabel:
+            known = self._known(basis.last_level + 1)
         else:
-            woven.append(piece)
-        previous = piece
-    return woven
+            given = np.unique(self.shown[self.settled & (self.shown != UNLABELLED)])[: MAX_CANDIDATES - 1]
+            self.label_ids = np.append(given, UNLABELLED)
+            self._by_label = {label: candidate for candidate, label in enumerate(given.tolist())}
+            basis = Basis.without_model(known := self._known(1), len(given), sources.looks(features))
+        self._decoded = Belief.of(basis, known)
+        self.belief = replace(self._decoded, labels=self._candidates(self.shown))
+
+    def relabel(self) -> None:
+        """Everything that no person has settled."""
+        self._adopt(np.flatnonzero(~self.settled), self._with_unknown_labels(self._ids(self._decoded.labels)))
+        self.belief = self._decoded
+
+    def spread(self, fix: Sequence[Span]) -> None:
+        """Only the look-alikes of stretches that a person has just relabelled."""
+        samples = look_alikes(self._decoded, self.belief.labels, np.flatnonzero(self.grid.mask(fix) & self.settled))
+        self._adopt(samples, self._ids(self._decoded.labels))
+        self.belief = replace(self._decoded, labels=self._candidates(self.shown))
+
+    def _take(self, content: Content, glances: Sequence[Answer], answers: Sequence[Answer]) -> None:
+        """A later answer replaces an earlier one. A glance from before a change of parts or labels is dropped."""
+        if stale := [each for each in answers if not self._fits(each)]:
+            raise Refusal(f"The answer at {clock(stale[0].start_us)} does not fit this case's parts or labels. Reload.")
+        latest = {(each.part, each.start_us): each for each in self.layout.fit(answers)}.values()
+        upper = [each for each in latest if each.level < len(self.taxonomy.levels) - 1 and each.label in self._by_label]
+        # Where a person has been, a glance changes nothing, unless it says otherwise. Then it is their later word.
+        own = self.grid.rasterise(content.segments, {label: label for label in self.taxonomy.labels})
+        own[~self.grid.mask(own_spans(content))] = UNLABELLED
+        upper = [each for each in upper if all(self._agrees(each, label) for label in own[self.grid.samples_in(each)])]
+        whole = set(latest) - set(upper)
+        self.content = validated(with_answers(content, whole, self.layout), self.layout, self.taxonomy)
+        self.glances = self.layout.fit([*subtract(filter(self._fits, glances), latest), *upper])
+
+    def _agrees(self, glance: Answer, label: int) -> bool:
+        labels, depth = self.taxonomy.labels, glance.level + 1
+        return label == UNLABELLED or labels[label].path[:depth] == labels[glance.label].path[:depth]
+
+    def _fits(self, answer: Answer) -> bool:
+        inside = answer.start_us < min(answer.end_us, self.layout.durations.get(answer.part, 0))
+        return inside and answer.label in self.taxonomy.labels
+
+    def _known(self, levels: int) -> Known:
+        known = Known.nothing(len(self.grid))
+        for glance in self.glances:
+            if glance.label in self._by_label:
+                samples = self.grid.samples_in(glance)
+                known.labels[samples], known.depth[samples] = (
+                    self._by_label[glance.label],
+                    min(glance.level + 1, levels),
+                )
+        known.labels[self.settled], known.depth[self.settled] = self._candidates(self.shown)[self.settled], levels
+        return known
+
+    def _with_unknown_labels(self, label_ids: Labels) -> Labels:
+        """The model cannot spread an answer whose label it lacks. That takes the samples of its segment nearest to it."""
+        answered = self.grid.mask(each for each in self.content.segments if each.confidence is not None)
+        unknown = answered & self.settled & (self.shown != UNLABELLED) & (self._decoded.known.labels == UNLABELLED)
+        if not unknown.any():
+            return label_ids
+        seen = np.flatnonzero(self._decoded.known.depth)
+        nearest = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, np.arange(len(label_ids)))]
+        _, starts, ends = runs(self._decoded.posterior.argmax(axis=1))
+        segment = np.repeat(starts, ends - starts)
+        return np.where(unknown[nearest] & (segment == segment[nearest]), self.shown[nearest], label_ids)
+
+    def _adopt(self, samples: Labels, label_ids: Labels) -> None:
+        self.shown[samples] = label_ids[samples]
+        new, cleared = np.full((2, len(self.grid)), UNLABELLED)
+        new[samples], cleared[samples] = label_ids[samples], 0
+        confidence = 1 - self._decoded.doubt[-1]
+        segments: list[Segment] = self.grid.segments(new, confidence)
+        segments = woven(self.content, segments, self.layout, self.grid.segments(cleared, confidence))
+        self.content = Content(segments, self.content.touched)
+
+    def _candidates(self, label_ids: Labels) -> Labels:
+        labels, places = np.unique(label_ids, return_inverse=True)
+        return np.array([self._by_label.get(label, UNLABELLED) for label in labels.tolist()])[places]
+
+    def _ids(self, candidates: Labels) -> Labels:
+        return relabelled(candidates, self.label_ids)
 
 
-def _mean_confidence(*pieces: Segment) -> float:
-    certainty = [1 if piece.confidence is None else piece.confidence for piece in pieces]
-    return round(float(np.average(certainty, weights=[piece.duration_us for piece in pieces])), 3)
-
-
-# An evidence file never changes, and one person asks about the same case many times a minute.
-@lru_cache(maxsize=8)
-def _evidence(file: Path) -> Evidence:
-    try:
-        return Evidence.load(files.fetch(file))
-    except InferenceError as error:
-        raise Refusal(str(error)) from error
-
-
-@lru_cache(maxsize=8)
-def _unpinned(file: Path) -> Decoding:
-    return decode(_evidence(file))
+def suggestions(case: Case, start_us: int, end_us: int) -> list[tuple[int, float]]:
+    """The likeliest labels for a stretch of case time, by the model alone."""
+    if not (prelabel := latest_prelabel(case)):
+        return []
+    grid = sources.grid_of(case, prelabel)
+    basis, classes = sources.model_basis(prelabel, Taxonomy(case.project), sources.feature_files(case, grid))
+    samples = grid.mask(case.layout().between(start_us, max(end_us, start_us + 1)))
+    if not samples.any():
+        return []
+    label_ids, owners = np.unique(classes.label_ids, return_inverse=True)
+    probability = np.bincount(owners, weights=basis.unaided.posterior[samples].mean(axis=0))
+    best = np.argsort(-probability, kind="stable")[:MAX_SUGGESTIONS]
+    return [(int(label_ids[index]), round(float(probability[index]), 4)) for index in best]

@@ -30,6 +30,11 @@ class LevelEvidence:
     transitions: Transitions
     temperature: float = 1.0  # above 1, softens the posterior
 
+    @property
+    def typical_length(self) -> float:
+        """Of a segment, in samples."""
+        return float(np.median(1 / (1 - self.transitions.step.diagonal())))
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -50,6 +55,14 @@ class Evidence:
 
     def __len__(self) -> int:
         return len(self.levels[0].log_likelihood)
+
+    @property
+    def nodes(self) -> Labels:
+        """[levels, candidates]: the node that each candidate runs through on each level."""
+        nodes: list[Labels] = [np.arange(len(self.paths))]
+        for level in reversed(self.levels[1:]):
+            nodes.insert(0, level.parents[nodes[0]])
+        return np.stack(nodes)
 
     def save(self, file: Path) -> None:
         fields = {"paths": self.paths, "unfamiliar": self.unfamiliar}
@@ -98,28 +111,28 @@ class Decoding:
         return self.posterior[np.arange(len(self.labels)), self.labels]
 
 
-def decode(evidence: Evidence, pinned: Labels | None = None) -> Decoding:
-    """Label every sample, from the top level down. `pinned` holds a candidate wherever a person has fixed one."""
+def decode(evidence: Evidence, pinned: Labels | None = None, depth: Labels | None = None) -> Decoding:
+    """Label every sample, from the top level down.
+
+    `pinned` holds a candidate wherever a person has fixed one, and `depth` on how many levels, if not on all.
+    """
     samples, candidates = len(evidence), len(evidence.paths)
     if pinned is None:
         pinned = np.full(samples, UNLABELLED)
     if pinned.shape != (samples,) or not np.all((pinned >= UNLABELLED) & (pinned < candidates)):
         raise InferenceError("The corrections do not fit this pre-label's length or labels. Pre-label the case again.")
-    fixed = pinned != UNLABELLED
-    pins = [pinned[fixed]]
-    for level in reversed(evidence.levels[1:]):
-        pins.insert(0, level.parents[pins[0]])
+    depth = np.where(pinned == UNLABELLED, 0, len(evidence.levels) if depth is None else depth)
 
     labels: Labels = np.zeros(samples, dtype=int)
     posterior: Floats = np.ones((samples, 1))
-    for level, pin in zip(evidence.levels, pins, strict=True):
-        transitions = level.transitions
+    for number, (level, nodes) in enumerate(zip(evidence.levels, evidence.nodes, strict=True)):
+        transitions, fixed = level.transitions, depth > number
         allowed = np.ones(level.log_likelihood.shape, dtype=bool)
-        allowed[fixed] = (np.eye(len(level.parents), dtype=bool) | ~transitions.siblings)[pin]
+        allowed[fixed] = (np.eye(len(level.parents), dtype=bool) | ~transitions.siblings)[nodes[pinned[fixed]]]
         given_parent = marginals(relative_likelihood(level.log_likelihood) * allowed, transitions)
         given_parent = softened(given_parent, transitions, level.temperature)
         gain = np.where(allowed & (level.parents == labels[:, None]), given_parent, -np.inf)
-        labels, posterior = _best_timeline(gain, fixed, transitions), posterior[:, level.parents] * given_parent
+        labels, posterior = _best_timeline(gain, fixed, level), posterior[:, level.parents] * given_parent
     if evidence.unfamiliar:
         posterior[~fixed] = UNFAMILIAR_TRUST * posterior[~fixed] + (1 - UNFAMILIAR_TRUST) / candidates
     return Decoding(labels, posterior, evidence.paths)
@@ -136,15 +149,14 @@ def softened(posterior: Floats, transitions: Transitions, temperature: float) ->
     return np.asarray(powered / (powered @ transitions.siblings))
 
 
-def _best_timeline(gain: Floats, fixed: Labels, transitions: Transitions) -> Labels:
+def _best_timeline(gain: Floats, fixed: Labels, level: LevelEvidence) -> Labels:
     """The one with the most samples expected to be right, less a cost for each change.
 
     Viterbi over likelihoods would find the one most probable timeline, which drops short segments whose exact ends are
     uncertain. A stretch with one favourite is decided as a whole, which leaves few steps to take.
     """
     _, starts, ends = runs(2 * gain.argmax(axis=1) + fixed)
-    typical_length = np.median(1 / (1 - transitions.step.diagonal()))
-    cost = -np.log(np.where(transitions.siblings, transitions.step, 1)) * CHANGE_COST * typical_length
+    cost = -np.log(np.where(level.transitions.siblings, level.transitions.step, 1)) * CHANGE_COST * level.typical_length
     np.fill_diagonal(cost, 0)
     return np.repeat(viterbi(np.add.reduceat(gain, starts), cost), ends - starts)
 

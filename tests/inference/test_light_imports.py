@@ -12,7 +12,7 @@ def test_what_the_web_process_imports_loads_no_heavy_library():
         "video.sampling",
         "recording",
         "features.spec",
-        "decoding.guidance",
+        "guidance.finish",
         "classifiers.presets",
     )
     script = f"import sys, {', '.join(f'inference.{name}' for name in light)}; print(*sys.modules)"

@@ -1,13 +1,28 @@
+from itertools import groupby
+
 import msgspec
 import numpy as np
 import pytest
+from django.db.models import F
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from annotations.segments import SECOND, Segment, Span
 from annotations.taxonomy.editing import add_label, rename
+from indexer.editor import sources
 from indexer.features.grid import SampleGrid
-from tests.factories import api_client, make_case, make_member, make_project, segments_of, spans_of, store_prelabel
+from inference.features.spec import FeatureSpec
+from tests.factories import (
+    api_client,
+    edit,
+    make_case,
+    make_member,
+    make_project,
+    segments_of,
+    spans_of,
+    store_prelabel,
+)
 
 SETUP, CUTTING, CLOSURE = (
     "Setup.Scope.No Action",
@@ -40,7 +55,9 @@ def client(case):
 def decode_again(client, case, spans, touched):
     part = case.parts.first().pk
     touched = [Span(part, round(start * SECOND), round(end * SECOND)) for start, end in touched]
-    content = msgspec.to_builtins({"segments": segments_of(case, spans), "touched": touched})
+    known = case.current_revision.prelabel.model.label_ids
+    by_model = [replace(each, confidence=0.5 if each.label in known else None) for each in segments_of(case, spans)]
+    content = msgspec.to_builtins({"segments": by_model, "touched": touched})
     reply = client.post(f"/api/cases/{case.pk}/guidance/", content).data
     names = {label.pk: str(label) for label in case.project.labels.all()}
     first_part = [segment for segment in reply["segments"] if segment["part"] == part]
@@ -85,3 +102,126 @@ def test_a_removed_part_is_never_asked_about(client, case):
 def test_lost_evidence_is_explained(client, case):
     case.current_revision.prelabel.evidence_file.unlink()
     assert "Pre-label the case again" in client.get(f"/api/cases/{case.pk}/guidance/").data["detail"]
+
+
+class Sitting:
+    """A client that keeps what the editor keeps, and a person who knows each second's label."""
+
+    def __init__(self, client, case, truth):
+        self.client, self.case, self.url = client, case, f"/api/cases/{case.pk}/guidance/"
+        self.ids = {str(label): label.pk for label in case.project.labels.all()}
+        self.truth = [self.ids[name] for name in truth]
+        revision = client.get(f"/api/cases/{case.pk}/workspace/").data["revision"]
+        self.reply = {"segments": revision["segments"] if revision else [], "touched": [], "glances": []}
+
+    def post(self, **more):
+        response = self.client.post(
+            self.url, {key: self.reply[key] for key in ("segments", "touched", "glances")} | more
+        )
+        assert response.status_code == 200, response.data
+        self.reply = response.data
+        return self.reply
+
+    def answer(self, **more):
+        screen = self.reply["strip"] or self.reply["page"]
+        stills = screen.get("stills") or screen["tiles"]
+        answers = [
+            still | {"label": self.truth[still["start_us"] // SECOND], "level": screen["level"]} for still in stills
+        ]
+        return self.post(answers=answers, **more)
+
+    def finish(self, **more):
+        for _ in range(15):
+            if self.answer(**more)["finish"]["done"]:
+                return
+        pytest.fail("The questions never ended.")
+
+    def labels(self):
+        segments = msgspec.convert(self.reply["segments"], list[Segment])
+        return SampleGrid(self.case.layout().durations, SECOND).rasterise(
+            segments, {pk: pk for pk in self.ids.values()}
+        )
+
+
+def filmed(settings, scenes):
+    """A case with cached features, in which equal scenes look alike."""
+    case = make_case(make_project(), durations=[1], video=True)
+    case.parts.update(duration_us=len(scenes) * SECOND)
+    file = FeatureSpec().cache_file(settings.HOME.features, case.parts.get().video.sha256)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    np.save(file, np.random.default_rng(0).normal(np.eye(8)[scenes], 0.05).astype(np.float16))
+    sources.looks.cache_clear()  # other tests have given this video other features
+    return case
+
+
+@pytest.mark.parametrize("model", [True, False])
+def test_the_tour_leads_to_the_truth_and_ends(db, settings, model):
+    truth = [SETUP] * 130 + [CUTTING] * 300 + [CLOSURE] * 170
+    case = filmed(settings, np.repeat([0, 1, 2], [130, 300, 170]))
+    if model:
+        store_prelabel(case, [(0, 200, SETUP), (200, 400, CUTTING), (400, 600, CLOSURE)], strength=0.1)
+    sitting = Sitting(api_client(make_member(case.project)), case, truth)
+    first = sitting.post(screen="tour")
+    assert not first["finish"]["done"]
+    assert model or [span["start_us"] for span in first["proposed"]].count(130 * SECOND) == 1
+    sitting.finish(screen="tour")
+    assert [segment["label"] for segment in sitting.reply["segments"]] == [label for label, _ in groupby(sitting.truth)]
+    assert (sitting.labels() != sitting.truth).sum() <= 3
+    assert sitting.reply["finish"]["wrong_us"] < first["finish"]["wrong_us"] / 4
+    assert sum(span["end_us"] - span["start_us"] for span in sitting.reply["touched"]) < 150 * SECOND
+
+
+def test_a_fix_teaches_its_look_alikes_but_not_where_a_person_has_been(db, settings):
+    scenes = np.repeat([0, 1, 0, 1, 0, 1, 2, 3] * 2, 10)
+    case = filmed(settings, scenes)
+    store_prelabel(case, [(0, 60, CUTTING), (60, 80, SETUP), (80, 140, CUTTING), (140, 160, CLOSURE)], strength=0.3)
+    sitting, part = Sitting(api_client(make_member(case.project)), case, []), case.parts.get().pk
+    fix, checked = ({"part": part, "start_us": at * SECOND, "end_us": (at + 10) * SECOND} for at in (10, 50))
+    sitting.post(answers=[fix | {"label": sitting.ids[CLOSURE], "level": 2}], touched=[checked], relabel=False)
+    before = sitting.labels()
+    sitting.post(fix=[fix])
+    changed = np.flatnonzero(sitting.labels() != before)
+    assert set(sitting.labels()[changed]) == {sitting.ids[CLOSURE]}
+    assert set(scenes[changed]) == {1}
+    assert set(changed // 10) == {3, 9, 11, 13}
+
+    page = sitting.post(screen="grid", relabel=False)["page"]
+    assert {tile["label"] for tile in page["tiles"]} == {page["label"]}
+    assert all(tile["stretch"]["start_us"] <= tile["start_us"] < tile["stretch"]["end_us"] for tile in page["tiles"])
+
+
+def test_a_glance_checks_nothing_and_a_label_set_by_hand_stays(client, case):
+    sitting, part = Sitting(client, case, []), case.parts.first().pk
+    sitting.reply["segments"][0] |= {"label": sitting.ids[CUTTING], "confidence": None}
+    glance = {"part": part, "start_us": 50 * SECOND, "end_us": 51 * SECOND, "label": sitting.ids[CLOSURE], "level": 0}
+    sitting.post(answers=[glance])
+    reply = sitting.post()
+    assert (reply["glances"], reply["touched"]) == ([glance], [])
+    assert sitting.labels()[[0, 29, 50]].tolist() == [sitting.ids[name] for name in (CUTTING, CUTTING, CLOSURE)]
+    for wrong in ({"label": 0}, {"part": 0}, {"end_us": 0}):
+        refused = client.post(sitting.url, {"segments": [], "answers": [glance | wrong]})
+        assert "does not fit" in refused.data["detail"]
+
+
+def test_an_answer_with_a_label_that_the_model_lacks_is_no_sliver(client, case):
+    new = add_label(case.project, "Newer than the model").pk
+    sitting, part = Sitting(client, case, []), case.parts.first().pk
+    labels = {4: sitting.ids[SETUP], 11: new, 15: new, 22: sitting.ids[SETUP]}
+    answers = [
+        {"part": part, "start_us": at * SECOND, "end_us": (at + 1) * SECOND, "label": label, "level": 2}
+        for at, label in labels.items()
+    ]
+    sitting.post(answers=answers)
+    assert np.flatnonzero(sitting.labels() == new).tolist() == list(range(8, 19))
+
+
+def test_habits_come_from_the_other_trusted_cases(client, case):
+    for names in ([SETUP, CUTTING, CLOSURE], [SETUP, CUTTING, SETUP, CLOSURE], [SETUP, CLOSURE, CUTTING]):
+        other = make_case(case.project)
+        edit(other, make_member(case.project), [(10 * at, 10 * at + 10, name) for at, name in enumerate(names)])
+        case.project.cases.filter(pk=other.pk).update(trusted_revision=F("current_revision"))
+    habits, ids = client.get(f"/api/cases/{case.pk}/habits/").json(), Sitting(client, case, []).ids
+    assert habits["phases"] == ["Setup", "Dissection", "Closure"]
+    assert sorted(habits["orders"]) == [["Setup", "Closure"], ["Setup", "Dissection"]]
+    assert habits["next"][str(ids[CUTTING])] == [ids[SETUP], ids[CLOSURE]]
+    assert habits["common"][0] == ids[SETUP]

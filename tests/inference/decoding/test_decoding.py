@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from inference.decoding.decoder import MAX_CANDIDATES
 from inference.decoding.evidence import Evidence, decode
-from inference.decoding.guidance import next_check
 from inference.errors import InferenceError
 from inference.hierarchy import level_nodes
 from inference.recording import UNLABELLED
@@ -43,8 +42,6 @@ def test_pins_hold_against_any_evidence(pinned, strength, unfamiliar, random):
     np.testing.assert_array_equal(decoding.labels[fixed], pinned[fixed])
     np.testing.assert_allclose(decoding.confidence[fixed], 1)
     np.testing.assert_allclose(decoding.posterior.sum(axis=1), 1)
-    check = next_check(evidence, decoding, pinned)
-    assert check is None if fixed.all() else pinned[check] == UNLABELLED
 
 
 def test_stray_samples_are_corrected():
@@ -60,15 +57,10 @@ def test_one_pin_moves_a_whole_boundary():
     assert (labels[110:200] == CUT).all()
 
 
-def test_guided_checks_find_a_boundary_that_the_picture_does_not_show():
-    evidence = evidence_for(TRUTH)
-    evidence.levels[0].log_likelihood[80:190] = 0
+def test_a_pin_on_the_top_level_leaves_the_levels_below_free():
     pinned = np.full(len(TRUTH), UNLABELLED)
-    assert (decode(evidence).labels != TRUTH).sum() > 20
-    for _ in range(7):
-        check = next_check(evidence, decode(evidence, pinned), pinned)
-        pinned[check] = TRUTH[check]
-    assert (decode(evidence, pinned).labels != TRUTH).sum() <= 2
+    pinned[150] = WASH
+    assert decode(evidence_for(TRUTH), pinned, np.ones_like(pinned)).labels[150] == CUT
 
 
 def test_an_unfamiliar_recording_keeps_its_labels_but_not_its_confidence():

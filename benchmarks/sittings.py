@@ -1,0 +1,102 @@
+"""One sitting of the scripted corrector: from a pre-label, or from nothing, to the finish line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.corrector import DIGITS, Corrector
+from inference.decoding.evidence import Evidence
+from inference.guidance.basis import Basis, Known
+from inference.guidance.belief import Belief
+from inference.guidance.finish import next_screen
+from inference.guidance.grid import Page
+from inference.guidance.tour import Strip
+from inference.hierarchy import relabelled
+from inference.recording import UNLABELLED, Floats, LabelPath, Labels, runs
+
+MOST_SCREENS = 200
+
+
+@dataclass(frozen=True)
+class Stage:
+    """How things stand before a screen, or at the finish line."""
+
+    actions: int
+    stills: int
+    accuracy: float
+    right_sequence: bool
+    wrong: int  # samples
+    estimate: float  # of the finish line
+
+
+def with_model(
+    evidence: Evidence, paths: Sequence[LabelPath], looks: Floats, truth: Labels, person: Corrector
+) -> list[Stage]:
+    basis = Basis(evidence, [paths[path] for path in evidence.paths], looks)
+    truth = relabelled(truth, np.argsort(evidence.paths))  # these taxonomies are small, so every path is a candidate
+    known, stages = Known.nothing(len(truth)), []
+    for _ in range(MOST_SCREENS):
+        belief = Belief.of(basis, known)
+        stages.append(_stage(belief, belief.labels, truth, person))
+        screen = next_screen(belief)
+        if not (screen and screen.worthwhile):
+            break
+        if isinstance(screen, Strip):
+            _tour(belief, screen, truth, person)
+        else:
+            _grid(belief, screen, truth, person)
+    return stages
+
+
+def without_model(looks: Floats, truth: Labels, person: Corrector) -> list[Stage]:
+    """The digits offer the labels that have been given, and then the project's others. It stays on the tour."""
+    answers, stages, everything = np.full(len(truth), UNLABELLED), [], np.arange(truth.max() + 1)
+    for _ in range(MOST_SCREENS):
+        given = np.unique(answers[answers != UNLABELLED])
+        known = Known(np.where(answers == UNLABELLED, UNLABELLED, np.searchsorted(given, answers)), 1 * (answers >= 0))
+        belief = Belief.of(Basis.without_model(known, len(given), looks), known)
+        labels = relabelled(belief.labels, np.append(given, UNLABELLED))
+        stages.append(_stage(belief, labels, truth, person))
+        screen = next_screen(belief)
+        if not (isinstance(screen, Strip) and screen.worthwhile):
+            break
+        samples = _labelled(screen.samples, truth)
+        answers[samples] = person.strip(labels[samples], truth[samples], [everything] * len(samples))
+    return stages
+
+
+def from_scratch(truth: Labels) -> int:
+    """The fewest actions by hand: one key to begin each segment and one to name it, with no slip, pause or step back."""
+    return 2 * len(runs(truth[truth != UNLABELLED])[0])
+
+
+def _tour(belief: Belief, strip: Strip, truth: Labels, person: Corrector) -> None:
+    nodes, samples = belief.basis.nodes[strip.level], _labelled(strip.samples, truth)
+    offered = [nodes[belief.guesses(np.array([sample]), nodes)] for sample in samples]
+    answers = person.strip(nodes[belief.labels[samples]], nodes[truth[samples]], offered)
+    belief.known.labels[samples] = (nodes == answers[:, None]).argmax(axis=1)
+    belief.known.depth[samples] = strip.level + 1
+
+
+def _grid(belief: Belief, page: Page, truth: Labels, person: Corrector) -> None:
+    """It looks only at the last name. A digit gives a tile the likeliest label that ends in that name."""
+    names, samples = belief.basis.names[-1], _labelled(page.samples, truth)
+    shown = names[belief.labels[samples]]
+    answers = person.page(shown, names[truth[samples]], names[belief.guesses(samples, names)][:DIGITS])
+    likeliest = np.where(names == answers[:, None], belief.posterior[samples], -1).argmax(axis=1)
+    belief.known.labels[samples] = np.where(answers == shown, belief.labels[samples], likeliest)
+    belief.known.depth[samples] = len(belief.basis.names)
+
+
+def _labelled(samples: Labels, truth: Labels) -> Labels:
+    return samples[truth[samples] != UNLABELLED]
+
+
+def _stage(belief: Belief, labels: Labels, truth: Labels, person: Corrector) -> Stage:
+    scored = truth != UNLABELLED
+    wrong, sequence = (
+        int((labels != truth)[scored].sum()),
+        np.array_equal(runs(labels[scored])[0], runs(truth[scored])[0]),
+    )
+    return Stage(person.actions, person.stills, 1 - wrong / scored.sum(), sequence, wrong, belief.doubt[-1].sum())

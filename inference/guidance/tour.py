@@ -1,0 +1,69 @@
+"""The boundary tour: a strip of stills about one change of label, which narrows with each answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.guidance.belief import Belief
+from inference.guidance.spacing import spread_by
+from inference.recording import Labels, runs
+
+STILLS = 12
+SUSPECT_ANSWERS = 3  # shown again on each side, where a segment rests on one still
+# Below 1, this sends some stills to long stretches of slight doubt, where a model's costliest mistakes hide.
+DOUBT_POWER = 0.5
+WORTH_A_STRIP = 0.002  # the share of a case that must be expected to be wrong about a change
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    level: int
+    samples: Labels
+    worthwhile: bool
+
+
+def next_strip(belief: Belief, level: int) -> Strip | None:
+    """Each change owns the time from the middle of one segment to the middle of the next. The most doubtful is shown."""
+    settled = belief.known.depth > level
+    if settled.all():
+        return None
+    doubt = np.where(settled, 0, belief.doubt[level] + 1e-12)
+    _, starts, ends = runs(belief.nodes(level))
+    edges = np.concatenate([[0], (starts + ends)[1:-1] // 2, [len(doubt)]])
+    at_stake = np.add.reduceat(doubt, edges[:-1])
+    # One still is too little to rest a segment on.
+    seen = np.add.reduceat(settled, starts) >= np.minimum(ends - starts, 2)
+    unseen = (~(seen[:-1] & seen[1:]) if len(seen) > 1 else ~seen) & (at_stake > 0)
+    change = int(np.lexsort((at_stake, unseen))[-1])
+    worthwhile = bool(unseen[change] or at_stake[change] > WORTH_A_STRIP * len(doubt))
+    if not worthwhile and len(samples := _second_looks(settled, starts, ends)):
+        return Strip(level, samples, worthwhile=True)
+    sides = [np.arange(start, end) for start, end in zip(starts[change:][:2], ends[change:][:2], strict=True)]
+    around = _both_sides(sides, belief.known.pinned(level), suspect=bool(unseen[change]))
+    weights = doubt[edges[change] : edges[change + 1]] ** DOUBT_POWER
+    return Strip(level, np.union1d(around, edges[change] + spread_by(weights, STILLS - len(around))), worthwhile)
+
+
+def _both_sides(sides: list[Labels], pinned: Labels, *, suspect: bool) -> Labels:
+    """The answers nearest to a change are shown again, so that a slip can be put right. A side with none shows its middle."""
+    answered = [np.intersect1d(side, pinned) for side in sides]
+    count = SUSPECT_ANSWERS if suspect and all(map(len, answered)) else 1
+    nearest = [answered[0][-count:], *(each[:count] for each in answered[1:])]
+    return np.concatenate(
+        [own if len(own) else side[[len(side) // 2]] for own, side in zip(nearest, sides, strict=True)]
+    )
+
+
+def _second_looks(settled: NDArray[np.bool_], starts: Labels, ends: Labels) -> Labels:
+    """The last strip has one still of each segment, next to an earlier answer, in case that was a slip.
+
+    Two settled samples side by side therefore show that a segment has had its second look.
+    """
+    samples = []
+    for start, end in zip(starts, ends, strict=True):
+        answers = start + np.flatnonzero(settled[start:end])
+        if 0 < len(answers) < end - start and not (np.diff(answers) == 1).any():
+            middle = answers[np.abs(2 * answers - start - end).argmin()]
+            samples.append(middle + 1 if middle + 1 < end else middle - 1)
+    return np.array(samples[:STILLS], dtype=int)
