@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
@@ -198,6 +198,15 @@ def unassigned(user: User) -> QuerySet[Case]:
     waiting = Q(status__in=OPEN) & ~Q(status=Status.IMPORTED)
     assignee = _people_of(OuterRef("project")).filter(pk=OuterRef("assignee"))
     return Case.objects.visible_to(user).filter(waiting, ~Exists(assignee))
+
+
+def in_queue_order(cases: QuerySet[Case]) -> QuerySet[Case]:
+    """The oldest first, after those whose last word is a send-back, which have `sent_back_at` and its `objection`."""
+    last = ReviewEvent.objects.filter(case=OuterRef(OuterRef("pk"))).order_by("-pk").values("pk")[:1]
+    send_back = ReviewEvent.objects.filter(pk=Subquery(last), kind=Kind.SENT_BACK)
+    return cases.annotate(
+        sent_back_at=Subquery(send_back.values("created_at")), objection=Subquery(send_back.values("note"))
+    ).order_by(F("sent_back_at").asc(nulls_last=True), "pk")
 
 
 def _replaced_parts(case: Case, taxonomy: Taxonomy, spans: Callable[[timelines.Content], Iterable[Span]]) -> set[int]:

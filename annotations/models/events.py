@@ -5,7 +5,7 @@ from annotations.models.cases import Part
 from annotations.models.projects import Project, ScopedQuerySet
 
 # The letters that the editor has no use for.
-_LETTERS = "ADEFHPQVWXY"
+_LETTERS = "ADEFHPXY"
 KEYS = [*_LETTERS, *(f"Shift+{letter}" for letter in _LETTERS)]
 
 

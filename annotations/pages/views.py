@@ -28,7 +28,11 @@ def home(request: SignedInRequest) -> HttpResponse:
     )
     context = {
         "queues": [
-            (title, count, cases.select_related("project").prefetch_related("parts").order_by("pk")[:QUEUE_LENGTH])
+            (
+                title,
+                count,
+                review.in_queue_order(cases).select_related("project").prefetch_related("parts")[:QUEUE_LENGTH],
+            )
             for title, cases in queues.items()
             if (count := cases.count())
         ],

@@ -92,10 +92,50 @@ export function navigationCommands(editor) {
 }
 
 /**
- * @param {Editor} editor @param {Labelling} labelling @param {import("./sync/guidance.js").Guidance} guidance
+ * @param {Editor} editor @param {Labelling} labelling @param {import("./playthrough.js").Playthrough} playthrough
  * @returns {Command[]}
  */
-export function labelCommands(editor, labelling, guidance) {
+export function checkingCommands(editor, labelling, playthrough) {
+  function confirm() {
+    const { target, type } = editor.selection;
+    labelling.confirm();
+    if (!type) playthrough.moveOn(target);
+  }
+
+  return [
+    {
+      id: "watch",
+      title: "Review by watching, or stop",
+      keys: ["W"],
+      run: () => playthrough.toggle(),
+      pressed: () => playthrough.isOn.value,
+    },
+    {
+      id: "confirm",
+      title: "Confirm as correct, and move on",
+      keys: ["C"],
+      enabled: () => editor.isEditable,
+      run: confirm,
+    },
+    { id: "unchecked", title: "Next unchecked stretch", keys: ["V"], run: () => playthrough.visitUnchecked(1) },
+    {
+      id: "unchecked-back",
+      title: "Previous unchecked stretch",
+      keys: ["Shift+V"],
+      run: () => playthrough.visitUnchecked(-1),
+    },
+    { id: "doubtful", title: "Next doubtful stretch", keys: ["Q"], run: () => playthrough.visitDoubtful(1) },
+    {
+      id: "doubtful-back",
+      title: "Previous doubtful stretch",
+      keys: ["Shift+Q"],
+      run: () => playthrough.visitDoubtful(-1),
+    },
+  ];
+}
+
+/** @param {Editor} editor @param {Labelling} labelling @returns {Command[]} */
+export function labelCommands(editor, labelling) {
   const { clock, player, selection } = editor;
   const enabled = () => editor.isEditable;
   const inLabels = () => enabled() && !selection.type;
@@ -113,14 +153,6 @@ export function labelCommands(editor, labelling, guidance) {
       keys: [..."123456789"],
       enabled: inLabels,
       run: (key) => labelling.takeSuggestion(Number(key) - 1),
-    },
-    { id: "confirm", title: "Confirm as correct", keys: ["C"], enabled, run: () => labelling.confirm() },
-    {
-      id: "check",
-      title: "Go to the moment most worth checking",
-      keys: ["G"],
-      enabled: () => enabled() && guidance.isAvailable,
-      run: () => guidance.askNext(),
     },
     { id: "begin", title: "Begin a new label here", keys: ["B"], enabled: inLabels, run: () => labelling.beginHere() },
     { id: "in", title: "Start a range here", keys: ["I"], run: () => selection.markIn(player.cut) },
@@ -239,7 +271,12 @@ export function boundaryCommands(editor, labelling) {
  * @param {() => void} startComment @returns {Command[]}
  */
 export function generalCommands(editor, labelling, autosave, startComment) {
-  const { copy, player } = editor;
+  const { copy, player, sight } = editor;
+
+  function save() {
+    sight.record();
+    return autosave.save();
+  }
 
   async function copyLink() {
     const link = editor.linkTo(player.cut);
@@ -269,7 +306,7 @@ export function generalCommands(editor, labelling, autosave, startComment) {
       enabled: () => editor.isEditable && copy.canRedo,
       run: () => labelling.travel("redo"),
     },
-    { id: "save", title: "Save now", keys: ["Ctrl+S"], run: () => autosave.save() },
+    { id: "save", title: "Save now", keys: ["Ctrl+S"], run: save },
     { id: "comment", title: "Comment on this moment or range", keys: ["T"], run: startComment },
     { id: "link", title: "Copy a link to this moment", keys: ["U"], run: copyLink },
     { id: "help", title: "Keyboard shortcuts", keys: ["?"], run: () => byId("help", HTMLDialogElement).showModal() },

@@ -4,9 +4,11 @@ import { api } from "../web/api.js";
 import { Clock } from "./model/clock.js";
 import { EMPTY } from "./model/edits.js";
 import { EventTypes } from "./model/event-types.js";
-import { layerOf } from "./model/layers.js";
+import { LABELS, layerOf } from "./model/layers.js";
+import { NO_HABITS } from "./model/likely.js";
 import { withDetected } from "./model/out-of-body.js";
 import { Selection } from "./model/selection.js";
+import { Sight } from "./model/sight.js";
 import { Observable, Signal, memoizeLast } from "./model/signal.js";
 import { SECOND, overlapping, spanAt } from "./model/spans.js";
 import { Taxonomy } from "./model/taxonomy.js";
@@ -34,6 +36,8 @@ export class Editor {
   /** Where the open comments are. These may overlap, and a moment has no length. */
   commentMarks = new Observable(/** @type {Span[]} */ ([]));
   confidence = new Observable(/** @type {ConfidenceCurve[]} */ ([]));
+  /** Where the picture changes, in a case that no model has labelled. */
+  proposed = new Observable(/** @type {Span[]} */ ([]));
   /** The changes that the forecaster found improbable, or null in a project that has no forecaster. */
   surprises = new Observable(/** @type {Span[] | null} */ (document.getElementById("forecast-moment") && []));
   /** Where the detector found the scope to be out of the body. It is no part of any revision. */
@@ -59,6 +63,10 @@ export class Editor {
     this.viewport = new Viewport(this.clock.duration);
     /** @type {Selection} */
     this.selection = new Selection(this);
+    /** @type {Sight} */
+    this.sight = new Sight(this);
+    /** @type {Promise<import("./model/likely.js").Habits>} */
+    this.habits = this.request("GET", "habits/").catch(() => NO_HABITS);
   }
 
   get shown() {
@@ -73,6 +81,24 @@ export class Editor {
   layer(key, timeline = this.shown) {
     const layer = layerOf(timeline, key);
     return key === this.eventTypes.outOfBody?.id ? withDetected(layer, this.detected.value) : layer;
+  }
+
+  /** @param {number} time */
+  segmentAt(time) {
+    return spanAt(this.copy.timeline.segments, time);
+  }
+
+  /** The model's curve where there is one, or else the segment's own figure. @param {number} time */
+  confidenceAt(time) {
+    const part = this.clock.partAt(time);
+    const curve = this.confidence.value.find((each) => each.part === part.id);
+    const percent = curve?.values[Math.floor((time - part.start) / curve.interval_us)];
+    return percent === undefined ? (this.segmentAt(time)?.confidence ?? null) : percent / 100;
+  }
+
+  /** What has been checked in one layer. @param {number} key @returns {Span[]} */
+  checkedIn(key) {
+    return key === LABELS ? this.sight.checked : layerOf(this.copy.timeline, key).touched;
   }
 
   /** A point counts throughout its frame. @param {EventType} type @param {number} time @returns {Segment | undefined} */

@@ -3,6 +3,7 @@
 import * as edits from "./model/edits.js";
 import { clamp, clip, nearestEdge } from "./model/spans.js";
 import { pickLabel } from "./panels/picker.js";
+import { Shortlist } from "./shortlist.js";
 import { pathText, timeRange } from "./ui/format.js";
 import { flash } from "./ui/notices.js";
 
@@ -12,6 +13,7 @@ export class Labelling {
   #editor;
   #guidance;
   #marking;
+  #shortlist;
 
   /**
    * @param {import("./editor.js").Editor} editor @param {import("./sync/guidance.js").Guidance} guidance
@@ -21,14 +23,12 @@ export class Labelling {
     this.#editor = editor;
     this.#guidance = guidance;
     this.#marking = marking;
+    this.#shortlist = new Shortlist(editor, guidance);
   }
 
-  /** What the digit keys stand for: the model's guesses, or else the project's first labels. @param {Target} target */
-  async shortlist(target) {
-    const suggestions = await this.#guidance.suggestions(target);
-    if (this.#guidance.isAvailable && !suggestions.length) return [];
-    const choices = this.#editor.taxonomy.choices(target.level, suggestions);
-    return choices.filter(({ probability }) => probability !== undefined || !suggestions.length).slice(0, 9);
+  /** What the digit keys stand for. @param {Target} target */
+  shortlist(target) {
+    return this.#shortlist.choices(target);
   }
 
   /** @param {number} rank from 0 */
@@ -40,17 +40,14 @@ export class Labelling {
     );
   }
 
-  /** Marks an event, on the marked range unless that is the model's question. @param {EventType} type */
+  /** @param {EventType} type */
   markEvent(type) {
-    const { range, target } = this.#editor.selection;
-    this.#marking.press(type, this.#guidance.isAsking(target) ? null : range);
+    this.#marking.press(type, this.#editor.selection.range);
   }
 
   /** @param {Target} target */
   pick(target = this.#editor.selection.target) {
-    const { level, label: present } = target;
-    const title = `${this.#editor.taxonomy.levels[level]} for ${timeRange(target)}`;
-    return this.label(target, this.#ask(target, { title, level, present }));
+    return this.label(target, this.#offer(target));
   }
 
   /** Something new begins at the playhead, and lasts until the next boundary. */
@@ -58,24 +55,28 @@ export class Labelling {
     const { player, selection } = this.#editor;
     selection.clear();
     selection.markIn(player.cut);
-    return this.pick().finally(() => selection.clear());
+    return this.#give(selection.target, this.#offer(selection.target)).finally(() => selection.clear());
   }
 
-  /** @param {Target} target @param {Choice | Promise<Choice | null>} chosen null if the person gave up */
-  label(target, chosen) {
-    return this.#editor.whileChoosing(async () => {
-      const choice = await chosen;
-      if (!choice) return;
-      if (this.#guidance.isAsking(target)) await this.#guidance.answer(choice.label.id);
-      else if (target.kind === "span") await this.#relabel(target, choice);
-      else this.#finish("Label", target, (layer) => edits.draw(layer, target, choice.label.id));
-    });
+  /**
+   * Gives the target a label, and then has its look-alikes follow.
+   * @param {Target} target @param {Choice | Promise<Choice | null>} chosen null if the person gave up
+   */
+  async label(target, chosen) {
+    const { copy, sight } = this.#editor;
+    // First, so that no look-alike is sought in what the person has just watched.
+    sight.record();
+    const before = copy.timeline;
+    await this.#give(target, chosen);
+    if (copy.timeline !== before) this.#guidance.spread(target);
   }
 
+  /** While the case is under review, agreeing with its labels is no edit, or it would reopen the case. */
   confirm() {
-    const { target } = this.#editor.selection;
-    if (this.#guidance.isAsking(target)) return this.#guidance.answer(null);
-    this.#finish("Confirm", target, (layer) => edits.confirm(layer, target));
+    const { isUnderReview, selection, sight } = this.#editor;
+    const { target } = selection;
+    if (isUnderReview && !selection.type) sight.accept(target);
+    else this.#finish("Confirm", target, (layer) => edits.confirm(layer, target));
   }
 
   /** Says that the active lane of events is complete: there is nothing in the case but what it shows. */
@@ -131,9 +132,28 @@ export class Labelling {
   /** @param {"undo" | "redo"} way */
   travel(way) {
     const name = this.#editor.copy[way]();
-    if (!name) return;
-    this.#guidance.follow(name);
-    flash(`${way === "undo" ? "Undone" : "Redone"}: ${name.toLowerCase()}.`);
+    if (name) flash(`${way === "undo" ? "Undone" : "Redone"}: ${name.toLowerCase()}.`);
+  }
+
+  /** @param {Target} target */
+  #offer(target) {
+    const { level, label: present } = target;
+    return this.#ask(target, {
+      title: `${this.#editor.taxonomy.levels[level]} for ${timeRange(target)}`,
+      level,
+      present,
+    });
+  }
+
+  /** @param {Target} target @param {Choice | Promise<Choice | null>} chosen */
+  #give(target, chosen) {
+    return this.#editor.whileChoosing(async () => {
+      const choice = await chosen;
+      if (!choice) return;
+      if (target.level === this.#editor.taxonomy.finest) this.#shortlist.remember(choice.label.id);
+      if (target.kind === "span") await this.#relabel(target, choice);
+      else this.#finish("Label", target, (layer) => edits.draw(layer, target, choice.label.id));
+    });
   }
 
   /** Playback waits while the picker is open. @param {Target} target @param {Question} question */
@@ -141,7 +161,7 @@ export class Labelling {
     const { player, taxonomy } = this.#editor;
     const { direction } = player;
     player.pause();
-    const choice = await pickLabel(taxonomy, question, this.#guidance.suggestions(target));
+    const choice = await pickLabel(taxonomy, question, this.#shortlist.suggestions(target));
     if (direction) player.play(direction);
     return choice;
   }

@@ -70,11 +70,11 @@ export class Marking {
    * @returns {boolean} false if it was refused
    */
   edit(name, key, change) {
-    const { copy, eventTypes } = this.#editor;
+    const { copy, eventTypes, sight } = this.#editor;
     const shown = this.#editor.layer(key, copy.timeline);
     const edited = change(shown);
     if (edited === shown) return true;
-    const settled = eventTypes.byId.has(key) ? events.settle(edited) : edited;
+    const settled = eventTypes.byId.has(key) ? events.settle(edited) : sight.vet(shown, edited);
     const layer = key === eventTypes.outOfBody?.id ? this.#vouched(layerOf(copy.timeline, key), settled) : settled;
     if (layer) copy.apply(name, withLayer(copy.timeline, key, layer));
     return layer !== null;

@@ -1,10 +1,14 @@
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.errors import Conflict, Refusal
 from annotations.formats.label_studio.labels import adopt
+from annotations.models import Label
 from annotations.taxonomy.built_in import BUILT_IN
+from annotations.taxonomy.colours import colours_by_label
 from annotations.taxonomy.editing import add_label, adopt_built_in, change_label, rename
 from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import parse_path
@@ -102,6 +106,13 @@ def test_siblings_share_their_parents_colours_and_differ_in_their_own(project):
     bleeding, cutting = (taxonomy.colours[taxonomy.find(parse_path(text)).pk] for text in (BLEEDING, CUTTING))
     assert bleeding[:2] == cutting[:2]
     assert bleeding[2] != cutting[2]
+
+
+def test_an_action_keeps_its_colour_across_tasks_and_shares_it_with_no_sibling():
+    labels = [Label(pk=number, path=path) for number, path in enumerate(product("AB", "CD", "abcdefghijklmnopqrst"))]
+    actions = [colours[-1] for colours in colours_by_label(labels).values()]
+    assert actions == 4 * actions[:20]
+    assert len(set(actions)) == 20
 
 
 def test_a_former_name_cannot_pass_to_another_label(project):

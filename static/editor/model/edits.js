@@ -57,24 +57,6 @@ export function regroup(timeline, range, replacement) {
   return { segments: relabel(timeline, range, replacement).segments, touched: timeline.touched };
 }
 
-/**
- * What the model must not decode again: whatever a person has checked, and any label that is not the model's own.
- * @param {Layer} timeline @returns {Layer}
- */
-export function withOwnLabelsPinned({ segments, touched }) {
-  const own = segments.filter(({ confidence }) => confidence === null).map(({ start, end }) => ({ start, end }));
-  return { segments, touched: union([...touched, ...own]) };
-}
-
-/**
- * Answers a question about one moment. Agreeing does not cut its segment.
- * @param {Layer} timeline @param {Span} range @param {number} label
- */
-export function pin(timeline, range, label) {
-  const segment = spanAt(timeline.segments, range.start);
-  return segment?.label === label && segment.end >= range.end ? confirm(timeline, range) : draw(timeline, range, label);
-}
-
 /** @param {Layer} timeline @param {number} time @returns {Layer} */
 export function split(timeline, time) {
   const segment = spanAt(timeline.segments, time);

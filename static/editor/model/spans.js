@@ -57,6 +57,15 @@ export function nearestEdge(spans, time) {
   return edges.sort((a, b) => Math.abs(a - time) - Math.abs(b - time))[0];
 }
 
+/**
+ * The first span that starts after `time` or, backwards, before it. From the last it goes round to the first.
+ * @template {Span} T @param {T[]} spans @param {number} time @param {-1 | 1} direction @returns {T | undefined}
+ */
+export function nextAfter(spans, time, direction) {
+  const ahead = direction > 0 ? spans : spans.toReversed();
+  return ahead.find(({ start }) => (start - time) * direction > 0) ?? ahead[0];
+}
+
 /** The spans that share any time with `range`, whole. @template {Span} T @param {T[]} spans @param {Span} range */
 export function overlapping(spans, range) {
   const first = indexFrom(spans, range.start);

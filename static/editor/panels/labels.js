@@ -1,7 +1,7 @@
 /** How a label or an event looks wherever the panels show one. */
 
 import { el, swatch } from "../ui/dom.js";
-import { absenceOf, pathText, percent } from "../ui/format.js";
+import { absenceOf, pathText } from "../ui/format.js";
 
 /** @import { Taxonomy } from "../model/taxonomy.js" */
 
@@ -42,7 +42,8 @@ function view(path, colour, isAdverse) {
         isAdverse && el("span", { className: "adverse", role: "img", ariaLabel: "Adverse event:" }, "⚠ "),
         path.at(-1),
       ),
-      path.length > 1 && el("small", {}, el("bdi", {}, pathText(path.slice(0, -1)))),
+      path.length > 1 &&
+        el("small", {}, ...path.slice(0, -1).map((name, level) => el("bdi", {}, level ? ` › ${name}` : name))),
     ),
   );
 }
@@ -51,11 +52,6 @@ function view(path, colour, isAdverse) {
  * @param {Taxonomy} taxonomy @param {Choice} choice @param {number} level
  * @param {number | null} digit the key that takes it
  */
-export function choiceView(taxonomy, { label, probability }, level, digit) {
-  return [
-    digit !== null && el("kbd", {}, String(digit)),
-    labelView(taxonomy, label.id, level),
-    probability !== undefined &&
-      el("small", { className: "figure" }, probability < 0.01 ? "<1%" : percent(probability)),
-  ];
+export function choiceView(taxonomy, { label }, level, digit) {
+  return [digit !== null && el("kbd", {}, String(digit)), labelView(taxonomy, label.id, level)];
 }

@@ -5,17 +5,20 @@ import { SECOND } from "../model/spans.js";
 import { byId, el, fill, setText } from "../ui/dom.js";
 import { dateTime, duration, nameOf } from "../ui/format.js";
 import { attempt, dismiss, flash, notify } from "../ui/notices.js";
+import { passChecklist } from "./checklist.js";
 
 /** @import { Editor } from "../editor.js" */
 
 const VERBS = { submitted: "submitted", approved: "approved", sent_back: "sent back" };
+const LOOK_EVERY_MS = 15_000;
 
 /**
  * @param {Editor} editor @param {import("../sync/autosave.js").Autosave} autosave
  * @param {import("../model/signal.js").Observable<string>} tab @param {() => Promise<void>} refresh
+ * @param {import("../playthrough.js").Playthrough} playthrough
  */
-export function mountReview(editor, autosave, tab, refresh) {
-  const { copy, review, workspace } = editor;
+export function mountReview(editor, autosave, tab, refresh, playthrough) {
+  const { copy, review, sight, workspace } = editor;
   const assignee = byId("assignee", HTMLSelectElement);
   const sendBackDialog = byId("send-back-dialog", HTMLDialogElement);
   const note = byId("send-back-note", HTMLTextAreaElement);
@@ -41,21 +44,33 @@ export function mountReview(editor, autosave, tab, refresh) {
   // A failure leaves the last known state on show; the actions below report their own.
   const lookAgain = () => update("GET", "review/").catch(() => {});
 
+  /** A decision that was made elsewhere brings its revision with it. */
+  async function lookForDecisions() {
+    if (document.hidden || document.querySelector("dialog[open]")) return;
+    /** @type {Review | null} */
+    const latest = await editor.request("GET", "review/").catch(() => null);
+    if (latest && latest.events.length > review.value.events.length) await refresh();
+  }
+
   /**
    * Acts on exactly the timeline, the video and the decisions that are on screen.
-   * @param {string} path @param {string} done @param {object} [data]
+   * @param {string} path @param {string} done @param {{ verb?: string, note?: string }} options
+   *   `verb` has the loose ends listed first
    */
-  async function decide(path, done, data) {
+  async function decide(path, done, { verb, ...data }) {
+    if (playthrough.isOn.value) playthrough.stop();
+    sight.record();
     const seen = copy.timeline;
     const events_seen = review.value.events.length;
+    if (verb && !(await passChecklist(editor, playthrough.doubtful, verb))) return;
     const revision = await autosave.savedRevision();
     if (copy.timeline !== seen) throw new Error("The timeline has just changed. Look it over, then try again.");
     await update("POST", path, { revision, events_seen, replacements_seen: workspace.review.replacements, ...data });
     flash(done, "success");
   }
 
-  onSingleClick("submit", () => decide("submit/", "Submitted for approval."));
-  onSingleClick("approve", () => decide("approve/", "Your approval is recorded."));
+  onSingleClick("submit", () => decide("submit/", "Submitted for approval.", { verb: "Submit" }));
+  onSingleClick("approve", () => decide("approve/", "Your approval is recorded.", { verb: "Approve" }));
   onSingleClick("send-back", () => sendBackDialog.showModal());
   byId("send-back-form").addEventListener("submit", (event) => {
     if (event.submitter?.id !== "send-back-confirm") return;
@@ -75,6 +90,7 @@ export function mountReview(editor, autosave, tab, refresh) {
     });
   });
 
+  setInterval(lookForDecisions, LOOK_EVERY_MS);
   autosave.rebased.listen(lookAgain);
   tab.listen(() => tab.value === "review" && lookAgain());
   review.listen(() => render(review.value));
@@ -94,8 +110,10 @@ function onSingleClick(id, action) {
 function render({ status, status_label, assignee, approvals, required_approvals, events, can, editing_seconds }) {
   const tally = `${approvals.length} of ${required_approvals}`;
   const badge = byId("status");
-  badge.className = `badge ${status}`;
-  setText(badge, status === "submitted" && approvals.length ? `${status_label} · ${tally}` : status_label);
+  const isSentBack = status === "in_correction" && events.at(-1)?.kind === "sent_back";
+  const detail = isSentBack ? "sent back" : status === "submitted" && approvals.length > 0 && tally;
+  badge.className = `badge ${isSentBack ? "failed" : status}`;
+  setText(badge, detail ? `${status_label} · ${detail}` : status_label);
   byId("submit").hidden = !can.submit;
   byId("submit").classList.toggle("primary", !can.approve);
   byId("approve").hidden = !can.approve;
@@ -136,11 +154,13 @@ function explainStatus(editor) {
   function explain() {
     const { status, revision, events } = review.value;
     const last = events.at(-1);
-    /** @param {string} text */
-    const warn = (text) => notify("review", text, { tone: "warning" });
+    /** @param {string} text @param {"warning" | "error"} tone */
+    const warn = (text, tone = "warning") => notify("review", text, { tone });
     if (editor.isUnderReview) dismiss("review");
     else if (last?.kind === "sent_back" && events.length > eventsShown)
-      warn(`${nameOf(last.user)} sent this case back${last.note ? `: ${last.note}` : "."}`);
+      warn(`${nameOf(last.user)} sent this case back${last.note ? `: ${last.note}` : "."}`, "error").classList.add(
+        "sent-back",
+      );
     else if (before.wasUnderReview && revision !== before.revision && copy.wasEdited)
       warn(`The edit has reopened this case, which was ${before.status}. It needs approval again, unless you undo.`);
     setText(byId("reopen-warning"), editor.isUnderReview ? `This case is ${status}. An edit reopens it.` : "");

@@ -1,6 +1,5 @@
 /** The list of the active lane's spans, which follows the playhead. */
 
-import { layerOf } from "../model/layers.js";
 import { contains, covers, indexFrom, lengthOf, spanAt } from "../model/spans.js";
 import { byId, el, renderOn, setText } from "../ui/dom.js";
 import { clockTime, count, duration, percent } from "../ui/format.js";
@@ -11,16 +10,18 @@ const ROW_HEIGHT = 42;
 
 /** @param {import("../editor.js").Editor} editor */
 export function mountSegments(editor) {
-  const { copy, detected, player, selection, taxonomy } = editor;
+  const { detected, player, selection, sight, taxonomy } = editor;
   const box = byId("segments");
   const list = new VirtualList(box, ROW_HEIGHT, row, (span) =>
     JSON.stringify([span, selection.layer, selection.level, span.start === current?.start, isChecked(span)]),
   );
   /** @type {Labelled | undefined} */
   let current;
+  /** @type {Span[]} */
+  let checked = [];
 
   /** @param {Span} span */
-  const isChecked = (span) => covers(layerOf(copy.timeline, selection.layer).touched, span);
+  const isChecked = (span) => covers(checked, span);
 
   /** @param {Labelled & { confidence?: number | null }} span */
   function row(span) {
@@ -42,8 +43,9 @@ export function mountSegments(editor) {
     );
   }
 
-  const render = renderOn([copy.changed, detected, selection.changed], () => {
+  const render = renderOn([sight.changed, detected, selection.changed], () => {
     const { lane, type } = selection;
+    checked = editor.checkedIn(selection.layer);
     const index = indexFrom(lane, player.time);
     current = type ? editor.eventAt(type, player.time) : spanAt(lane, player.time);
     setText(

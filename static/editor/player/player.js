@@ -1,6 +1,6 @@
 /** One continuous player over all the parts, in case time. */
 
-import { Signal } from "../model/signal.js";
+import { Observable, Signal } from "../model/signal.js";
 import { SECOND, clamp, contains } from "../model/spans.js";
 import { Watched } from "../model/watched.js";
 import { Deck } from "./deck.js";
@@ -9,16 +9,26 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
 /** How long before a join, in waiting time, the part beyond it starts to load. */
 const CUE_AHEAD = 5 * SECOND;
 const LONGEST_TICK_MS = 500;
+const MOST_HASTE = 3;
+
+/** @param {number} speed @param {number} steps */
+const stepFrom = (speed, steps) => SPEEDS[clamp(SPEEDS.indexOf(speed) + steps, 0, SPEEDS.length - 1)];
 
 export class Player {
   changed = new Signal();
   watched = new Watched();
+  /** The last step of the video's own forward playing. */
+  played = new Observable({ start: 0, end: 0 });
   time = 0;
   speed = 1;
   /** @type {-1 | 0 | 1} */
   direction = 0;
   /** @type {Span | null} */
   loop = null;
+  /** @type {((time: number) => number) | null} */
+  #pace = null;
+  /** How many speeds above the pace the person has asked for. */
+  #haste = 0;
   #clock;
   #deck;
   #lastTick = 0;
@@ -90,7 +100,16 @@ export class Player {
 
   /** @param {-1 | 1} step */
   changeSpeed(step) {
-    this.speed = SPEEDS[clamp(SPEEDS.indexOf(this.speed) + step, 0, SPEEDS.length - 1)];
+    if (this.#pace) this.#haste = clamp(this.#haste + step, -MOST_HASTE, MOST_HASTE);
+    this.speed = stepFrom(this.speed, step);
+    this.changed.emit();
+  }
+
+  /** Has forward playback choose its own speed, except in a loop. @param {((time: number) => number) | null} pace */
+  setPace(pace) {
+    this.#pace = pace;
+    this.#haste = 0;
+    this.speed = 1;
     this.changed.emit();
   }
 
@@ -133,7 +152,11 @@ export class Player {
 
     const leader = this.direction > 0 ? videoPart : undefined;
     const time = leader ? this.#timeShownBy(leader) : Math.round(this.time + elapsed * this.speed * this.direction);
-    if (leader) this.watched.record({ start: this.time, end: time }, this.speed);
+    if (leader) {
+      this.played.value = { start: this.time, end: time };
+      this.watched.record(this.played.value, this.speed);
+    }
+    if (this.#pace && this.direction > 0 && !this.loop) this.speed = stepFrom(this.#pace(time), this.#haste);
     if (this.loop && !contains(this.loop, time)) {
       this.#jump(this.direction > 0 ? this.loop.start : this.loop.end - 1);
     } else if (time < 0 || time >= this.#clock.duration) {

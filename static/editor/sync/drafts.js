@@ -64,7 +64,7 @@ export function fingerprint({ segments, touched, events = [], event_checks = [] 
 }
 
 /** @template T @param {T} fallback @param {() => T} use */
-function withStorage(fallback, use) {
+export function withStorage(fallback, use) {
   try {
     return use();
   } catch {

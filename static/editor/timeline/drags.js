@@ -25,21 +25,21 @@ export function pan({ viewport }, from) {
  * @param {Editor} editor @param {number} level @param {number} boundary @returns {Drag}
  */
 export function dragBoundary(editor, level, boundary) {
-  const { clock, copy, player, dragged } = editor;
+  const { clock, copy, player, sight, dragged } = editor;
   player.pause();
   const { earliest, latest } = boundaryLimits(editor.lanes[level], boundary, clock);
   // Its own lane is left out, or the boundary would stick to the place that it is leaving.
   const snap = snapper(editor, editor.lanes.slice(level + 1), boundary);
   let destination = boundary;
-  const moved = () => withLayer(copy.timeline, LABELS, moveBoundary(copy.timeline, boundary, destination));
+  const moved = () => moveBoundary(copy.timeline, boundary, destination);
   return {
     move(x, isFree) {
       destination = clamp(snap(x, isFree), earliest, latest);
-      dragged.value = moved();
+      dragged.value = withLayer(copy.timeline, LABELS, moved());
       player.seek(destination);
     },
     finish() {
-      copy.apply("Move a boundary", moved());
+      copy.apply("Move a boundary", withLayer(copy.timeline, LABELS, sight.vet(copy.timeline, moved())));
       dragged.value = null;
     },
     cancel: () => (dragged.value = null),
@@ -68,10 +68,11 @@ export function drawRange(editor, from, isFree, onDrawn) {
  * Turns a position into a time: a nearby landmark if there is one, or else the nearest cut between frames.
  * @param {Editor} editor @param {Span[][]} lanes whose boundaries attract @param {number} [except] a time that does not
  */
-export function snapper({ clock, compared, player, selection, snapping, viewport }, lanes, except) {
+export function snapper({ clock, compared, player, proposed, selection, snapping, viewport }, lanes, except) {
   const lists = [
     ...lanes,
     clock.parts,
+    proposed.value.map(({ start }) => ({ start, end: start })),
     selection.range ? [selection.range] : [],
     ...(compared?.rows.map((row) => row.timeline.segments) ?? []),
   ];

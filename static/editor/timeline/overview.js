@@ -8,17 +8,17 @@ const HEIGHT = 18;
 
 /** @param {import("../editor.js").Editor} editor */
 export function mountOverview(editor) {
-  const { clock, copy, player, taxonomy, viewport } = editor;
+  const { clock, player, sight, taxonomy, viewport } = editor;
   const [strip, pane, playhead] = ["overview", "overview-window", "overview-playhead"].map((id) => byId(id));
   const surface = new Surface(byId("overview-lanes", HTMLCanvasElement));
   const share = (/** @type {number} */ time) => `${(100 * time) / clock.duration}%`;
 
-  const repaint = renderOn([copy.changed, editor.comparison, editor.conflict], () => {
+  const repaint = renderOn([sight.changed, editor.comparison, editor.conflict], () => {
     surface.begin({ start: 0, end: clock.duration }, viewport.width, HEIGHT);
     surface.eachVisible(editor.lanes[0], ({ label }, left, width) => {
       surface.box(taxonomy.colour(label, 0), left, width, { top: 4, height: HEIGHT - 8 });
     });
-    surface.shade(THEME.good, copy.timeline.touched, { top: HEIGHT - 3, height: 2 });
+    surface.shade(THEME.good, sight.checked, { top: HEIGHT - 3, height: 2 });
     surface.shade(THEME.bad, union(editor.compared?.disputed ?? []), { top: 0, height: 3 });
   });
   renderOn([viewport.changed], () => {

@@ -31,15 +31,16 @@ export class Painter {
 
   /** @param {Row[]} rows */
   paint(rows) {
-    const { compared, lanes, selection, shown, viewport } = this.#editor;
+    const { compared, lanes, selection, sight, viewport } = this.#editor;
     const surface = this.#surface;
     const height = bottomOf(rows);
-    const untouched = subtract([viewport], overlapping(shown.touched, viewport));
+    const { checked } = sight;
+    const unchecked = subtract([viewport], overlapping(checked, viewport));
     surface.begin(viewport, viewport.width, height);
     for (const row of rows) {
       if (row.kind === "ruler") this.#ruler(row);
-      if (row.kind === "lane") this.#lane(row, lanes[row.index], row.index, untouched);
-      if (row.kind === "touched") surface.shade(THEME.good, shown.touched, { top: row.top + 1, height: 3 });
+      if (row.kind === "lane") this.#lane(row, lanes[row.index], row.index, unchecked);
+      if (row.kind === "touched") surface.shade(THEME.good, checked, { top: row.top + 1, height: 3 });
       if (row.kind === "events") this.#events(row);
       if (row.kind === "compared" && compared)
         this.#comparedLane(row, compared.rows[row.index].timeline, inLayer(compared.disputed, selection.layer));
@@ -70,8 +71,8 @@ export class Painter {
     }
   }
 
-  /** @param {Row} row @param {Labelled[]} spans @param {number} level @param {Span[]} untouched */
-  #lane(row, spans, level, untouched) {
+  /** @param {Row} row @param {Labelled[]} spans @param {number} level @param {Span[]} unchecked */
+  #lane(row, spans, level, unchecked) {
     const { taxonomy } = this.#editor;
     const surface = this.#surface;
     const band = { top: row.top + 2, height: row.height - 2 };
@@ -79,7 +80,7 @@ export class Painter {
     surface.eachVisible(spans, ({ label }, left, width) => {
       surface.box(taxonomy.colour(label, level), left, width > 4 ? width - 1 : width, band);
     });
-    surface.shade(this.#hatch, untouched, band);
+    surface.shade(this.#hatch, unchecked, band);
     surface.eachVisible(spans, ({ label }, left, width) => {
       if (level === taxonomy.finest && taxonomy.label(label).adverse_event)
         surface.box(THEME.bad, left, width, { ...band, height: 3 });
@@ -174,7 +175,7 @@ export class Painter {
 }
 
 /**
- * Marks what no person has touched by texture, which does not depend on colour vision.
+ * Marks what no person has checked by texture, which does not depend on colour vision.
  * @param {CanvasRenderingContext2D} context
  */
 function hatchPattern(context) {

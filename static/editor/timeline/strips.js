@@ -1,6 +1,7 @@
 /** The thumbnails, confidence and surprises. Each has its own canvas, so that an edit need not draw them again. */
 
-import { clamp, overlapping, spanAt } from "../model/spans.js";
+import { DOUBTFUL } from "../model/pace.js";
+import { clamp, overlapping } from "../model/spans.js";
 import { byId, renderOn } from "../ui/dom.js";
 import { Surface, THEME } from "./surface.js";
 import { ThumbnailCache } from "./thumbnails.js";
@@ -10,7 +11,6 @@ import { ThumbnailCache } from "./thumbnails.js";
 /** @import { Row } from "./rows.js" */
 /** @import { Viewport } from "./viewport.js" */
 
-const DOUBTFUL = 0.6;
 const SURE_COLOUR = "#465262";
 /** A part narrower than this has no room for a picture. It also bounds the number of tiles in view. */
 const NARROWEST_TILE = 16;
@@ -59,17 +59,10 @@ function tilesOf(part, height, viewport) {
 }
 
 /** @param {Editor} editor @param {Observable<Row[]>} rows */
-export function mountConfidence({ clock, confidence, copy, viewport }, rows) {
+export function mountConfidence(editor, rows) {
+  const { confidence, copy, viewport } = editor;
   const surface = new Surface(byId("confidence", HTMLCanvasElement));
-
-  /** The model's curve where there is one, or else the segment's own figure. @param {number} x */
-  function confidenceAt(x) {
-    const time = viewport.timeAt(x);
-    const part = clock.partAt(time);
-    const curve = confidence.value.find((each) => each.part === part.id);
-    const percent = curve?.values[Math.floor((time - part.start) / curve.interval_us)];
-    return percent === undefined ? spanAt(copy.timeline.segments, time)?.confidence : percent / 100;
-  }
+  const confidenceAt = (/** @type {number} */ x) => editor.confidenceAt(viewport.timeAt(x));
 
   const render = renderOn([rows, viewport.changed, confidence], () => {
     const full = begin(surface, rows.value, "confidence", viewport);

@@ -1,6 +1,7 @@
 /** A canvas with the drawing that the lanes and the overview share. Coordinates are CSS pixels. */
 
 import { lengthOf, overlapping } from "../model/spans.js";
+import { shorten } from "../ui/format.js";
 
 /** @typedef {{ top: number, height: number }} Band */
 
@@ -88,13 +89,9 @@ export class Surface {
   write(fill, text, left, room, band) {
     const width = this.#textWidths.get(text) ?? this.context.measureText(text).width;
     if (room < Infinity) this.#textWidths.set(text, width);
-    const letters = Math.floor((text.length * room) / width) - 2;
-    if (width > room && letters < 3) return;
+    const letters = Math.floor((text.length * room) / width) - 1;
+    if (width > room && letters < 4) return;
     this.context.fillStyle = fill;
-    this.context.fillText(
-      width > room ? `${text.slice(0, letters).trimEnd()}…` : text,
-      left,
-      band.top + band.height / 2 + 0.5,
-    );
+    this.context.fillText(width > room ? shorten(text, letters) : text, left, band.top + band.height / 2 + 0.5);
   }
 }

@@ -12,7 +12,7 @@ import { bottomOf, isActive, layOutRows } from "./rows.js";
 
 /** @param {Editor} editor @returns {Observable<Row[]>} */
 export function mountTracks(editor) {
-  const { copy, player, selection, viewport } = editor;
+  const { player, selection, viewport } = editor;
   const tracks = byId("tracks");
   const rows = new Observable(layOutRows(editor));
   const painter = new Painter(editor, byId("lanes", HTMLCanvasElement));
@@ -31,7 +31,7 @@ export function mountTracks(editor) {
     [
       rows,
       viewport.changed,
-      copy.changed,
+      editor.sight.changed,
       selection.changed,
       editor.dragged,
       editor.comparison,

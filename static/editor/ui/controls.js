@@ -57,14 +57,15 @@ function isSpokenFor(focused, chord) {
 
 /** @param {Command[]} commands */
 function bindKeys(commands) {
-  const byChord = new Map(commands.flatMap((command) => command.keys.map((key) => [key, command])));
   let wasPointing = false;
   document.addEventListener("pointerdown", () => (wasPointing = true), { capture: true });
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     const chord = chordOf(event);
-    const command = byChord.get(chord);
+    // Commands may share a key, and the first that is enabled has it.
+    const bound = commands.filter(({ keys }) => keys.includes(chord));
+    const command = bound.find(({ enabled }) => enabled?.() ?? true) ?? bound[0];
     // A list needs the focus for as long as it is open, so it lets go only at the first key after the click.
     const isListLeft = wasPointing && target instanceof HTMLSelectElement && key !== "Tab";
     wasPointing = false;

@@ -43,6 +43,19 @@ export const dateTime = (iso) => dates.format(new Date(iso));
 /** @param {string[]} path */
 export const pathText = (path) => path.join(" › ");
 
+/**
+ * Cuts the longest words first, so that the start of each survives: "Gallb. Diss." and "Gallb. Retr." still differ.
+ * @param {string} name @param {number} letters how many there is room for
+ */
+export function shorten(name, letters) {
+  const words = name.split(" ");
+  for (let kept = name.length; kept >= 3; kept--) {
+    const short = words.map((word) => (word.length > kept + 1 ? `${word.slice(0, kept)}.` : word)).join(" ");
+    if (short.length <= letters) return short;
+  }
+  return `${name.slice(0, letters - 1).trimEnd()}…`;
+}
+
 /** @param {EventType} type */
 export const absenceOf = ({ name, out_of_body }) => (out_of_body ? "Inside the body" : `No ${name}`);
 

@@ -45,6 +45,11 @@ class Editor:
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
+    def decide(self, verb):
+        """Submits or approves a case that has loose ends."""
+        self.button(verb).click()
+        self.button(f"{verb} anyway").click()
+
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 

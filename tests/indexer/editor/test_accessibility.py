@@ -31,11 +31,9 @@ def test_no_state_of_the_page_has_serious_findings(sign_in, annotator, surgeon, 
         assert serious_findings(page) == [], selector
 
     check("#segments .row")
-    editor.press("g")
-    check(".asking")
     editor.press("Enter")
     check("#picker [aria-selected=true]")
-    editor.press("Escape", "Escape", "?")
+    editor.press("Escape", "?")
     check("#help")
     editor.press("Escape", "t")
     page.keyboard.type("A comment\n")
@@ -47,6 +45,8 @@ def test_no_state_of_the_page_has_serious_findings(sign_in, annotator, surgeon, 
     editor.button("Changes").click()
     check(".difference")
     editor.button("Approve").click()
+    check("#loose-ends button")
+    editor.button("Approve anyway").click()
     editor.open_tab("Review")
     check("#events li")
     editor.button("Send back").click()

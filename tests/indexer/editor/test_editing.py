@@ -26,8 +26,14 @@ def test_a_correction_saves_by_itself_and_is_there_after_a_reload(editor, annota
     assert stored(case) == relabelled({20: BLEEDING})
     assert case.current_revision.author == annotator
 
+    editor.press("+")
     editor.page.reload()
+    editor.expect_time("0:25.00")
+    assert editor.page.locator("#overview-window").evaluate("(pane) => pane.style.width") == "50%"
     expect(editor.segments.nth(1)).to_contain_text("Bleeding")
+    expect(editor.page.locator("#target-state")).to_contain_text("partly checked")
+    editor.press("c")
+    editor.expect_time("0:50.00")
     expect(editor.segments.nth(1).get_by_role("img", name="checked")).to_be_visible()
     expect(editor.segments.nth(2).get_by_role("img", name="checked")).to_have_count(0)
 
@@ -180,17 +186,20 @@ def test_the_picker_puts_the_models_guess_first_and_takes_nothing_invalid(editor
 def test_a_digit_takes_that_suggestion(editor):
     editor.relabel(100, "blee")
     expect(editor.page.locator("#shortlist button").first).to_contain_text("Stitching")
-    editor.press("1")
+    editor.page.context.set_offline(True)
+    editor.press("ArrowUp", "ArrowUp", "ArrowDown", "1")
     editor.expect_label("Stitching")
+    editor.page.context.set_offline(False)
     assert editor.save() == PRELABEL
 
 
 def test_labelling_from_scratch_with_one_level_and_no_model(sign_in):
     project = make_project(paths=[("Preparation",), ("Clipping",)])
     editor = Editor(sign_in(make_member(project)), make_case(project))
-    expect(editor.page.get_by_text("Guided check")).to_be_hidden()
+    expect(editor.button("Check by stills")).to_be_disabled()
     editor.press("1")
     editor.expect_label("Preparation")
+    expect(editor.page.locator("#checked-share")).to_have_text("4% checked")
     editor.go(70)
     editor.press("b")
     editor.choose("clip")

@@ -16,15 +16,16 @@ def test_two_surgeons_approve_and_a_later_edit_reopens(sign_in, editor, project,
     project.save()
     expect(editor.button("Approve")).to_be_hidden()
     editor.relabel(25, "blee")
-    editor.button("Submit").click()
+    editor.decide("Submit")
     editor.expect_status("submitted")
     assert stored(case) == relabelled({20: BLEEDING})
 
     for user, status in ((surgeon, "1 of 2"), (make_member(project, "surgeon"), "approved")):
         reviewer = Editor(sign_in(user), case)
-        reviewer.button("Approve").click()
+        reviewer.decide("Approve")
         reviewer.expect_status(status)
     expect(reviewer.page.get_by_text("An edit reopens it")).to_be_visible()
+    expect(reviewer.page.locator("#checked-share")).to_have_text("100% checked")
 
     reviewer.relabel(5, "no action")
     expect(reviewer.notices).to_contain_text("reopened this case")
@@ -36,22 +37,29 @@ def test_two_surgeons_approve_and_a_later_edit_reopens(sign_in, editor, project,
 
 def test_a_surgeon_sends_a_case_back_and_the_annotator_sees_why(sign_in, annotator, surgeon, case):
     review.submit(case, annotator, case.current_revision)
+    waiting = sign_in(annotator)
+    waiting.clock.install()
+    editor = Editor(waiting, case)
     reviewer = Editor(sign_in(surgeon), case)
     reviewer.button("Send back").click()
     reviewer.page.get_by_label("What needs to change?").fill("The closure starts later.")
     reviewer.page.get_by_role("dialog").get_by_role("button", name="Send back").click()
     reviewer.expect_status("in correction")
-    expect(Editor(sign_in(annotator), case).notices).to_contain_text("sent this case back: The closure starts later.")
+    waiting.clock.fast_forward(15_000)
+    expect(editor.notices).to_contain_text("sent this case back: The closure starts later.")
+    editor.expect_status("sent back")
+    waiting.goto("/")
+    expect(waiting.get_by_role("row", name="Sent back")).to_contain_text("The closure starts later.")
 
 
 def test_a_surgeon_cannot_approve_a_revision_unseen(sign_in, annotator, surgeon, case):
     reviewer = Editor(sign_in(surgeon), case)
     edit(case, annotator, relabelled({0: IDLE}))
-    reviewer.button("Approve").click()
+    reviewer.decide("Approve")
     expect(reviewer.notices).to_contain_text("has changed since you looked")
     reviewer.expect_label("No Action")
     assert not case.review_events.exists()
-    reviewer.button("Approve").click()
+    reviewer.decide("Approve")
     reviewer.expect_status("approved")
 
 
@@ -63,10 +71,10 @@ def test_a_surgeon_cannot_approve_a_video_unseen(sign_in, project, annotator, su
     replacing.replace(case.parts.get(), examine(numbered_video(2, tag=1)))
     replacing.review_afresh(case)
     with reviewer.page.expect_event("load"):
-        reviewer.button("Approve").click()
+        reviewer.decide("Approve")
     reviewer.expect_frame(1, 0)
     assert not case.review_events.exists()
-    reviewer.button("Approve").click()
+    reviewer.decide("Approve")
     reviewer.expect_status("approved")
 
 
@@ -75,12 +83,13 @@ def test_a_surgeon_cannot_approve_over_a_send_back_unseen(sign_in, project, anno
     reviewer = Editor(sign_in(surgeon), case)
     review.send_back(case, make_member(project, "surgeon", "colleague"), case.current_revision, "Closure is late.")
     reviewer.button("Approve").dblclick()
+    reviewer.button("Approve anyway").click()
     expect(reviewer.notices).to_contain_text(
         "colleague has sent this case back since you looked at it: Closure is late."
     )
     reviewer.expect_status("in correction")
     assert not review.approvals(case)
-    reviewer.button("Approve").click()
+    reviewer.decide("Approve")
     reviewer.expect_status("approved")
 
 

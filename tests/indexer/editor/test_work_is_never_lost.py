@@ -106,7 +106,7 @@ def test_an_open_page_does_nothing_as_the_next_person_to_sign_in(sign_in, editor
     browser = editor.page.context
     own = browser.cookies()
     browser.add_cookies(sign_in(surgeon).context.cookies())
-    editor.button("Submit").click()
+    editor.decide("Submit")
     expect(editor.notices).to_contain_text("Someone else has signed in")
     editor.relabel(25, "blee")
     editor.press("Control+s")

@@ -114,11 +114,6 @@ test("taking the other side's boundary leaves no extra cut", () => {
   );
 });
 
-test("pinning a moment to the label that it has does not cut its segment", () => {
-  const before = prelabel([0, 10, 1]);
-  assert.deepEqual(edits.pin(before, seconds(4, 5), 1), { segments: before.segments, touched: [seconds(4, 5)] });
-});
-
 test("moving a boundary touches what it swept and a little beyond", () => {
   const after = edits.moveBoundary(prelabel([0, 10, 1], [10, 20, 2]), 10 * SECOND, 13 * SECOND);
   assert.deepEqual(after.touched, [seconds(10, 13.5)]);

@@ -63,7 +63,6 @@ const named = (name, operation, ...parameters) =>
 /** Any one thing that a person can do, as a function from timeline to timeline. */
 export const edit = fc.oneof(
   named("draw", edits.draw, range, label),
-  named("pin", edits.pin, range, label),
   named("erase", edits.erase, range),
   named("confirm", edits.confirm, range),
   named("split", edits.split, time),
