@@ -33,6 +33,8 @@ OPENINGS = 3
 SEEKS = 60
 JOINS = 5
 CHECKS = 5
+LOOK_MS = 3000  # at each screen of stills
+READY_BOARD = "#board[aria-busy=false]"
 EDITS = ("s", ">", "c", "m", "Delete", "Control+z")
 ROUNDS_OF_EDITS = 30
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -108,18 +110,20 @@ def _editing(url: str, case: Case) -> list[Figure]:
                 timings.append(probes.key_ms(page, key))
                 page.wait_for_timeout(150)  # a quick person's pace
         page.keyboard.press("g")
-        page.wait_for_selector(".asking")
+        page.wait_for_selector(READY_BOARD)
         checks = []
         for _ in range(CHECKS):
-            asked, began = page.text_content("#target-time"), perf_counter()
+            page.wait_for_timeout(LOOK_MS)
+            still, began = page.query_selector(".still"), perf_counter()
             page.keyboard.press("c")
-            page.wait_for_function("(old) => document.getElementById('target-time').textContent !== old", arg=asked)
+            page.wait_for_function("(still) => !still.isConnected", arg=still)
+            page.wait_for_selector(READY_BOARD)
             checks.append(perf_counter() - began)
     work, elapsed = zip(*timings, strict=True)
     return [
         Figure("edit to paint, the page's work, p95 (ms)", _p95(work), target=16),
         Figure("edit to paint, with the wait for the display, p95 (ms)", _p95(elapsed)),
-        Figure("guided check, key to decoded timeline, median (s)", median(checks), target=1),
+        Figure("guided check, key to the next stills, median (s)", median(checks), target=1),
     ]
 
 

@@ -3,6 +3,11 @@
 import { mountForecast } from "../forecasting/mount.js";
 import * as commands from "./commands.js";
 import { Editor } from "./editor.js";
+import { mountBoard } from "./guided/board.js";
+import { withBoardCommands } from "./guided/commands.js";
+import { mountFinishLine } from "./guided/finish-line.js";
+import { Round } from "./guided/round.js";
+import { mountTicks } from "./guided/ticks.js";
 import { Labelling } from "./labelling.js";
 import { Marking } from "./marking.js";
 import { SECOND } from "./model/spans.js";
@@ -14,9 +19,11 @@ import { mountReview } from "./panels/review.js";
 import { mountSaving } from "./panels/saving.js";
 import { mountSegments } from "./panels/segments.js";
 import { mountTransport } from "./player/transport.js";
+import { Playthrough } from "./playthrough.js";
 import { Autosave } from "./sync/autosave.js";
 import { recordEditingTime } from "./sync/editing-time.js";
 import { Guidance } from "./sync/guidance.js";
+import { keepPlace } from "./sync/place.js";
 import { watchCase } from "./sync/refresh.js";
 import { reportWatching } from "./sync/watching.js";
 import { mountGestures } from "./timeline/gestures.js";
@@ -34,8 +41,10 @@ editor.player.seek((Number(query.get("t")) || 0) * SECOND);
 
 const autosave = new Autosave(editor, reportWatching(editor));
 const guidance = new Guidance(editor);
+const round = new Round(editor, guidance);
 const marking = new Marking(editor);
 const labelling = new Labelling(editor, guidance, marking);
+const playthrough = new Playthrough(editor, guidance);
 const tab = mountTabs();
 
 const rows = mountTracks(editor);
@@ -46,24 +55,30 @@ mountGestures(editor, rows, marking, () => attempt(() => labelling.pick()));
 mountOverview(editor);
 mountTransport(editor);
 mountInspector(editor, labelling, guidance);
+mountFinishLine(editor, guidance);
+mountTicks(editor, round);
+const columns = mountBoard(editor, round);
 mountSegments(editor);
 mountSaving(editor, autosave);
 const refresh = watchCase(editor, autosave);
-mountReview(editor, autosave, tab, refresh);
+mountReview(editor, autosave, tab, refresh, playthrough);
 mountEventSummary(editor, tab);
 mountForecast(editor, autosave, tab);
 const startComment = mountComments(editor, tab);
 const compareWith = mountHistory(editor, autosave, tab, refresh, marking);
 mountControls(
-  {
+  withBoardCommands(editor, round, columns, {
     Playback: commands.playbackCommands(editor),
     "Moving about": commands.navigationCommands(editor),
-    Labels: commands.labelCommands(editor, labelling, guidance),
+    Checking: commands.checkingCommands(editor, labelling, playthrough),
+    Labels: commands.labelCommands(editor, labelling),
     Events: commands.eventCommands(editor, labelling),
     Boundaries: commands.boundaryCommands(editor, labelling),
     General: commands.generalCommands(editor, labelling, autosave, startComment),
-  },
+  }),
   [
+    round.changed,
+    round.frames.changed,
     editor.copy.changed,
     editor.selection.changed,
     editor.player.changed,
@@ -71,10 +86,12 @@ mountControls(
     editor.conflict,
     editor.begun,
     editor.snapping,
+    playthrough.isOn,
     editor.refreshed,
   ],
 );
 
+keepPlace(editor, autosave, tab);
 recordEditingTime(editor);
 autosave.recover();
 if (query.has("compare")) attempt(() => compareWith(Number(query.get("compare"))));

@@ -48,6 +48,22 @@ interface Comparison {
   disputed: Place[];
 }
 
+/** A frame on the board, and the video that it stands for. A single frame of a close-up is no sample. */
+interface Still {
+  time: number;
+  label: number | null;
+  confidence: number;
+  guesses: number[];
+  stretch: Span;
+  sample?: PartSpan;
+}
+/** How much time is probably still wrong, where, and whether more questions would help. */
+interface Finish {
+  wrong: number;
+  places: (Span & { wrong: number })[];
+  done: boolean;
+}
+
 // What the API speaks: times within a part.
 
 interface PartSpan {
@@ -113,6 +129,32 @@ interface ConfidenceCurve {
   part: number;
   interval_us: number;
   values: number[];
+}
+/** The sample has this label, down to this level. */
+interface Answer extends PartSpan {
+  label: number;
+  level: number;
+}
+interface WireStill extends PartSpan {
+  label: number | null;
+  confidence: number;
+  guesses: number[];
+  stretch?: PartSpan;
+}
+interface Query {
+  answers?: Answer[];
+  screen?: "tour" | "grid";
+  level?: number;
+  fix?: PartSpan[];
+  relabel?: boolean;
+}
+interface Advice extends WireTimeline {
+  glances: Answer[];
+  confidence: ConfidenceCurve[];
+  finish: { wrong_us: number; places: (PartSpan & { wrong_us: number })[]; done: boolean };
+  strip: { level: number; stills: WireStill[] } | null;
+  page: { level: number; guesses: number[]; tiles: WireStill[] } | null;
+  proposed: PartSpan[];
 }
 interface Job {
   id: number;

@@ -17,18 +17,16 @@ const SETTLE_MS = 120;
 export function mountInspector(editor, labelling, guidance) {
   const { clock, copy, player, selection, taxonomy } = editor;
 
-  renderOn([selection.changed, copy.changed, editor.refreshed, editor.begun], () => {
+  renderOn([selection.changed, editor.sight.changed, editor.refreshed, editor.begun], () => {
     const { target, type } = selection;
-    const layer = editor.layer(selection.layer, copy.timeline);
-    const { segments, touched } = layer;
-    const isAsking = guidance.isAsking(target);
+    const { segments } = editor.layer(selection.layer, copy.timeline);
+    const touched = editor.checkedIn(selection.layer);
     const lane = type ? "Event" : taxonomy.levels[selection.level];
-    const heading = isAsking ? "Is this right?" : target.kind === "range" ? "Range" : lane;
+    const heading = target.kind === "range" ? "Range" : lane;
     const isMixed = target.kind === "range" && target.label === null && clip(segments, target).length > 0;
-    byId("inspector").classList.toggle("asking", isAsking);
     setText(byId("target-kind"), heading);
     setText(byId("target-time"), timeRange(target));
-    setText(byId("target-state"), `${duration(lengthOf(target))} · ${provenance(layer, target, type)}`);
+    setText(byId("target-state"), `${duration(lengthOf(target))} · ${provenance({ segments, touched }, target, type)}`);
     fill(
       byId("target-label"),
       isMixed
@@ -38,8 +36,9 @@ export function mountInspector(editor, labelling, guidance) {
     const shared = playable(target, clock.duration);
     for (const link of byId("target-links").querySelectorAll("a"))
       link.search = `start=${shared.start / SECOND}&end=${shared.end / SECOND}`;
-    setText(byId("checked-share"), `${percent(totalLength(touched) / clock.duration)} checked`);
-    setText(byId("shortlist-title"), guidance.isAvailable ? "The model's guesses" : "Labels");
+    // Rounded down, so that 100% means all of it.
+    setText(byId("checked-share"), `${Math.floor((100 * totalLength(touched)) / clock.duration)}% checked`);
+    setText(byId("shortlist-title"), guidance.isAvailable ? "The model's guesses" : "Likely labels");
     setText(
       byId("label-verb"),
       !type
@@ -52,7 +51,7 @@ export function mountInspector(editor, labelling, guidance) {
     );
     for (const id of ["shortlist-title", "shortlist"]) byId(id).hidden = type !== null;
     byId("event-help").hidden = !type;
-    byId("guide").hidden = !guidance.isAvailable || type !== null;
+    byId("guide").hidden = type !== null;
     byId("target-label").ariaLive = player.playing ? "off" : "polite";
   });
   mountShortlist(editor, labelling);

@@ -1,45 +1,45 @@
-/** The model's help: its guesses for a stretch, and the round of checks that it leads a person through. */
+/** The server's help: its guesses, how much is probably still wrong, and what follows from a person's answers. */
 
 import { disagreements, pair } from "../model/diff.js";
-import { confirm, pin, withOwnLabelsPinned } from "../model/edits.js";
 import { LABELS, withLayer } from "../model/layers.js";
-import { totalLength } from "../model/spans.js";
-import { byId } from "../ui/dom.js";
-import { duration } from "../ui/format.js";
-import { flash, notify } from "../ui/notices.js";
+import { Observable } from "../model/signal.js";
+import { intersect, totalLength, union } from "../model/spans.js";
+import { button } from "../ui/dom.js";
+import { count, duration } from "../ui/format.js";
+import { dismiss, notify } from "../ui/notices.js";
+import { Glances } from "./glances.js";
 
-/** @typedef {{ segments: PartSegment[], next: PartSpan | null, confidence: ConfidenceCurve[] }} Reply */
-
-const STEP = "Guided check";
-const FEW_CASES = 3;
+/** A run of edits, or playback that checks as it goes, asks the server no more often than this. */
+const REPORT_MS = 1000;
 
 export class Guidance {
+  /** Null until the server has answered. */
+  finish = new Observable(/** @type {Finish | null} */ (null));
   #editor;
-  /** @type {Span | null} */
-  #question = null;
+  #glances;
   /** @type {{ query: string, reply: Promise<Suggestion[]> } | null} */
   #suggested = null;
-  #latestRequest = 0;
-  /**
-   * Where the round stood with each timeline.
-   * @type {WeakMap<Timeline, { question: Span | null, curves: ConfidenceCurve[] }>}
-   */
-  #stages = new WeakMap();
+  /** What was said of each timeline, so that undo needs no request. @type {WeakMap<Timeline, Advice>} */
+  #advice = new WeakMap();
+  #isReportDue = false;
 
   /** @param {import("../editor.js").Editor} editor */
   constructor(editor) {
     this.#editor = editor;
-    editor.refreshed.listen(() => editor.confidence.value.length || this.#introduce());
-    this.#introduce();
+    this.#glances = new Glances(editor);
+    let hadModel = this.isAvailable;
+    editor.copy.changed.listen(() => this.#follow(REPORT_MS));
+    editor.refreshed.listen(() => {
+      if (hadModel !== this.isAvailable) this.#advice = new WeakMap();
+      hadModel = this.isAvailable;
+      this.#follow(0);
+    });
+    this.#follow(0);
   }
 
+  /** Whether a model has pre-labelled the case. Only the suggestions need that. */
   get isAvailable() {
     return this.#editor.workspace.guidance !== null;
-  }
-
-  /** Whether this is the moment that the model has asked about. @param {Target} target */
-  isAsking({ kind, layer, start, end }) {
-    return layer === LABELS && kind === "range" && start === this.#question?.start && end === this.#question.end;
   }
 
   /** Best first. Empty without a model or a connection, since labelling must work without them. @param {Span} span */
@@ -56,87 +56,81 @@ export class Guidance {
     return reply;
   }
 
-  async askNext() {
-    const reply = await this.#consult();
-    if (reply) this.#ask(reply.next);
+  /** Asks about the timeline on screen. This changes nothing, here or on the server. @param {Query} query @returns {Promise<Advice>} */
+  consult(query) {
+    const { clock, copy } = this.#editor;
+    const timeline = clock.toWire(copy.timeline);
+    return this.#editor.request("POST", "guidance/", { ...timeline, glances: this.#glances.valid, ...query });
   }
 
-  /** Pins the moment in question, has the rest decoded again, and moves on. @param {number | null} label null agrees */
-  async answer(label) {
+  /** Makes the advice's timeline the one on screen, as one step of undo. @param {string} name @param {Advice} advice */
+  take(name, advice) {
     const { copy } = this.#editor;
-    if (!this.#question) return;
-    const before = copy.timeline;
-    const pinned = label === null ? confirm(before, this.#question) : pin(before, this.#question, label);
-    this.#remember();
-    copy.apply(STEP, withLayer(before, LABELS, pinned));
-    const reply = await this.#consult();
-    if (!reply) return;
-    const { segments } = this.#editor.read({ segments: reply.segments, touched: [] });
-    copy.amend(withLayer(copy.timeline, LABELS, { segments, touched: pinned.touched }));
-    const changed = totalLength(disagreements(pair(pinned.segments, segments)));
-    flash(changed ? `Pinned. The model relabelled ${duration(changed)} to match.` : "Pinned. Nothing else changed.");
-    this.#ask(reply.next);
+    const after = withLayer(copy.timeline, LABELS, this.#labelsOf(advice));
+    this.#advice.set(after, advice);
+    this.#glances.attach(after, advice.glances);
+    copy.apply(name, after);
   }
 
-  /** Undoing an answer brings its question back, and redoing it the next one. @param {string} step its name */
-  follow(step) {
-    if (step !== STEP) return;
-    const { confidence, copy } = this.#editor;
-    const stage = this.#stages.get(copy.timeline);
-    if (stage) confidence.value = stage.curves;
-    this.#show(stage?.question ?? null);
+  /**
+   * Gives a correction's label to what looks like it. This is a step of its own, so that it can be undone alone.
+   * Without a connection the correction simply stands.
+   * @param {Target} target
+   */
+  async spread(target) {
+    const { clock, copy, taxonomy } = this.#editor;
+    if (target.layer !== LABELS || target.level !== taxonomy.finest) return;
+    const { segments: before } = copy.timeline;
+    const advice = await this.consult({ fix: clock.cutAtJoins(target) }).catch(() => null);
+    await this.#editor.untilAtRest();
+    if (!advice || copy.timeline.segments !== before) return;
+    const { segments } = this.#labelsOf(advice);
+    const changed = union(disagreements(pair(before, segments)));
+    // The person may have checked more while the request was under way.
+    const { touched } = copy.timeline;
+    if (!changed.length || intersect(changed, touched).length) return;
+    if (!copy.apply("Relabel look-alikes", withLayer(copy.timeline, LABELS, { segments, touched }))) return;
+    const text = `Also relabelled ${count(changed.length, "look-alike")}, ${duration(totalLength(changed))} in all.`;
+    notify("look-alikes", text, { action: button("Undo", () => copy.undo()) });
+    copy.changed.next().then(() => dismiss("look-alikes"));
   }
 
-  #remember() {
-    const { confidence, copy } = this.#editor;
-    this.#stages.set(copy.timeline, { question: this.#question, curves: confidence.value });
+  /** @param {Advice} advice @returns {Layer} */
+  #labelsOf({ segments, touched }) {
+    const labels = this.#editor.read({ segments, touched });
+    return { segments: labels.segments, touched: labels.touched };
   }
 
-  /** @returns {Promise<Reply | null>} null if an edit or a later request has overtaken it */
-  async #consult() {
-    const { clock, confidence, copy } = this.#editor;
-    const request = ++this.#latestRequest;
+  /** @param {number} delay before the server is asked, if it must be */
+  #follow(delay) {
+    const known = this.#advice.get(this.#editor.copy.timeline);
+    if (known) return this.#show(known);
+    if (!this.isAvailable && !this.#editor.clock.parts.some((part) => part.video_url)) return;
+    if (!this.#isReportDue) setTimeout(() => this.#report(), delay);
+    this.#isReportDue = true;
+  }
+
+  async #report() {
+    const { copy } = this.#editor;
     const sent = copy.timeline;
-    const reply = await this.#editor.request("POST", "guidance/", clock.toWire(withOwnLabelsPinned(sent)));
-    if (copy.timeline !== sent || request !== this.#latestRequest) return null;
-    confidence.value = reply.confidence;
-    return reply;
-  }
-
-  /** @param {PartSpan | null} moment */
-  #ask(moment) {
-    this.#show(moment && this.#editor.clock.place(moment));
-    this.#remember();
-    if (!moment) flash("There is nothing left for the model to ask about.", "success");
-  }
-
-  /** @param {Span | null} question */
-  #show(question) {
-    const { player, selection } = this.#editor;
-    this.#question = question;
-    selection.setRange(question);
-    if (!question) return;
-    selection.setLayer(LABELS);
-    player.pause();
-    player.seek(question.start);
-  }
-
-  async #introduce() {
-    const { confidence, workspace } = this.#editor;
-    if (!workspace.guidance) return;
-    const { model, cases } = workspace.guidance;
-    const seen = cases ? `learned from ${cases} ${cases === 1 ? "case" : "cases"}` : "was trained on another site";
-    const caution = cases && cases < FEW_CASES ? " Expect many mistakes." : "";
-    byId("model-experience", HTMLElement).textContent = `${model} ${seen}.${caution}`;
-    if (workspace.guidance.unfamiliar) {
-      notify(
-        "unfamiliar",
-        "This recording is unlike those that the model learned from. Check its labels with extra care.",
-        { tone: "warning" },
-      );
+    const advice = this.#advice.get(sent) ?? (await this.consult({ relabel: false }).catch(() => null));
+    this.#isReportDue = false;
+    if (advice) {
+      this.#advice.set(sent, advice);
+      this.#show(advice);
     }
-    // Until the curves arrive, or if they never do, the strip shows each segment's own confidence.
-    const reply = await this.#editor.request("GET", "guidance/").catch(() => null);
-    if (reply && !confidence.value.length) confidence.value = reply.confidence;
+    if (copy.timeline !== sent) this.#follow(REPORT_MS);
+  }
+
+  /** @param {Advice} advice */
+  #show({ confidence, finish, proposed }) {
+    const { clock } = this.#editor;
+    this.#editor.confidence.value = confidence;
+    this.#editor.proposed.value = proposed.map((sample) => clock.place(sample));
+    this.finish.value = {
+      wrong: finish.wrong_us,
+      places: finish.places.map((place) => ({ ...clock.place(place), wrong: place.wrong_us })),
+      done: finish.done,
+    };
   }
 }

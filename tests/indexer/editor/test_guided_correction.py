@@ -1,30 +1,124 @@
+import numpy as np
 import pytest
+from django.conf import settings
 from playwright.sync_api import expect
 
 from indexer.models import Prelabel
-from tests.factories import make_case, store_prelabel
-from tests.indexer.editor.driver import BLEEDING, INSERTION, MUCOSAL, STITCHING, Editor, stored
+from inference.features.spec import FeatureSpec
+from tests.factories import make_case, make_member, make_project, store_prelabel
+from tests.indexer.editor.driver import INSERTION, MUCOSAL, READ_PICTURE, STITCHING, Editor
+from tests.indexer.editor.test_accessibility import serious_findings
 
 GUIDANCE = "**/guidance/"
+READ_STILLS = f"""() => [...document.querySelectorAll(".still canvas")].map((still) =>
+    ({READ_PICTURE.replace('document.querySelector("video.on-show")', "still")})())"""
 
 
-@pytest.fixture
-def case(project):
-    """The model has no evidence from 20 s to 80 s, so one answer there changes its mind about a long stretch."""
-    case = make_case(project)
-    store_prelabel(case, [(0, 20, INSERTION), (80, 100, MUCOSAL), (100, 120, STITCHING)])
-    return case
+class Board:
+    def __init__(self, editor):
+        self.editor, self.page = editor, editor.page
+        self.stills = self.page.get_by_role("listbox", name="Stills").get_by_role("option")
+        self.names = self.stills.locator(".name")
+
+    def expect(self, question):
+        expect(self.page.locator("#board-question")).to_contain_text(question)
+        expect(self.editor.button("Accept")).to_be_enabled()
+
+    def seconds(self):
+        """When each still was filmed, by the number in its picture."""
+        return [8 * part + frame / 25 for part, frame in self.page.evaluate(READ_STILLS)]
+
+    def give(self, name):
+        self.editor.press(self.page.locator("#board-digits button", has_text=name).locator("kbd").text_content())
+
+    def leave(self):
+        self.editor.press("Escape")
+        expect(self.page.locator("#board")).to_be_hidden()
+        return self.editor.save()
 
 
 def label_at(spans, second):
     return next(label for start, end, label in spans if start <= second < end)
 
 
-def ask(editor):
-    """Returns the second that the model asks about."""
+def test_a_case_is_corrected_by_the_tour_and_the_grid(sign_in, project, annotator):
+    case = make_case(project, durations=[8, 8], video=True)
+    store_prelabel(case, [(0, 6, INSERTION), (6, 16, MUCOSAL)], strength=1)
+    editor = Editor(sign_in(annotator), case)
+    board, page, before = Board(editor), editor.page, editor.save()
+    expect(page.locator("#finish")).to_contain_text("Probably still wrong")
+
+    # One click moves the change to that still, and one undo brings back both the timeline and the strip.
     editor.press("g")
-    expect(editor.page.get_by_role("heading", name="Is this right?")).to_be_visible()
-    return editor.playhead()
+    expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
+    editor.button("Action tour").click()
+    board.expect("Where does Dissection begin?")
+    assert serious_findings(page) == []
+    seconds, estimate = board.seconds(), page.text_content("#finish-estimate")
+    late = next(index for index, second in enumerate(seconds) if second > 9)
+    board.stills.nth(late).click()
+    expect(page.locator("#finish-estimate")).not_to_have_text(estimate)
+    moved = editor.save()
+    assert [label for *_, label in moved] == [INSERTION, MUCOSAL]
+    assert seconds[late - 1] < moved[1][0] <= seconds[late]
+    editor.press("Control+z")
+    board.expect("Where does Dissection begin?")
+    assert (editor.save(), board.seconds()) == (before, seconds)
+
+    # The zoom ends at single frames.
+    editor.press("z")
+    board.expect("first frame of Dissection")
+    editor.press("ArrowRight", "x")
+    expect(page.locator("#board-hint")).to_contain_text("over 0.44 s")
+    board.expect("first frame of Dissection")
+    chosen = board.seconds()[5]
+    board.stills.nth(5).click()
+    expect(page.locator("#board-question")).not_to_contain_text("first frame")
+    assert editor.save()[1][0] == pytest.approx(chosen) != 6
+
+    # A page that cannot be sent keeps its labels, and can be sent again.
+    editor.button("Grid").click()
+    board.expect("Are these all")
+    page.route(GUIDANCE, lambda route: route.abort())
+    editor.press("ArrowRight", "x")
+    board.give("Stitching")
+    expect(board.names.first).to_have_text("Stitching")
+    editor.press("Enter")
+    expect(editor.notices).to_contain_text("cannot be reached")
+    page.unroute(GUIDANCE)
+    second = board.seconds()[0]
+    assert label_at(board.leave(), second) == STITCHING
+
+
+def test_a_few_labels_spread_without_a_model(sign_in, live_server):
+    project = make_project(paths=[("Preparation",), ("Clipping",)])
+    editor = Editor(sign_in(make_member(project)), make_case(project, durations=[8, 8], video=True))
+    board = Board(editor)
+    editor.press("g")
+    board.expect("is this?")
+    seconds = board.seconds()
+    board.give("Preparation")
+    editor.press(*["ArrowRight"] * 4)
+    board.give("Clipping")
+    editor.press("Enter")
+    expect(editor.page.locator("#finish")).to_contain_text("Probably still wrong")
+    (start, change, first), (_, end, second) = board.leave()
+    assert (start, end, first, second) == (0, 16, "Preparation", "Clipping")
+    assert seconds[3] < change <= seconds[4]
+
+    # Once features are there, a label also goes to what looks like it, as a step of its own.
+    case = make_case(project, durations=[8, 8], video=True)
+    for part in case.parts.all():
+        file = FeatureSpec().cache_file(settings.HOME.features, part.video.sha256)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.save(file, np.eye(2).repeat(4, axis=0))
+    editor = Editor(editor.page, case)
+    editor.press("Home", "i", *["ArrowRight"] * 4, "o", "Enter")
+    editor.choose("prep")
+    expect(editor.notices).to_contain_text("Also relabelled 1 look-alike")
+    assert editor.save() == [(0, 4, "Preparation"), (8, 12, "Preparation")]
+    editor.press("Control+z")
+    assert editor.save() == [(0, 4, "Preparation")]
 
 
 def test_a_running_prelabel_shows_its_first_parts_until_it_ends(sign_in, annotator, project):
@@ -41,96 +135,6 @@ def test_a_running_prelabel_shows_its_first_parts_until_it_ends(sign_in, annotat
     project.jobs.update(state="succeeded")
     expect(editor.segments).to_have_count(2)
     expect(row).to_have_count(0)
-
-
-def test_confirming_pins_only_that_moment_and_goes_on(editor, case):
-    before = stored(case)
-    moment = ask(editor)
-    editor.press("c")
-    expect(editor.notices).to_contain_text("Pinned")
-    assert editor.playhead() != moment
-    assert len(editor.save()) == len(before)
-    [(_, start, end)] = case.current_revision.touched_rows
-    assert (start, end) == (moment % 60 * 1e6, (moment % 60 + 1) * 1e6)
-
-
-def test_a_relabelled_phase_is_unchecked_and_outlasts_the_models_answers(editor):
-    editor.page.mouse.click(*editor.point(5, "Phase"))
-    editor.press("Enter")
-    editor.choose("clos")
-    expect(editor.page.locator("#target-state")).to_contain_text("not checked")
-    editor.save()
-    editor.page.reload()
-    editor.wait_for_picture()
-    ask(editor)
-    editor.press("c")
-    expect(editor.notices).to_contain_text("Pinned")
-    assert label_at(editor.save(), 5) == STITCHING
-
-
-def test_a_fix_redecodes_what_is_untouched_as_one_undoable_step(editor):
-    editor.relabel(110, "no action")
-    before = editor.save()
-    moment = ask(editor)
-    editor.press("2")
-    expect(editor.notices).to_contain_text("The model relabelled")
-
-    after = editor.save()
-    assert label_at(after, moment) != label_at(before, moment)
-    assert sum(label_at(after, second) != label_at(before, second) for second in range(120)) > 1
-    assert after[-1] == before[-1]
-    editor.press("Control+z")
-    assert editor.save() == before
-
-
-def test_undoing_an_answer_brings_its_question_back(editor):
-    moment = ask(editor)
-    editor.press("2")
-    expect(editor.notices).to_contain_text("Pinned")
-    playhead = editor.page.get_by_role("slider", name="Playhead")
-    asked = editor.page.locator("#target-time")
-    expect(playhead).not_to_have_attribute("aria-valuenow", f"{moment:g}")
-    following = asked.text_content()
-    editor.press("Control+z")
-    expect(asked).not_to_have_text(following)
-    editor.press("Control+y")
-    expect(asked).to_have_text(following)
-
-    editor.press("Control+z", "Enter")
-    editor.choose("blee")
-    expect(editor.notices).to_contain_text("Pinned")
-    assert label_at(editor.save(), moment) == BLEEDING
-    [(_, start, _)] = editor.case.current_revision.touched_rows
-    assert start == moment % 60 * 1e6
-
-
-def test_a_reply_that_an_edit_has_overtaken_is_dropped(editor):
-    moment = ask(editor)
-    held = []
-    editor.page.route(GUIDANCE, lambda route: held.append(route))
-    editor.press("Enter")
-    with editor.page.expect_request(GUIDANCE):
-        editor.choose("blee")
-    editor.press("Escape")
-    editor.go(5)
-    editor.press("s")
-    edited = editor.save()
-    assert (moment, moment + 1, BLEEDING) in edited
-
-    with editor.page.expect_request_finished(lambda request: request.url.endswith("/guidance/")):
-        held[0].continue_()
-    editor.open_tab("History")
-    expect(editor.page.get_by_text("Current", exact=True)).to_be_visible()
-    assert editor.save() == edited
-
-
-def test_an_answer_is_kept_when_the_model_cannot_be_reached(editor):
-    moment = ask(editor)
-    editor.page.route(GUIDANCE, lambda route: route.abort())
-    editor.press("Enter")
-    editor.choose("blee")
-    expect(editor.notices).to_contain_text("cannot be reached")
-    assert (moment, moment + 1, BLEEDING) in editor.save()
 
 
 def test_an_unfamiliar_recording_comes_with_a_warning(sign_in, annotator, case):

@@ -173,4 +173,4 @@ def test_a_video_and_a_first_prelabel_appear_when_their_job_ends(sign_in, projec
     editor.expect_label("Dissection")
     editor.expect_frame(1, 0)
     expect(editor.notices).not_to_contain_text("Encoding")
-    expect(editor.button("Guided check")).to_be_enabled()
+    expect(editor.button("Check by stills")).to_be_enabled()
