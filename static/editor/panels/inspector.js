@@ -51,7 +51,7 @@ export function mountInspector(editor, labelling, guidance) {
     );
     for (const id of ["shortlist-title", "shortlist"]) byId(id).hidden = type !== null;
     byId("event-help").hidden = !type;
-    byId("guide").hidden = type !== null;
+    byId("guide").hidden = type !== null || editor.review.value.status === "approved";
     byId("target-label").ariaLive = player.playing ? "off" : "polite";
   });
   mountShortlist(editor, labelling);

@@ -49,7 +49,7 @@ export const pathText = (path) => path.join(" › ");
  */
 export function shorten(name, letters) {
   const words = name.split(" ");
-  for (let kept = name.length; kept >= 3; kept--) {
+  for (let kept = name.length; kept >= 2; kept--) {
     const short = words.map((word) => (word.length > kept + 1 ? `${word.slice(0, kept)}.` : word)).join(" ");
     if (short.length <= letters) return short;
   }
