@@ -21,11 +21,19 @@ export async function passChecklist(editor, doubtful, verb) {
   setText(byId("checklist-title"), `Before you ${verb.toLowerCase()}`);
   setText(byId("checklist-confirm"), `${verb} anyway`);
   fill(byId("loose-ends"), ...rows);
-  dialog.onkeydown = (event) => rows[Number(event.key) - 1]?.click();
+  dialog.onkeydown = (event) => {
+    const chosen = dialog.open && rows[Number(event.key) - 1];
+    if (!chosen) return;
+    // Or the editor would take the digit for a label, once the dialog has closed.
+    event.preventDefault();
+    chosen.click();
+  };
   dialog.returnValue = "";
   editor.player.pause();
   dialog.showModal();
-  await editor.whileChoosing(() => new Promise((resolve) => (dialog.onclose = () => resolve())));
+  await editor.whileChoosing(
+    () => new Promise((resolve) => dialog.addEventListener("close", () => resolve(), { once: true })),
+  );
   return dialog.returnValue === "confirm";
 }
 
