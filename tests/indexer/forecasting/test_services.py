@@ -84,7 +84,7 @@ def test_bad_input_names_its_cause(project, scopeline):
     refused("number of seconds", "forecast", "a", "--at=nan")
     refused("no forecaster 9", "forecast", "a", "--at=3", "--forecaster=9")
     refused("no video", "forecast", "a", "--at=3", "--previews")
-    refused("labelled video", "train", "--generator")
+    refused("labelled, screened video", "train", "--generator")
     refused("takes no --exclude", "train", "--vlm", "--exclude=a")
 
 
