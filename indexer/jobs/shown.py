@@ -6,6 +6,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db.models import F, Value
+from django.db.models.lookups import Contains
+
 from annotations import viewer
 from annotations.formats.label_studio.file_names import VIDEO_SUFFIXES
 from annotations.models import Part, Project
@@ -89,8 +92,14 @@ class _Mask:
         if kind_of(job).names_files:
             names = [job.options.get("choices", {}).get("case"), *map(_case_of, job.result.get("cases", []))]
             parts = Part.objects.filter(case__project=job.project_id, case__name__in=names)
+        elif job.case_id:
+            parts = Part.objects.filter(case=job.case_id)
+        elif _PATH.search(job.message):  # such as a download's, which may span cases
+            parts = Part.objects.filter(
+                Contains(Value(job.message), F("video__location")), case__project=job.project_id
+            )
         else:
-            parts = Part.objects.filter(case=job.case_id) if job.case_id else Part.objects.none()
+            return found
         for part in parts.select_related("case", "video"):
             paths = [str(part.video.path), part.video.path.name] if hasattr(part, "video") else []
             found.setdefault(part.case.name, {}).update(dict.fromkeys([part.name, *part.aliases, *paths], str(part)))
