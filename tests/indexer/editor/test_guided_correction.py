@@ -65,6 +65,13 @@ def test_a_case_is_corrected_by_the_tour_and_the_grid(sign_in, project, annotato
     board.expect("Where does Dissection begin?")
     assert (editor.save(), board.seconds()) == (before, seconds)
 
+    # The video shows over the board while it plays.
+    editor.press("Space")
+    expect(page.locator("#picture")).to_be_visible()
+    editor.wait_for_picture()
+    editor.press("Escape")
+    expect(page.locator("#picture")).to_be_hidden()
+
     # The zoom ends at single frames.
     editor.press("z")
     board.expect("first frame of Dissection")

@@ -173,4 +173,5 @@ def test_a_video_and_a_first_prelabel_appear_when_their_job_ends(sign_in, projec
     editor.expect_label("Dissection")
     editor.expect_frame(1, 0)
     expect(editor.notices).not_to_contain_text("Encoding")
-    expect(editor.button("Check by stills")).to_be_enabled()
+    expect(editor.page.locator("#guide")).to_contain_text("Model 1")
+    expect(editor.page.locator("#guide").get_by_role("button")).to_be_enabled()
