@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotations import packing
 from annotations.models import Case, Detection, Part, Project
@@ -33,6 +34,12 @@ def follow_switch(project: Project) -> None:
     for case in cases:
         if case.pk in screened:
             packing.store(case)
+
+
+def awaiting(project: Project) -> QuerySet[Case]:
+    """The cases with a video that the detector has yet to see."""
+    parts = Part.objects.filter(case__project=project, video__isnull=False, detection=None)
+    return project.cases.filter(pk__in=parts.values("case")) if project.detects_out_of_body else Case.objects.none()
 
 
 def _locked(case_id: int) -> Case:

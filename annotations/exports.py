@@ -7,12 +7,12 @@ from functools import partial
 from django.db.models import prefetch_related_objects
 from msgspec.structs import replace
 
-from annotations import timelines
+from annotations import detection, timelines
 from annotations.errors import Refusal
 from annotations.formats import csv, vtt
 from annotations.formats.exported import Exported
 from annotations.formats.label_studio.exporting import write_config, write_tasks
-from annotations.models import Project, Revision, Timeline
+from annotations.models import Case, Project, Revision, Timeline
 from annotations.projects import find_case
 from annotations.segments import Segment, subtract
 from annotations.taxonomy.lookup import Taxonomy
@@ -29,6 +29,7 @@ class Format:
     note: str = ""  # shown after its title on the Exports page
     holds_one_case: bool = False
     needs_labels: bool = True
+    holds_detections: bool = False
 
 
 # The `export` command, the API, the Exports page and the editor's menu all list these.
@@ -41,6 +42,7 @@ FORMATS = {
         csv.write_events,
         "A row for each event, including what was detected out of body.",
         needs_labels=False,
+        holds_detections=True,
     ),
     "vtt": Format("WebVTT subtitles", ".vtt", "text/vtt; charset=utf-8", vtt.write, holds_one_case=True),
     "label-studio": Format(
@@ -66,6 +68,14 @@ def export(project: Project, case_names: list[str], format_name: str, timeline: 
     taxonomy, chosen = Taxonomy(project), FORMATS[format_name]
     needs_labels = chosen.needs_labels or timeline != "current"
     return chosen.write(select(taxonomy, case_names, timeline, needs_labels=needs_labels), taxonomy)
+
+
+def unscreened(project: Project, case_names: list[str], format_name: str) -> list[Case]:
+    """The cases of which this export lacks the detector's rows, and so would seem to have nothing out of body."""
+    if not FORMATS[format_name].holds_detections:
+        return []
+    named = {find_case(project, name) for name in case_names}
+    return [case for case in detection.awaiting(project) if case in named or not named]
 
 
 def select(

@@ -4,6 +4,8 @@ Like Django's active language, the viewer is set for the length of a request. So
 in every template, message and export, and are the true names in commands and jobs, which have no viewer.
 """
 
+import re
+import unicodedata
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
@@ -33,6 +35,16 @@ _current: ContextVar[_Viewer | None] = ContextVar("viewer", default=None)
 def sees_file_names(project_id: int) -> bool:
     viewer = _current.get()
     return viewer is None or viewer.is_admin(project_id)
+
+
+def gives_away(case_name: str, file_name: str) -> bool:
+    """Whether a case's name repeats what may be a patient in a file's: two words, or a number of six digits or more."""
+    shared = _words(case_name) & _words(file_name)
+    return len(shared) > 1 or any(word.isdigit() for word in shared)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{2,}|\d{6,}", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def is_user(user_id: int | None) -> bool:

@@ -79,7 +79,7 @@ def _video_work(size: str, clip: Path, folder: Path) -> Timings:
     subprocess.run(["ffmpeg", "-v", "error", "-i", clip, "-an", "-c:v", "mpeg4", "-q:v", "5", source], check=True)
     looped_case(source, folder / "video", parts=10, part_seconds=VIDEO_SECONDS[size])
     scopeline("ingest", folder / "video", f"--project={size}-video")
-    yield "job playback copies and thumbnails", _run_queued()
+    yield "jobs playback copies, screening and thumbnails", _run_queued()
 
 
 def _run_queued() -> float:

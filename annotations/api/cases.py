@@ -65,6 +65,8 @@ class ExportView(ScopedView):
     def download(self, name: str, project: Project, case_names: list[str], kind: str) -> HttpResponse:
         if kind not in exports.FORMATS:
             raise NotFound(f"The formats are {', '.join(exports.FORMATS)}.")
+        if exports.unscreened(project, case_names, kind):
+            name += " (not fully screened)"
         text = exports.export(project, case_names, kind, **self.valid(ExportOptions, self.request.query_params))
         return attachment(text.encode(), name + exports.FORMATS[kind].suffix, exports.FORMATS[kind].content_type)
 

@@ -1,5 +1,6 @@
 from django.http import HttpResponse
 
+from annotations import detection
 from annotations.exports import FORMATS as TIMELINE_FORMATS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from indexer.exports.formats import FORMATS
@@ -9,6 +10,7 @@ def exports(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
     context = {
         "timeline_formats": TIMELINE_FORMATS,
+        "unscreened": detection.awaiting(project).count(),
         "data_sets": FORMATS,
         "cases_with_video": project.cases.filter(parts__video__isnull=False).distinct(),
     }

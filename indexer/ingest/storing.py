@@ -16,6 +16,7 @@ from annotations.formats.listings import Listing
 from annotations.models import Case, Project, Status, User
 from annotations.names import is_one_line
 from annotations.taxonomy.editing import lock_taxonomy
+from annotations.viewer import gives_away
 from indexer.ingest import parts as case_parts
 from indexer.ingest import replacing
 from indexer.ingest.choices import Choices
@@ -100,8 +101,9 @@ def _write(
     dry_run: bool,
 ) -> CaseImportReport:
     taxonomy = lock_taxonomy(project)
-    # Recorders name files after patients.
-    is_private = any(each.names_case for each in incoming) or (not incoming and _is_file_name(name, listings))
+    # Recorders name files after patients, and often their folders too.
+    is_private = any(each.names_case or gives_away(name, each.name) for each in incoming)
+    is_private |= not incoming and _is_file_name(name, listings)
     case, created = project.cases.get_or_create(name=name, defaults={"private_name": is_private})
     case.lock()
     if author and (choices.replace or name in choices.order) and not case_parts.may_change(case, author):

@@ -20,6 +20,7 @@ LOOK_US = SECOND // 8
 # Text that is only in a shot's first or last frame has its second look outside the shot.
 REACH_US = 2 * LOOK_US
 GLIMPSE_MARGIN_US = SECOND // 2  # at most the margin of text, for which frames are held back
+SPARE = 0.01  # of the picture: the room that a cover has around its letters, at least
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class SecondLook:
             for cover in self.covers
             if cover.overlaps(span.start_us, span.end_us)
         ]
-        news = [cover for cover in without(covers, shot.exempt) if without([cover], shot.covers)]
+        news = [cover for cover in without(covers, shot.exempt) if without([_letters(cover)], shot.covers)]
         return Findings(news, subtract([span], subtract([span], self._glimpses)))
 
     def _look_for_text(self, frame: av.VideoFrame, start_us: int, end_us: int) -> None:
@@ -82,6 +83,11 @@ class SecondLook:
         if not during(shot.watched, start_us, end_us) and self._watch.is_outside(frame, start_us):
             glimpse = Span(shot.span.part, max(start_us - GLIMPSE_MARGIN_US, 0), end_us + GLIMPSE_MARGIN_US)
             self._glimpses = union([*self._glimpses, *subtract([glimpse], shot.watched)])
+
+
+def _letters(cover: Cover) -> Cover:
+    """Each look draws a line's box a little differently. That is no news, which would withdraw all earlier cuts."""
+    return replace(cover, box=cover.box.grown(-SPARE, -SPARE))
 
 
 def _glimpse_watch(shot: Shot) -> GlimpseWatch:

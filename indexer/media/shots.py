@@ -3,9 +3,11 @@
 Frames pass through Python one by one, so that what may be shown of each is decided from its own timestamp.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -40,6 +42,7 @@ class Shot:
     endoscopic: bool = True  # or else nothing is out of body
     findings: Path | None = None  # of screening the whole part for out of body, which make cutting quicker
     origin_us: int = 0  # the timestamp of the file's first frame
+    interlaced: bool = False
 
     def shows(self, start_us: int, end_us: int) -> bool:
         return not during(self.hidden, start_us, end_us)
@@ -85,17 +88,17 @@ def first_frame(shot: Shot, limit: Size | None) -> tuple[av.VideoFrame, Size]:
 
 def upright_frames(shot: Shot, limit: Size, reach_us: int = 0) -> Iterator[TimedFrame]:
     """All of one size that fits the limit, from a while before the shot to a while after. Nothing is blacked out."""
-    size, kind = None, None
+    size = None
     with _opened(shot) as reader:
-        for frame, start_us, end_us in _frames(
-            reader, max(shot.span.start_us - reach_us, 0), shot.span.end_us + reach_us
-        ):
+        frames = _frames(reader, max(shot.span.start_us - reach_us, 0), shot.span.end_us + reach_us)
+        # A recorder's input can change.
+        for _, alike in groupby(frames, lambda timed: (timed[0].width, timed[0].height, timed[0].format.name)):
+            (frame, _, _), run = _peek(alike)
             size = size or fitted(reader.size_of(frame), limit, multiple=2)
-            if kind != (kind := (frame.width, frame.height, frame.format.name)):  # a recorder's input can change
-                scale = ("scale", "{}:{}:out_range=tv".format(*size))
-                tidy = ("format", "yuv420p"), ("setsar", "1"), ("sidedata", "delete")
-                fit = Filters(frame, *_TURNS[quarter_turns(frame)], scale, *tidy)
-            yield fit(frame), start_us, end_us
+            upright = [("yadif", "")] * shot.interlaced + _TURNS[quarter_turns(frame)]
+            scale = ("scale", "{}:{}:out_range=tv".format(*size))
+            tidy = ("format", "yuv420p"), ("setsar", "1"), ("sidedata", "delete")
+            yield from Filters(frame, *upright, scale, *tidy).each_of(run)
 
 
 class Filters:
@@ -111,6 +114,22 @@ class Filters:
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         self._graph.vpush(frame)
         return self._graph.vpull()
+
+    def each_of(self, frames: Iterable[TimedFrame]) -> Iterator[TimedFrame]:
+        """For filters that may answer a frame late, as deinterlacing does."""
+        waiting = deque[tuple[int, int]]()
+        for frame, start_us, end_us in frames:
+            self._graph.vpush(frame)
+            waiting.append((start_us, end_us))
+            with suppress(av.BlockingIOError):
+                yield self._graph.vpull(), *waiting.popleft()
+        self._graph.vpush(None)
+        yield from ((self._graph.vpull(), *times) for times in waiting)
+
+
+def _peek(frames: Iterator[TimedFrame]) -> tuple[TimedFrame, Iterator[TimedFrame]]:
+    first = next(frames)
+    return first, chain([first], frames)
 
 
 def _frames(reader: FrameReader, start_us: int, until_us: int) -> Iterator[TimedFrame]:

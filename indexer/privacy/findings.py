@@ -57,7 +57,8 @@ def updating(video: Video) -> Iterator[Screening]:
         if case and Video.objects.filter(pk=video.pk, sha256=video.sha256).exists():
             screening.save()
             glimpses = [(start, end, GLIMPSE_CONFIDENCE) for start, end in screening.glimpses]
-            detection.store(screening.part, [*map(tuple, screening.out_of_body), *glimpses])
+            if screening.out_of_body_version or case.project.detects_out_of_body:  # or else it has not looked
+                detection.store(screening.part, [*map(tuple, screening.out_of_body), *glimpses])
 
 
 def covers_of(screening: Screening) -> list[Cover]:

@@ -52,7 +52,8 @@ def _shot(visibility: Visibility, span: Span, progress: Progress, true_size: boo
     shot, playback = visibility.shot(span), visibility.playbacks[span.part]
     if true_size:
         require_intact(playback.video)
-        shot = replace(shot, file=playback.video.path, origin_us=playback.info.start_us)
+        info = playback.info
+        shot = replace(shot, file=playback.video.path, origin_us=info.start_us, interlaced=info.interlaced)
     else:
         playback.make_playable(progress)
     known = findings_file(settings.HOME.features, playback.video.sha256)

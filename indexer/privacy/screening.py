@@ -24,7 +24,7 @@ from inference.errors import InferenceError
 from inference.features.extraction import CROP_HEADROOM
 from inference.features.spec import FeatureSpec
 from inference.progress import Progress, within
-from inference.screening import out_of_body, text_pass
+from inference.screening import out_of_body, scene, text_pass
 from inference.screening.out_of_body import SPEC
 from inference.video.probing import index_packets
 from inference.video.sampling import OnFrame, SampledFrame, sample_frames
@@ -122,6 +122,7 @@ def _look(video: Video, out_of_body_version: int, progress: Progress, with_patch
 def _find_out_of_body(
     video: Video, progress: Progress, see: OnFrame, with_patches: bool
 ) -> list[tuple[int, int, float]]:
+    scene.MODEL.folder()  # a site that lacks it must not decode every video again at each retry
     place = settings.HOME.features, video.sha256
     features = [SPEC.cache_file(*place), *[SPEC.patches_file(*place)] * with_patches]
     cached = set(map(files.fetch, files.existing(features)))

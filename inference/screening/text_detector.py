@@ -23,6 +23,7 @@ TEXT_PIXEL, SURE, LIKELY = 0.25, 0.8, 0.5
 MAX_THICKNESS, THICK = 0.1, 0.035  # of the picture's height
 MIN_ELONGATION = 3
 MIN_FILL = 0.55  # of the upright box around a line
+SAME_ROW = 0.6  # of the height of the taller of two boxes
 # Having found that letter it overlooks the real ones, so it is then shown bands that break the circle.
 BANDS = Box(0, 0, 1, 0.38), Box(0, 0.31, 1, 0.69), Box(0, 0.62, 1, 1)
 MIN_COLOUR_STEP = 5  # of 255: the mean along a line whose colour alone marks it out
@@ -59,8 +60,8 @@ def _detect(image: Image, region: Box, scale: float) -> tuple[list[Box], bool]:
             is_line = _is_line(core, confidence, is_thick=thickness > THICK * height * zoom)
             box = _within(region, _with_room(place, thickness, labels))
             (sure if is_line else likely).append(box)
-    beside = [box for box in likely if any((box & line).area and box.area < 2 * line.area for line in sure)]
-    return [_lengthened(box, image) for box in sure] + beside, was_misled
+    beside = [box for box in likely if any(_is_beside(box, line) for line in sure)]
+    return [_lengthened(box, image) for box in sure + beside], was_misled
 
 
 def _is_line(core: NDArray[np.bool_], confidence: float, is_thick: bool) -> bool:
@@ -71,6 +72,12 @@ def _is_line(core: NDArray[np.bool_], confidence: float, is_thick: bool) -> bool
     return (
         not is_thick or elongation >= 3 * MIN_ELONGATION or (elongation >= 1.5 * MIN_ELONGATION and confidence > 0.93)
     )
+
+
+def _is_beside(box: Box, line: Box) -> bool:
+    """It touches the line, or is in its row however far along, as the fields of a banner or a menu are."""
+    height, shared = max(box.bottom - box.top, line.bottom - line.top), box & line
+    return box.area < 2 * line.area and bool(shared.area or shared.bottom - shared.top >= SAME_ROW * height)
 
 
 def _lengthened(box: Box, image: Image) -> Box:

@@ -15,7 +15,16 @@ from annotations.models import Case, Part, Project, Revision, SourceExport
 from indexer.jobs.shown import WITHHELD
 from indexer.media.sources import examine
 from indexer.models import Collection, Download, Job, ModelVersion
-from tests.factories import api_client, make_member, make_project, numbered_video, run_queued_jobs, store_prelabel, task
+from tests.factories import (
+    api_client,
+    make_member,
+    make_project,
+    numbered_video,
+    run_queued_jobs,
+    store_prelabel,
+    task,
+    write_case,
+)
 from tests.indexer.access_rules import ANYONE, RULES
 from tests.indexer.ingest.conftest import Uploader
 from tests.indexer.test_access import routes, shape
@@ -86,7 +95,8 @@ def test_only_admins_and_commands_see_the_names_of_files(project):
 
     jobs = json.loads(shown[f"/api/projects/{project.pk}/jobs/"].partition("}")[2])["results"]
     jobs = [job for job in jobs if job["state"] != "queued"]
-    assert [job["message"] for job in jobs[1:5]] == ["Converting Part 1", WITHHELD, WITHHELD, "Part 2 is missing."]
+    messages = ["Converting Part 1", "Part 1 is missing.", WITHHELD, "Part 2 is missing."]
+    assert [job["message"] for job in jobs[1:5]] == messages
     assert jobs[0]["result"] == {"case": f"Case #{alone.pk}"}
     assert "study-1,Part 2," in shown[f"/api/cases/{study.pk}/export/csv/"]
 
@@ -101,6 +111,13 @@ def test_only_admins_and_commands_see_the_names_of_files(project):
 
     assert admin.put(f"/api/cases/{alone.pk}/name/", {"private_name": False}).status_code == 200
     assert member.get(f"/api/cases/{alone.pk}/").data["name"] == alone.name
+
+
+def test_a_folder_that_repeats_the_patient_in_its_files_names_a_private_case(scopeline, tmp_path):
+    project, files = make_project("P"), {"Doe Jane": "DOE_JANE_1", "0447192": "V0447192-1", "chole-01": "chole-01_VID1"}
+    for tag, (folder, file) in enumerate(files.items()):
+        scopeline("ingest", write_case(tmp_path / folder, videos={f"{file}.mp4": (2, tag)}))
+    assert project.cases.get(private_name=False).name == "chole-01"
 
 
 def test_a_model_lists_a_case_with_a_private_name_by_number(version):  # noqa: F811

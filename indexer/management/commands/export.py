@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Any
 
@@ -26,7 +27,14 @@ class Command(ProjectCommand):
     def handle(self, *, cases: list[str], timeline: str, frame_rate: float | None, **options: Any) -> None:
         project, kind = find_project(options["project"]), options["format"]
         if kind not in DATA_SETS:
+            unscreened = exports.unscreened(project, cases, kind)
             self.stdout.write(exports.export(project, cases, kind, timeline), ending="")
+            if unscreened:
+                names = [case.name for case in unscreened]
+                self.stderr.write(
+                    "This lacks what the detector would find out of body in cases that are not screened yet. To add "
+                    f"it, run this and export again: scopeline screen {shlex.join([*names, '--project', project.name])}"
+                )
             return
         data_set = DATA_SETS[kind](project, cases, timeline, frame_rate)
         if sys.stdout.isatty():

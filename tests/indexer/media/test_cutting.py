@@ -45,6 +45,22 @@ def test_a_cut_holds_exactly_the_frames_on_screen_with_the_hidden_ones_black(tmp
         assert container.duration == pytest.approx(sum(span.duration_us for span, _ in pairs), abs=1000)
 
 
+def test_interlaced_video_loses_its_combs_and_none_of_its_frames(tmp_path):
+    # Two fields of a moving edge, in the grey band at the bottom.
+    combs = "geq='if(gt(Y,0.7*H),255*lt(X,W/8*(1+mod(2*N+mod(Y,2),7))),lum(X,Y))':'cb(X,Y)':'cr(X,Y)'"
+    source = converted(tmp_path, "-t", "0.4", "-vf", f"{combs},setfield=tff", "-flags", "+ildct", "-crf", "10")
+
+    def roughness(interlaced):
+        shot = Shot(source, Span(1, 0, 10 * FRAME), [Span(1, 4 * FRAME, 5 * FRAME)], interlaced=interlaced)
+        cut([shot], tmp_path / "a.mp4", screen=False)
+        assert frames(tmp_path / "a.mp4") == [None if index == 4 else (0, index) for index in range(10)]
+        with av.open(tmp_path / "a.mp4") as container:
+            pictures = np.array([frame.to_ndarray(format="gray") for frame in container.decode(video=0)], int)
+        return np.abs(np.diff(pictures[:, -12:], axis=1)).mean()
+
+    assert roughness(True) < roughness(False) / 3
+
+
 def test_a_hidden_frame_stays_hidden_however_long_it_is_on_screen(tmp_path):
     sparse = converted(tmp_path, "-vf", "select='not(mod(n,25))'", "-fps_mode", "vfr")
     shot = Shot(sparse, Span(1, 1_500_000, 3_020_000), [Span(1, 900_000, 1_100_000)])

@@ -67,7 +67,7 @@ def test_text_is_covered_from_its_first_frame_to_its_last_and_little_else_is(rec
     assert len(result) == 100
     assert not has_white(result).any()
     assert result[0, 45:, :, 0].min() > 90
-    [card] = [cover for cover in found.covers if cover.box.top > 0.5]
+    [card] = found.covers  # the banner is no news, though its box is a little different this time
     assert SECOND // 2 < card.start_us < CARD.start * FRAME
     assert card.box.area < 0.15
 
@@ -80,6 +80,12 @@ def test_text_in_the_last_frame_of_a_cut_or_in_a_still_is_covered_unless_it_is_e
         assert has_white(result[:, :45]).all()
         assert not has_white(result[:, 45:]).any()
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_a_faint_word_in_the_row_of_a_menu_is_covered_with_it(sample_data):
+    video = sample_data / "cholec80/chole-04/chole-04_VID001.mp4"
+    picture = np.asarray(still(shot_of(video, 356 * 25, 357 * 25), (480, 270)))
+    assert not picture[Box(0.57, 0.965, 0.72, 0.995).pixels(picture)].any()
 
 
 def test_a_cover_keeps_its_place_on_a_larger_canvas_and_a_missing_part_keeps_its_length(recording, tmp_path):

@@ -8,11 +8,12 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotations import detection, exports
+from annotations import detection, exports, timelines
 from annotations.models import Case
+from annotations.segments import SECOND, Event
 from indexer.home import Home
 from indexer.operations import housekeeping
-from tests.factories import make_project, numbered_video, store_prelabel, task, write_case
+from tests.factories import make_member, make_project, numbered_video, segments_of, store_prelabel, task, write_case
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -44,7 +45,11 @@ def case(home, scopeline):
 def backup(case, settings, tmp_path):
     """Of a site that is then emptied."""
     store_prelabel(case, [(0, 2, "A.B.C")])
-    detection.store(case.parts.get(), [(0, 500_000, 0.9)])
+    detection.store(part := case.parts.get(), [(0, 500_000, 0.9)])
+    marked = Event(part.pk, SECOND, 2 * SECOND, case.project.event_types.get().pk)
+    case.refresh_from_db()
+    content = timelines.Content(segments_of(case, [(0, 2, "A.B.C")]), events=[marked])
+    timelines.save_edit(case, make_member(case.project), content, base=case.current_revision)
     call_command("backup", tmp_path / "backup")
     call_command("flush", interactive=False)
     settings.HOME = Home(tmp_path / "new")
@@ -80,7 +85,8 @@ def test_a_damaged_backup_changes_nothing_and_a_good_copy_then_restores(backup, 
 
     call_command("restore", backup)
     assert Case.objects.get().parts.get().video.path.read_bytes() == numbered_video(2, 0).read_bytes()
-    assert exports.export(Case.objects.get().project, [], "events").endswith("op,a.mp4,0,0.5,0,0.5,Out of body,0.9\n")
+    _, detected, marked = exports.export(Case.objects.get().project, [], "events").splitlines()
+    assert (detected, marked) == ("op,a.mp4,0,0.5,0,0.5,Out of body,0.9", "op,a.mp4,1,2,1,2,Out of body,")
 
 
 def test_one_damaged_video_need_not_cost_the_labels(backup, settings, scopeline, capsys):

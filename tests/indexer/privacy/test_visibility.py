@@ -6,6 +6,7 @@ from datetime import timedelta
 import av
 import numpy as np
 import pytest
+from django.core.management import call_command
 from django.db.models import F
 from django.utils import timezone
 from hypothesis import given
@@ -14,6 +15,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from annotations import review
+from annotations.errors import Refusal
+from annotations.models import Project
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting.seconds import CaseSeconds
@@ -21,6 +24,7 @@ from indexer.models import Job, Video, Viewing
 from indexer.privacy import findings, screening
 from indexer.privacy.testimony import intersect
 from indexer.privacy.visibility import Visibility
+from inference.screening import scene
 from inference.screening.covers import Box, Cover
 from tests.factories import make_case, make_member, run_queued_jobs, store_prelabel, watch
 from tests.indexer.library.helpers import CUT, INSERT, frames, import_labels
@@ -148,6 +152,39 @@ def test_nothing_unscreened_is_shown_and_a_failed_screening_lets_nothing_leave(p
     run_queued_jobs()
     assert "cannot leave" in api.get(download["url"]).text
     assert api.get(f"/api/downloads/{download['id']}/preview/").status_code == 400
+
+
+def test_an_export_of_events_says_when_the_detector_has_yet_to_look(project, api, capsys):
+    case = make_case(project, name="Op 1", durations=[8], video=True)
+
+    def warnings():
+        call_command("export", project=project.name, format="events")
+        return [
+            "scopeline screen 'Op 1' --project" in capsys.readouterr().err,
+            "not fully screened" in api.get(f"/api/cases/{case.pk}/export/events/")["Content-Disposition"],
+            "1 case is not screened yet" in api.get(f"/projects/{project.pk}/exports/").text,
+        ]
+
+    Project.objects.update(detects_out_of_body=False)
+    with findings.updating(Video.objects.get()) as found:
+        found.text_version = 1
+    assert not any(warnings())
+    Project.objects.update(detects_out_of_body=True)
+    assert all(warnings())
+    with findings.updating(Video.objects.get()) as found:
+        found.out_of_body_version = 1
+    assert not any(warnings())
+
+
+def test_a_missing_scene_model_is_named_before_any_video_is_read(project, case, settings, monkeypatch, tmp_path):
+    settings.GENERATED_VIDEO = False
+    (tmp_path / scene.MODEL.name).mkdir()
+    monkeypatch.setenv("SCOPELINE_ENCODERS", str(tmp_path))
+    steps = []
+    with pytest.raises(Refusal, match=r"cannot leave.\nThe scene model folder .* has no open_clip_model"):
+        screening.screen([case], lambda *step: steps.append(step))
+    screening.look_first(Video.objects.get(), screening.SPEC, lambda *step: steps.append(step))  # a pre-label goes on
+    assert (steps, hidden(case)) == ([], [(0, 8)])
 
 
 def test_an_admin_drags_a_rectangle_and_sees_it_on_the_still_and_in_the_player(project, case, sign_in):
