@@ -10,9 +10,10 @@ from scipy.special import expit, log_expit
 from inference.recording import UNLABELLED, Floats, Labels
 
 # Each score is averaged over these windows, as (first, last) samples from the one in question.
-WINDOWS = ((0, 0), (-2, -1), (1, 2), (-8, 8), (-32, 32))
+# A longer one only learns the quirks of the few patients that it is fitted on.
+WINDOWS = ((0, 0), (-2, -1), (1, 2), (-8, 8))
 # For a model that had no case to hold out. They add up to less than 1, since a network is too sure of a new patient.
-CAUTIOUS = np.array([0.2, 0.1, 0.1, 0.1, 0])
+CAUTIOUS = np.array([0.2, 0.1, 0.1, 0.1])
 # How many samples' worth of evidence it takes to move all types from the cautious weights, and one from the others.
 SHARED_STIFFNESS, OWN_STIFFNESS = 100, 300
 
