@@ -3,7 +3,7 @@
 import { LABELS } from "./model/layers.js";
 import { DOUBTFUL, Trail, paceAt } from "./model/pace.js";
 import { Observable } from "./model/signal.js";
-import { nextAfter, subtract, totalLength } from "./model/spans.js";
+import { intersect, nextAfter, totalLength, union } from "./model/spans.js";
 import { labelView } from "./panels/labels.js";
 import { byId, el, fill, renderOn } from "./ui/dom.js";
 import { duration } from "./ui/format.js";
@@ -11,6 +11,7 @@ import { flash } from "./ui/notices.js";
 
 /** Each record makes a revision, so watching is not recorded as it happens. */
 const RECORD_AFTER_MS = 30_000;
+const ALL_CHECKED = "Every label is checked.";
 
 export class Playthrough {
   isOn = new Observable(false);
@@ -40,9 +41,10 @@ export class Playthrough {
     selection.clear();
     selection.setLayer(LABELS);
     player.setLoop(null);
-    player.setPace((time) =>
-      paceAt(time, copy.timeline.segments, sight.checked, (at) => this.#editor.confidenceAt(at)),
-    );
+    // A second look at a finished case is not hurried by the checks of the first.
+    const isSecondLook = this.#editor.isUnderReview || !sight.unchecked.length;
+    const confidenceAt = (/** @type {number} */ time) => this.#editor.confidenceAt(time);
+    player.setPace((time) => paceAt(time, copy.timeline.segments, isSecondLook ? [] : sight.checked, confidenceAt));
     player.play();
   }
 
@@ -56,15 +58,18 @@ export class Playthrough {
 
   /** Goes on from a stretch that the person has confirmed. @param {Span} confirmed */
   moveOn(confirmed) {
-    const { sight } = this.#editor;
-    if (this.isOn.value) sight.accept(this.#trail.span);
-    this.#visit(nextAfter(sight.unchecked, confirmed.end - 1, 1), "Every label is checked.");
+    const { clock, player, sight } = this.#editor;
+    const { span } = this.#trail;
+    if (this.isOn.value && span.start <= player.time && player.time <= span.end) sight.accept(span);
+    const next = nextAfter(sight.unchecked, confirmed.end - 1, 1);
+    if (!next && confirmed.end < clock.duration) player.seek(confirmed.end);
+    this.#visit(next, ALL_CHECKED);
   }
 
   /** @param {-1 | 1} direction */
   visitUnchecked(direction) {
     const { player, sight } = this.#editor;
-    this.#visit(nextAfter(sight.unchecked, player.time, direction), "Every label is checked.");
+    this.#visit(nextAfter(sight.unchecked, player.time, direction), ALL_CHECKED);
   }
 
   /** @param {-1 | 1} direction */
@@ -75,11 +80,21 @@ export class Playthrough {
     );
   }
 
-  /** The places that the finish line counts or, until it has been heard from, the segments that are least sure. */
+  /** What the confidence strip shows in amber and the places that the finish line counts, where still unchecked. */
   get doubtful() {
-    const { copy, sight } = this.#editor;
-    const unsure = copy.timeline.segments.filter(({ confidence }) => (confidence ?? 1) < DOUBTFUL);
-    return subtract(this.#guidance.finish.value?.places ?? unsure, sight.checked);
+    const { clock, confidence, copy, sight } = this.#editor;
+    const samples = confidence.value.flatMap(({ part, interval_us, values }) =>
+      values.flatMap((percent, index) =>
+        percent < 100 * DOUBTFUL
+          ? clock.place({ part, start_us: index * interval_us, end_us: (index + 1) * interval_us })
+          : [],
+      ),
+    );
+    const { segments } = copy.timeline;
+    const amber = confidence.value.length
+      ? samples
+      : segments.filter((segment) => (segment.confidence ?? 1) < DOUBTFUL);
+    return intersect(union([...amber, ...(this.#guidance.finish.value?.places ?? [])]), sight.unchecked);
   }
 
   /** @param {Span | undefined} span @param {string} otherwise */
@@ -99,7 +114,7 @@ export class Playthrough {
     queueMicrotask(() => {
       this.stop();
       const left = totalLength(sight.unchecked);
-      flash(left ? `That was the end. ${duration(left)} is still unchecked: press V.` : "Every label is checked.");
+      flash(left ? `That was the end. ${duration(left)} is still unchecked: press V.` : ALL_CHECKED);
     });
   }
 

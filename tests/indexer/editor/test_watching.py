@@ -35,3 +35,14 @@ def test_what_plays_is_checked_and_a_surgeon_on_a_phone_reopens_nothing(sign_in,
     reviewer.expect_status("approved")
     case.refresh_from_db()
     assert case.trusted_revision == submitted
+
+
+def test_a_key_leads_to_the_doubtful_stretch_until_it_is_confirmed(sign_in, project, annotator):
+    case = make_case(project)
+    store_prelabel(case, [(0, 50, INSERTION), (70, 120, MUCOSAL)])  # no evidence of where the change lies
+    editor = Editor(sign_in(annotator), case)
+    expect(editor.page.locator("#finish")).to_be_visible()
+    editor.press("q")
+    assert 45 < editor.playhead() < 70
+    editor.press("Home", "i", "End", "o", "c", "q")
+    expect(editor.notices).to_contain_text("No doubtful stretch")
