@@ -46,7 +46,7 @@ class Corrector:
         return labels
 
     def page(self, shown: Labels, truth: Labels, offered: Labels) -> Labels:
-        """It selects the tiles that need one label, and gives it. A slip overlooks a tile, or takes a right one along."""
+        """It selects the tiles that need a label, and gives it. A slip overlooks a tile, or changes another."""
         self.stills += len(shown)
         wanted = truth.copy()
         wrong = np.flatnonzero(shown != truth)

@@ -1,8 +1,9 @@
-"""What it takes to bring a held-out pre-label, or a case with no model, to the truth; and the wait after each answer."""
+"""The work from a held-out pre-label, or from no model, to the finish line; and the wait after each answer."""
 
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,13 @@ from inference.guidance.basis import Basis, Known
 from inference.guidance.belief import Belief
 from inference.guidance.finish import next_screen
 from inference.guidance.looks import looks_of
+from inference.hierarchy import relabelled
 from inference.recording import LabelPath, Labels, Recording
 from inference.training.cross_validation import held_out_models
 from inference.training.recipe import Recipe
 
 SEEDS = range(3)
+FIXES = 5
 MOST_LABELS = 2000
 LONG_CASE_SAMPLES = 4 * 3600
 
@@ -39,9 +42,17 @@ class HeldOut:
     def corrector(self) -> Corrector:
         return Corrector(np.random.default_rng([self.seed, *self.case.name.encode()]))
 
+    @cached_property
+    def basis(self) -> Basis:
+        return Basis(self.evidence, [self.paths[path] for path in self.evidence.paths], looks_of(self.case.features))
+
+    @property
+    def truth(self) -> Labels:
+        """Among the candidates. These taxonomies are small, so every label is one."""
+        return relabelled(self.case.labels, np.argsort(self.evidence.paths))
+
     def corrected(self) -> list[Stage]:
-        looks = looks_of(self.case.features)
-        return sittings.with_model(self.evidence, self.paths, looks, self.case.labels, self.corrector())
+        return sittings.with_model(self.basis, self.truth, self.corrector())
 
 
 def run(data: Path) -> list[Figure]:
@@ -78,6 +89,7 @@ def of_day_one(runs: Sequence[HeldOut]) -> list[Figure]:
 def of_instruments(runs: Sequence[HeldOut]) -> list[Figure]:
     stages = [each.corrected() for each in runs]
     by_hand = [sittings.from_scratch(run.case.labels) for run in runs]
+    mended, spoiled = np.mean([fix for run in runs for fix in sittings.single_fixes(run.basis, run.truth, FIXES)], 0)
     share = sum(each[-1].actions for each in stages) / sum(by_hand)
     at_half = [
         [stage for stage in each if stage.actions <= most / 2][-1] for each, most in zip(stages, by_hand, strict=True)
@@ -89,6 +101,8 @@ def of_instruments(runs: Sequence[HeldOut]) -> list[Figure]:
             "Instruments: accuracy within half the actions", float(np.mean([s.accuracy for s in at_half])), 0.95, True
         ),
         Figure("Instruments: runs whose error is under twice the estimate", _honest([each[-1] for each in stages])),
+        Figure("Instruments: seconds of look-alikes that one fix mends", mended),
+        Figure("Instruments: seconds that one fix spoils", spoiled),
     ]
 
 

@@ -1,19 +1,18 @@
 """One sitting of the scripted corrector: from a pre-label, or from nothing, to the finish line."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.corrector import DIGITS, Corrector
-from inference.decoding.evidence import Evidence
 from inference.guidance.basis import Basis, Known
 from inference.guidance.belief import Belief
 from inference.guidance.finish import next_screen
 from inference.guidance.grid import Page
+from inference.guidance.look_alikes import look_alikes
 from inference.guidance.tour import Strip
 from inference.hierarchy import relabelled
-from inference.recording import UNLABELLED, Floats, LabelPath, Labels, runs
+from inference.recording import UNLABELLED, Floats, Labels, runs
 
 MOST_SCREENS = 200
 
@@ -30,11 +29,7 @@ class Stage:
     estimate: float  # of the finish line
 
 
-def with_model(
-    evidence: Evidence, paths: Sequence[LabelPath], looks: Floats, truth: Labels, person: Corrector
-) -> list[Stage]:
-    basis = Basis(evidence, [paths[path] for path in evidence.paths], looks)
-    truth = relabelled(truth, np.argsort(evidence.paths))  # these taxonomies are small, so every path is a candidate
+def with_model(basis: Basis, truth: Labels, person: Corrector) -> list[Stage]:
     known, stages = Known.nothing(len(truth)), []
     for _ in range(MOST_SCREENS):
         belief = Belief.of(basis, known)
@@ -50,7 +45,7 @@ def with_model(
 
 
 def without_model(looks: Floats, truth: Labels, person: Corrector) -> list[Stage]:
-    """The digits offer the labels that have been given, and then the project's others. It stays on the tour."""
+    """For a project whose labels all fit on the digit keys. It stays on the tour."""
     answers, stages, everything = np.full(len(truth), UNLABELLED), [], np.arange(truth.max() + 1)
     for _ in range(MOST_SCREENS):
         given = np.unique(answers[answers != UNLABELLED])
@@ -66,8 +61,21 @@ def without_model(looks: Floats, truth: Labels, person: Corrector) -> list[Stage
     return stages
 
 
+def single_fixes(basis: Basis, truth: Labels, count: int) -> list[tuple[int, int]]:
+    """Each of the longest stretches with a wrong last name is fixed alone: what that mends, and spoils."""
+    shown, names, results = basis.unaided.labels, basis.names[-1], []
+    right = names[shown] == names[truth]
+    wanted, starts, ends = runs(np.where(right | (truth == UNLABELLED), UNLABELLED, truth))
+    for stretch in np.argsort((starts - ends) * (wanted != UNLABELLED))[:count]:
+        fixed, known = np.arange(starts[stretch], ends[stretch]), Known.nothing(len(truth))
+        known.labels[fixed], known.depth[fixed] = wanted[stretch], len(basis.names)
+        changed = look_alikes(Belief.of(basis, known), shown, fixed)
+        results.append((int((names[truth[changed]] == names[wanted[stretch]]).sum()), int(right[changed].sum())))
+    return results
+
+
 def from_scratch(truth: Labels) -> int:
-    """The fewest actions by hand: one key to begin each segment and one to name it, with no slip, pause or step back."""
+    """The fewest actions by hand: a key to begin each segment and one to name it, with no slip or pause."""
     return 2 * len(runs(truth[truth != UNLABELLED])[0])
 
 

@@ -30,7 +30,7 @@ def own_spans(content: Content) -> list[Span]:
 
 
 def woven(content: Content, new: list[Segment], layout: Layout, cleared: Iterable[Span] = ()) -> list[Segment]:
-    """Lays new segments over the old, and joins the two where they agree, so that an answer does not cut its segment."""
+    """Lays new segments over the old. They join where they agree, so that an answer does not cut its segment."""
     kept, fresh = subtract(content.segments, [*new, *cleared]), set(new)
     # Only its lack of a confidence says that such a label is a person's, so it must not take one from a neighbour.
     apart = {each for each in kept if each.confidence is None}

@@ -1,6 +1,6 @@
-"""Guided correction: a case's timeline and a person's answers, as the samples that `inference.guidance` reasons about."""
+"""Guided correction: a timeline and a person's answers, as the samples that `inference.guidance` reasons about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +37,7 @@ class Guide:
             basis, classes = sources.model_basis(prelabel, self.taxonomy, features)
             self.label_ids, self._by_label = classes.label_ids, classes.by_label
         self._take(validated(content, self.layout, self.taxonomy), glances, answers)
-        self.shown = self.grid.rasterise(self.content.segments, {label: label for label in self.taxonomy.labels})
+        self.shown = self._label_ids_in(self.content.segments)
         self.settled = self.grid.mask(own_spans(self.content))
         self.settled |= ~np.isin(self.grid.parts, list(self.layout.durations))  # nobody can check a removed part
         if prelabel:
@@ -68,7 +68,7 @@ class Guide:
         latest = {(each.part, each.start_us): each for each in self.layout.fit(answers)}.values()
         upper = [each for each in latest if each.level < len(self.taxonomy.levels) - 1 and each.label in self._by_label]
         # Where a person has been, a glance changes nothing, unless it says otherwise. Then it is their later word.
-        own = self.grid.rasterise(content.segments, {label: label for label in self.taxonomy.labels})
+        own = self._label_ids_in(content.segments)
         own[~self.grid.mask(own_spans(content))] = UNLABELLED
         upper = [each for each in upper if all(self._agrees(each, label) for label in own[self.grid.samples_in(each)])]
         whole = set(latest) - set(upper)
@@ -96,9 +96,10 @@ class Guide:
         return known
 
     def _with_unknown_labels(self, label_ids: Labels) -> Labels:
-        """The model cannot spread an answer whose label it lacks. That takes the samples of its segment nearest to it."""
-        answered = self.grid.mask(each for each in self.content.segments if each.confidence is not None)
-        unknown = answered & self.settled & (self.shown != UNLABELLED) & (self._decoded.known.labels == UNLABELLED)
+        """The model cannot spread an answer whose label it lacks, so that takes the nearest part of its segment."""
+        not_drawn = (each for each in self.content.segments if each.confidence is not None)
+        unknown = self.settled & (self._label_ids_in(not_drawn) != UNLABELLED)
+        unknown &= self._decoded.known.labels == UNLABELLED
         if not unknown.any():
             return label_ids
         seen = np.flatnonzero(self._decoded.known.depth)
@@ -115,6 +116,9 @@ class Guide:
         segments: list[Segment] = self.grid.segments(new, confidence)
         segments = woven(self.content, segments, self.layout, self.grid.segments(cleared, confidence))
         self.content = Content(segments, self.content.touched)
+
+    def _label_ids_in(self, segments: Iterable[Segment]) -> Labels:
+        return self.grid.rasterise(segments, {label: label for label in self.taxonomy.labels})
 
     def _candidates(self, label_ids: Labels) -> Labels:
         labels, places = np.unique(label_ids, return_inverse=True)

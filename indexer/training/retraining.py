@@ -9,7 +9,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Project, Status
 from annotations.review import standing_approvals
 from indexer.jobs.queue import enqueue
-from indexer.models import Forecaster, Job, Prelabel, TrainingPlan, Video
+from indexer.models import Forecaster, Job, ModelVersion, Prelabel, TrainingPlan, Video
 from indexer.prelabelling.versions import active_model
 from indexer.training.held_out import REVISION_CONTENT
 from indexer.training.jobs import TRAIN, TrainingOptions
@@ -82,7 +82,12 @@ def retrain(project: Project) -> Job:
 
 
 def queue_due_retraining() -> None:
-    for plan in TrainingPlan.objects.filter(retrain_every__gt=0).select_related("project"):
-        training = plan.project.jobs.filter(kind=TRAIN.name, state__in=Job.UNFINISHED)
-        if not training.exists() and approved_since_training(plan.project) >= plan.retrain_every:
-            retrain(plan.project)
+    """A project that has never had a model trains one as soon as a case with video is approved, whatever its plan."""
+    plans = TrainingPlan.objects.filter(retrain_every__gt=0).select_related("project")
+    due_after = {plan.project: plan.retrain_every for plan in plans}
+    approved_video = Video.objects.filter(part__case__status=Status.APPROVED).values("part__case__project")
+    first = Project.objects.filter(pk__in=approved_video).exclude(pk__in=ModelVersion.with_deleted.values("project"))
+    for project, approvals in (due_after | dict.fromkeys(first, 1)).items():
+        training = project.jobs.filter(kind=TRAIN.name, state__in=Job.UNFINISHED)
+        if not training.exists() and approved_since_training(project) >= approvals:
+            retrain(project)

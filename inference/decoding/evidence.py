@@ -30,11 +30,6 @@ class LevelEvidence:
     transitions: Transitions
     temperature: float = 1.0  # above 1, softens the posterior
 
-    @property
-    def typical_length(self) -> float:
-        """Of a segment, in samples."""
-        return float(np.median(1 / (1 - self.transitions.step.diagonal())))
-
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -132,7 +127,7 @@ def decode(evidence: Evidence, pinned: Labels | None = None, depth: Labels | Non
         given_parent = marginals(relative_likelihood(level.log_likelihood) * allowed, transitions)
         given_parent = softened(given_parent, transitions, level.temperature)
         gain = np.where(allowed & (level.parents == labels[:, None]), given_parent, -np.inf)
-        labels, posterior = _best_timeline(gain, fixed, level), posterior[:, level.parents] * given_parent
+        labels, posterior = _best_timeline(gain, fixed, transitions), posterior[:, level.parents] * given_parent
     if evidence.unfamiliar:
         posterior[~fixed] = UNFAMILIAR_TRUST * posterior[~fixed] + (1 - UNFAMILIAR_TRUST) / candidates
     return Decoding(labels, posterior, evidence.paths)
@@ -149,14 +144,15 @@ def softened(posterior: Floats, transitions: Transitions, temperature: float) ->
     return np.asarray(powered / (powered @ transitions.siblings))
 
 
-def _best_timeline(gain: Floats, fixed: Labels, level: LevelEvidence) -> Labels:
+def _best_timeline(gain: Floats, fixed: Labels, transitions: Transitions) -> Labels:
     """The one with the most samples expected to be right, less a cost for each change.
 
     Viterbi over likelihoods would find the one most probable timeline, which drops short segments whose exact ends are
     uncertain. A stretch with one favourite is decided as a whole, which leaves few steps to take.
     """
     _, starts, ends = runs(2 * gain.argmax(axis=1) + fixed)
-    cost = -np.log(np.where(level.transitions.siblings, level.transitions.step, 1)) * CHANGE_COST * level.typical_length
+    typical_length = np.median(1 / (1 - transitions.step.diagonal()))
+    cost = -np.log(np.where(transitions.siblings, transitions.step, 1)) * CHANGE_COST * typical_length
     np.fill_diagonal(cost, 0)
     return np.repeat(viterbi(np.add.reduceat(gain, starts), cost), ends - starts)
 

@@ -12,6 +12,7 @@ from inference.decoding.transitions import Transitions
 from inference.hierarchy import level_classes, level_nodes
 from inference.recording import UNLABELLED, Floats, LabelPath, Labels, runs
 
+TOURED_LENGTH = 60  # a level is toured if its typical segment has this many samples; shorter ones go to the grid
 UNMET_SEGMENTS = 3  # with no model, a case is taken to have this many more than a person has come across
 
 
@@ -62,6 +63,18 @@ class Basis:
     def chances_by_name(self) -> list[Floats]:
         """For each level, [T, names], by the model alone."""
         return [(self.unaided.posterior @ np.eye(names.max() + 1)[names]).astype(np.float32) for names in self.names]
+
+    @cached_property
+    def typical_lengths(self) -> list[float]:
+        """Of each level's segments, in samples. An only child never ends, so it says nothing of that."""
+        lengths = []
+        for chain in (level.transitions for level in self.evidence.levels):
+            rivalled = chain.siblings.sum(axis=1) > 1
+            lengths.append(float(np.median(1 / (1 - chain.step.diagonal()[rivalled | ~rivalled.any()]))))
+        return lengths
+
+    def is_toured(self, level: int) -> bool:
+        return self.typical_lengths[level] >= TOURED_LENGTH
 
     @property
     def last_level(self) -> int:

@@ -13,6 +13,7 @@ from inference.hierarchy import relabelled
 from inference.recording import UNLABELLED, Floats, Labels, runs
 
 SLIVER = 0.1  # of a typical segment
+SLIP, SLIP_REACH = 0.05, 2  # the chance that a person puts a change in the wrong place, and by how many stills
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,26 @@ class Belief:
     @cached_property
     def doubt(self) -> Floats:
         """[levels, T]: the chance that each sample's label is wrong on or above each level."""
-        right = [
-            self.posterior.sum(axis=1, where=self.nodes(level)[:, None] == nodes)
-            for level, nodes in enumerate(self.basis.nodes)
-        ]
-        return np.where(self.known.depth > np.arange(len(right))[:, None], 0, np.clip(1 - np.array(right), 0, 1))
+        rows, right, above = [], np.ones(len(self.labels)), np.ones(len(self.labels))
+        for level, nodes in enumerate(self.basis.nodes):
+            chance = self.posterior.sum(axis=1, where=self.nodes(level)[:, None] == nodes)
+            own = self._beside_answers(np.clip(1 - chance / np.maximum(above, 1e-12), 0, 1), level)
+            right, above = right * np.where(self.known.depth > level, 1, 1 - own), chance
+            rows.append(1 - right)
+        return np.array(rows)
+
+    def _beside_answers(self, doubt: Floats, level: int) -> Floats:
+        """Little can hide between two close answers that agree. But those next to a change may be slips."""
+        if len(pinned := self.known.pinned(level)) < 2:
+            return doubt
+        nodes, gaps = self.nodes(level), np.diff(pinned)
+        agree, between = np.diff(nodes[pinned]) == 0, slice(pinned[0], pinned[-1])
+        room = np.repeat(np.where(agree, np.minimum(gaps / self.basis.typical_lengths[level], 1), 1), gaps)
+        doubt[between] *= np.where(nodes[between] == np.repeat(nodes[pinned[:-1]], gaps), room, 1)
+        if self.basis.is_toured(level):
+            near_change = np.convolve(~agree, np.ones(2 * SLIP_REACH + 1))[SLIP_REACH:-SLIP_REACH] > 0
+            doubt[between] = np.maximum(doubt[between], np.repeat(SLIP * near_change, gaps))
+        return doubt
 
     def guesses(self, samples: Labels | slice, groups: Labels) -> Labels:
         """For these samples together, the likeliest candidate of each group, from the likeliest group down."""
@@ -53,13 +69,16 @@ class Belief:
 
 def _widen_slivers(labels: Labels, basis: Basis, known: Known, level: int) -> None:
     """One still that contradicts a confident model would be a segment of a moment. It stands for more than that."""
-    nodes, shortest = basis.nodes[level], int(SLIVER * basis.evidence.levels[level].typical_length)
-    settled = np.concatenate([[-1], np.flatnonzero(known.depth > level), [len(labels)]])
+    nodes, shortest = basis.nodes[level], int(SLIVER * basis.typical_lengths[level])
+    parents = basis.nodes[level - 1] if level else np.zeros_like(nodes)
+    settled = np.concatenate([[-len(labels)], np.flatnonzero(known.depth > level), [2 * len(labels)]])
     _, starts, ends = runs(nodes[labels])
     for start, end in zip(starts[ends - starts < shortest], ends[ends - starts < shortest], strict=True):
         first, stop = np.searchsorted(settled, [start, end])
         if stop - first == 1:
             before, still, after = settled[first - 1 : first + 2]
-            low = max(still - shortest // 2, (before + still) // 2 + 1)
-            high = min(still + shortest // 2 + 1, (still + after + 1) // 2)
-            labels[low:start] = labels[end:high] = labels[still]
+            low = max(still - shortest // 2, (before + still) // 2 + 1, 0)
+            around = labels[low : min(still + shortest // 2 + 1, (still + after + 1) // 2)]
+            around[(parents[around] == parents[labels[still]]) & (nodes[around] != nodes[labels[still]])] = labels[
+                still
+            ]

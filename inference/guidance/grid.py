@@ -10,8 +10,8 @@ from inference.recording import UNLABELLED, Labels, runs
 
 TILES = 24
 LONGEST_TILE = 1.0  # of a typical segment
-DOUBTFUL = 0.2
-WORTH_A_PAGE = 0.01  # the share of a case that must be expected to be wrong on it
+DOUBTFUL = 0.2  # a segment is cut where its doubt passes this
+WORTH_A_PAGE = 0.006  # the share of a case that must be expected to be wrong on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def _tiles(belief: Belief) -> tuple[Labels, Labels]:
     settled = belief.known.depth > belief.basis.last_level
     _, starts, ends = runs(4 * belief.labels + 2 * settled + (belief.doubt[-1] > DOUBTFUL))
     lengths = ends - starts
-    pieces = np.ceil(lengths / max(LONGEST_TILE * belief.basis.evidence.levels[-1].typical_length, 1))
+    pieces = np.ceil(lengths / max(LONGEST_TILE * belief.basis.typical_lengths[-1], 1))
     within = np.arange(ends[-1]) - np.repeat(starts, lengths)
     piece = (within * np.repeat(pieces / lengths, lengths)).astype(int)
     return runs(np.repeat(starts, lengths) + piece)[1:]

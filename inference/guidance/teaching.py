@@ -15,11 +15,11 @@ from inference.guidance.spacing import spread_by
 from inference.recording import Floats, Labels, runs
 
 MOST_EXAMPLES = 512
-NEARNESS_WEIGHT = 0.3  # beside likeness
+NEARNESS_WEIGHT = 0.15  # beside likeness
 NEARNESS_RANGE = 0.15  # of a typical segment
-RIDGE = 0.3
-LOOKS_PER_SEGMENT = 6.0  # see `DecoderSettings`
-LEAST_CHANCE = 0.02
+RIDGE = 0.15
+LOOKS_PER_SEGMENT = 12.0  # see `DecoderSettings`
+LEAST_CHANCE = 0.02  # limits how far a lesson can move the odds
 
 
 def taught(basis: Basis, known: Known) -> Evidence:
@@ -35,10 +35,12 @@ def _taught_level(basis: Basis, known: Known, number: int) -> LevelEvidence:
     examples = _examples(pinned, names[known.labels[pinned]])
     before = basis.chances_by_name[number]
     errors = np.eye(before.shape[1])[names[known.labels[examples]]] - before[examples]
-    kernel = _kernel(basis, examples, NEARNESS_RANGE * level.typical_length)
+    kernel = _kernel(basis, examples, NEARNESS_RANGE * basis.typical_lengths[number])
     weights = np.linalg.solve(kernel[examples] + RIDGE * np.eye(len(examples)), errors).astype(np.float32)
     after = np.clip(before + kernel @ weights, 0, 1)
-    lesson = np.log((after + LEAST_CHANCE) / (before + LEAST_CHANCE)) * (LOOKS_PER_SEGMENT / level.typical_length)
+    lesson = np.log((after + LEAST_CHANCE) / (before + LEAST_CHANCE)) * (
+        LOOKS_PER_SEGMENT / basis.typical_lengths[number]
+    )
     name_of_node = np.zeros(len(level.parents), dtype=int)
     name_of_node[basis.evidence.nodes[number]] = names
     return replace(level, log_likelihood=level.log_likelihood + lesson[:, name_of_node])
