@@ -17,51 +17,50 @@ from inference.progress import Progress, silent
 from inference.recording import Floats, Patches
 
 
-@dataclass(frozen=True, eq=False)
-class FrameModels:
-    """What scores each frame on its own."""
+# What scores each frame on its own: a patch network or, where there are no patches, the weights of `fit_scene`.
+FrameModel = PatchNetwork | Floats
 
-    scene: Floats  # see `fit_scene`
-    close_up: PatchNetwork | None
 
-    def cues(self, features: Floats, patches: Patches | None, progress: Progress = silent) -> Floats:
-        sources = [scene_scores(self.scene, features)]
-        if self.close_up:
-            if not (patches and len(patches.frame_of_sample) == len(features)):
-                raise InferenceError("This model needs the patches of every frame.")
-            sources.append(self.close_up.log_likelihood(patches, progress))
-        return combining.cues(sources)
+def frame_cues(model: FrameModel, features: Floats, patches: Patches | None, progress: Progress = silent) -> Floats:
+    if not isinstance(model, PatchNetwork):
+        return combining.cues(scene_scores(model, features))
+    if not (patches and len(patches.frame_of_sample) == len(features)):
+        raise InferenceError("This model needs the patches of every frame.")
+    return combining.cues(model.log_likelihood(patches, progress))
 
 
 @dataclass(frozen=True, eq=False)
 class EventDetector:
     types: Sequence[TypeScores]  # their names, and how each did on cases held out during training
     spec: FeatureSpec  # never of a fine-tuned encoder, which has learned to drop what the labels do not need
-    frame_models: FrameModels
+    frame_model: FrameModel
     weights: Floats  # [types, cues]
 
     @property
     def reads_patches(self) -> bool:
-        return self.frame_models.close_up is not None
+        return isinstance(self.frame_model, PatchNetwork)
 
     def predict(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Floats:
         """Each type's probability [types, T], from the features [T, D] of a case's parts joined in order."""
-        return combining.probabilities(self.weights, self.frame_models.cues(features, patches, progress))
+        return combining.probabilities(self.weights, frame_cues(self.frame_model, features, patches, progress))
 
     def stored(self) -> tuple[Description, Weights]:
-        close_up = self.frame_models.close_up
-        weights = {"scene": self.frame_models.scene, "cues": self.weights}
-        return {"types": self.types, "reads_patches": self.reads_patches}, weights | (
-            {f"patches.{name}": array for name, array in weights_of(close_up).items()} if close_up else {}
-        )
+        model = self.frame_model
+        weights = weights_of(model) if isinstance(model, PatchNetwork) else {"linear": model}
+        return {"types": self.types, "reads_patches": self.reads_patches}, weights | {"cues": self.weights}
 
     @classmethod
     def restore(cls, description: Description, weights: Weights, spec: FeatureSpec, width: int) -> Self:
-        types, scene, cues, close_up = description["types"], weights.pop("scene"), weights.pop("cues"), None
+        types, cues = description["types"], weights.pop("cues")
         if description["reads_patches"]:
-            close_up = PatchNetwork(new_encoder(spec.encoder, spec.height, spec.width), len(types))
-            load_weights(close_up, {name.removeprefix("patches."): array for name, array in weights.items()})
-        cue_count = combining.cue_count(sources=1 + bool(close_up))
-        if (scene.shape, cues.shape) != ((width + 1, len(types)), (len(types), cue_count)):
+            network = PatchNetwork(new_encoder(spec.encoder, spec.height, spec.width), len(types))
+            load_weights(network, weights)
+            detector, fits = cls(types, spec, network, cues), True
+        else:
+            detector, fits = (
+                cls(types, spec, weights["linear"], cues),
+                weights["linear"].shape == (width + 1, len(types)),
+            )
+        if not fits or cues.shape != (len(types), combining.CUES):
             raise ValueError("its event types do not match its weights")
-        return cls(types, spec, FrameModels(scene, close_up), cues)
+        return detector

@@ -15,7 +15,7 @@ from inference.classifiers.stalnet.patch_network import PatchNetwork, averaged
 from inference.events import combining
 from inference.events.cases import EventCase, chosen_cases, learnable_types, prevalence
 from inference.events.close_up import fit_close_up
-from inference.events.detector import EventDetector, FrameModels
+from inference.events.detector import EventDetector, FrameModel, frame_cues
 from inference.events.scene import fit_scene
 from inference.events.scores import HeldOut, TypeScores, score_types
 from inference.features.encoder import load_encoder, new_encoder
@@ -55,15 +55,15 @@ class EventRecipe:
             for number, (training, left_out) in enumerate(folds):
                 share = within(progress, 0.65 * number / len(folds), 0.65 * (number + 1) / len(folds))
                 plot_fold = partial(plot, f"Fold {number + 1}, events")
-                models = _fit(training, deepcopy(untrained), 0.5, within(share, 0, 0.5), plot_fold)
-                fitted += [models.close_up] if models.close_up else []
-                held_out += _held_out_cues(models, training, left_out, within(share, 0.5, 1))
+                model = _fit(training, deepcopy(untrained), 0.5, within(share, 0, 0.5), plot_fold)
+                fitted += [model] if isinstance(model, PatchNetwork) else []
+                held_out += _held_out_cues(model, training, left_out, within(share, 0.5, 1))
             start = averaged(fitted) if fitted else untrained
-            models = _fit(cases, start, 1, within(progress, 0.65 * bool(folds), 1), partial(plot, "Network, events"))
+            model = _fit(cases, start, 1, within(progress, 0.65 * bool(folds), 1), partial(plot, "Network, events"))
         log_odds = logit(prevalence(np.hstack([case.presence for case in cases])))
-        cautious = combining.cautious_weights(log_odds, sources=1 + bool(untrained))
+        cautious = combining.cautious_weights(log_odds)
         scores = score_types(self.names, list(_calibrated_apart(cautious, held_out)))
-        return EventDetector(scores, self.spec, models, combining.fit_weights(cautious, held_out))
+        return EventDetector(scores, self.spec, model, combining.fit_weights(cautious, held_out))
 
     def cross_validate(self, cases: Sequence[EventCase], folds: int, progress: Progress = silent) -> list[TypeScores]:
         splits, held_out = split(cases, folds), []
@@ -85,23 +85,24 @@ def _fit(
     effort: float,
     progress: Progress,
     on_loss: Callable[[float], None],
-) -> FrameModels:
+) -> FrameModel:
     progress(0, "Learning the events")
-    if close_up:
-        pairs = [(case.patches, case.presence) for case in cases if case.patches]
-        frames = sum(len(np.unique(own.frame_of_sample[(rows != UNLABELLED).any(axis=0)])) for own, rows in pairs)
-        updates = min(UPDATES_PER_ROOT_FRAME * math.sqrt(frames), MAX_UPDATES * effort)
-        fit_close_up(close_up, pairs, math.ceil(updates), progress, on_loss)
-    return FrameModels(fit_scene(cases), close_up)
+    if not close_up:
+        return fit_scene(cases)
+    pairs = [(case.patches, case.presence) for case in cases if case.patches]
+    frames = sum(len(np.unique(own.frame_of_sample[(rows != UNLABELLED).any(axis=0)])) for own, rows in pairs)
+    updates = min(UPDATES_PER_ROOT_FRAME * math.sqrt(frames), MAX_UPDATES * effort)
+    fit_close_up(close_up, pairs, math.ceil(updates), progress, on_loss)
+    return close_up
 
 
 def _held_out_cues(
-    models: FrameModels, training: Sequence[EventCase], left_out: Sequence[EventCase], progress: Progress
+    model: FrameModel, training: Sequence[EventCase], left_out: Sequence[EventCase], progress: Progress
 ) -> Iterator[tuple[Floats, Labels]]:
     presences = [_scorable(case, training) for case in left_out]
     chosen = chosen_cases(presences, CALIBRATION_SAMPLES // CALIBRATION_FOLDS)
     for number, share in zip(chosen, shares(progress, [1] * len(chosen)), strict=True):
-        yield models.cues(left_out[number].features, left_out[number].patches, share), presences[number]
+        yield frame_cues(model, left_out[number].features, left_out[number].patches, share), presences[number]
 
 
 def _scorable(case: EventCase, training: Sequence[EventCase]) -> Labels:

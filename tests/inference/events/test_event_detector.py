@@ -72,8 +72,8 @@ def test_what_only_the_patches_show_is_learned_and_survives_storing(tmp_path, mo
 def test_scores_that_are_too_sure_become_honest_probabilities():
     random = np.random.default_rng(0)
     presence = (random.random((1, 8000)) < 0.2).astype(int)
-    cues = combining.cues([20 * (presence.T - 0.5 + random.normal(size=(8000, 1)))])
-    weights = combining.fit_weights(combining.cautious_weights(np.zeros(1), 1), [(cues[:, :4000], presence[:, :4000])])
+    cues = combining.cues(20 * (presence.T - 0.5 + random.normal(size=(8000, 1))))
+    weights = combining.fit_weights(combining.cautious_weights(np.zeros(1)), [(cues[:, :4000], presence[:, :4000])])
     (scores,) = score_types(["Smoke"], [(presence[:, 4000:], combining.probabilities(weights, cues[:, 4000:]))])
     assert scores["confidence"] == pytest.approx(scores["precision"], abs=0.15)
 
