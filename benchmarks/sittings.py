@@ -98,7 +98,7 @@ def _grid(belief: Belief, page: Page, truth: Labels, person: Corrector) -> None:
 
 
 def _labelled(samples: Labels, truth: Labels) -> Labels:
-    return samples[truth[samples] != UNLABELLED]
+    return np.asarray(samples[truth[samples] != UNLABELLED])
 
 
 def _stage(belief: Belief, labels: Labels, truth: Labels, person: Corrector) -> Stage:

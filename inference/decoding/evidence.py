@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
@@ -144,7 +145,7 @@ def softened(posterior: Floats, transitions: Transitions, temperature: float) ->
     return np.asarray(powered / (powered @ transitions.siblings))
 
 
-def _best_timeline(gain: Floats, fixed: Labels, transitions: Transitions) -> Labels:
+def _best_timeline(gain: Floats, fixed: NDArray[np.bool_], transitions: Transitions) -> Labels:
     """The one with the most samples expected to be right, less a cost for each change.
 
     Viterbi over likelihoods would find the one most probable timeline, which drops short segments whose exact ends are

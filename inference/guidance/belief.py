@@ -64,7 +64,7 @@ class Belief:
         chances = self.posterior[samples].sum(axis=0)
         order = np.lexsort((-chances, -np.bincount(groups, chances)[groups]))
         best = order[np.sort(np.unique(groups[order], return_index=True)[1])]
-        return best[best != self.basis.blank]
+        return np.asarray(best[best != self.basis.blank])
 
 
 def _widen_slivers(labels: Labels, basis: Basis, known: Known, level: int) -> None:

@@ -15,7 +15,7 @@ def look_alikes(belief: Belief, shown: Labels, fixed: Labels) -> Labels:
     basis, known, names = belief.basis, belief.known, belief.basis.names[-1]
     fixed = fixed[known.labels[fixed] != UNLABELLED]
     if basis.looks is None or not len(fixed):
-        return fixed[:0]
+        return np.zeros(0, dtype=int)
     before, after = relabelled(shown, names), relabelled(belief.labels, names)
     gained = np.isin(after, after[fixed]) & (after != before) & (known.depth <= basis.last_level)
     if basis.blank is None:
