@@ -4,20 +4,22 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('indexer', '0010_screening'),
+        ("indexer", "0010_screening"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='modelversion',
-            name='event_scores',
-            field=models.JSONField(default=list, help_text='For each of those; see `inference.events.scores`.'),
+            model_name="modelversion",
+            name="event_scores",
+            field=models.JSONField(default=list, help_text="For each of those; see `inference.events.scores`."),
         ),
         migrations.AddField(
-            model_name='modelversion',
-            name='event_type_ids',
-            field=models.JSONField(default=list, help_text='The type behind each event that it detects. An imported model gets them when active.'),
+            model_name="modelversion",
+            name="event_type_ids",
+            field=models.JSONField(
+                default=list,
+                help_text="The type behind each event that it detects. An imported model gets them when active.",
+            ),
         ),
     ]

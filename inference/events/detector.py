@@ -16,7 +16,6 @@ from inference.model_folder import Description, Weights
 from inference.progress import Progress, silent
 from inference.recording import Floats, Patches
 
-
 # What scores each frame on its own: a patch network or, where there are no patches, the weights of `fit_scene`.
 FrameModel = PatchNetwork | Floats
 

@@ -98,6 +98,7 @@ def test_health_is_public_and_metrics_are_for_site_admins(db, client):
 def test_the_production_set_up_passes_djangos_deployment_checks(tmp_path):
     with Site(tmp_path) as site:
         site.environment["SCOPELINE_BEHIND_HTTPS_PROXY"] = "true"
+        del site.environment["PYTHONPATH"]  # its start-up hook would make the home before the command does
         assert "no issues" in site.run("check", "--deploy", "--fail-level=WARNING")
         assert not [file for file in tmp_path.rglob("*") if file.stat().st_mode & 0o077]
 

@@ -66,7 +66,7 @@ def test_what_only_the_patches_show_is_learned_and_survives_storing(tmp_path, mo
     with pytest.raises(InferenceError, match="needs the patches"):
         detector.predict(new.features)
     with pytest.raises(ValueError, match="do not match"):
-        EventDetector.restore(description, weights, spec, WIDTH + 1)
+        EventDetector.restore(description, weights | {"cues": weights["cues"][1:]}, spec, WIDTH)
 
 
 def test_scores_that_are_too_sure_become_honest_probabilities():
