@@ -129,7 +129,6 @@ def _at_the_finish(
         ("actions from scratch", [sittings.from_scratch(run.case.labels) for run in runs], None),
         ("screens", [len(each) - 1 for each in stages], None),
         ("stills shown", [end.stills for end in ends], None),
-        ("seconds played (these screens show only stills)", [0], None),
         ("seconds played from scratch", [len(run.case.labels) for run in runs], None),
         ("seconds wrong", [end.wrong for end in ends], None),
         ("seconds wrong by the finish line's estimate", [end.estimate for end in ends], None),

@@ -45,6 +45,7 @@ if [ ! -x .venv/bin/pip ]; then
   python3 -m venv .venv
 fi
 # It runs beside the installation of programs. Wait for it before using .venv.
-when_changed .venv/installed requirements.txt pyproject.toml -- .venv/bin/pip install --quiet -r requirements.txt &
+when_changed .venv/installed requirements.txt pyproject.toml -- \
+  .venv/bin/pip install --quiet --no-compile -r requirements.txt &
 installing_packages=$!
 need ffmpeg ffmpeg ffmpeg

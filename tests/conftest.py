@@ -24,6 +24,17 @@ hypothesis.settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+# These start first, or one worker would run the last of them while the others wait.
+SLOW_FILES = {"test_live", "test_faults", "test_upgrades", "test_operations", "test_whole_loop"}
+SLOW_FILES |= {"test_separate_machines", "test_api_fuzzing"}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        items.sort(key=lambda item: item.path.stem not in SLOW_FILES)
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     database = settings.DATABASES["default"]

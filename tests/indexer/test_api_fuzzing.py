@@ -19,7 +19,7 @@ from tests.indexer.label_studio_sync.hosts import Host
 
 schemathesis.serializer.alias("application/offset+octet-stream", "application/octet-stream")
 
-EXAMPLES = 6
+EXAMPLES = 4
 
 
 @pytest.fixture

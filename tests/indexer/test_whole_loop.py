@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from indexer.demo.files import write_case
@@ -28,6 +29,7 @@ def add_case(page, folder):
     once_the_job_ends(page, page.get_by_role("heading", name=f"{folder.name} created"))
 
 
+@pytest.mark.parametrize("site", ["embedded"], indirect=True)  # test_separate_machines.py walks through the other
 def test_from_an_empty_site_to_an_exported_correction(open_page, site, tmp_path):
     page = open_page(site.url)
     page.goto(site.setup_link)
@@ -61,7 +63,7 @@ def test_from_an_empty_site_to_an_exported_correction(open_page, site, tmp_path)
     expect(page.locator("#target-label")).to_contain_text("Debris Wash")
     page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").click()
+        page.get_by_role("link", name="CSV", exact=True).click()
 
     exported = site.run("export", "new", "--project=TEMS")
     assert exported == Path(download.value.path()).read_text()

@@ -25,6 +25,8 @@ from tests.sites import Site
 HERE = Path(__file__).parent
 PASSWORD = "a password from before"
 MODELS = {1: "default", 2: "paper", 3: "fine-tuned"}
+# Scopeline works these out afresh: the automatic colour of an action, and which moment to ask about next.
+NOT_STORED = re.compile(r"labels/ \d+ colours 1:|guidance/ next (start|end)_us:")
 
 
 class Release:
@@ -115,7 +117,8 @@ def assert_prelabels_as_before(site, model, case, before):
 
 
 def test_every_revision_approval_comment_clip_video_forecaster_and_model_is_whole(release, site):
-    assert [line for path, then in release.replies.items() for line in differences(then, get(site, path), path)] == []
+    changes = [line for path, then in release.replies.items() for line in differences(then, get(site, path), path)]
+    assert not [line for line in changes if not NOT_STORED.search(line)], "\n".join(changes)
     assert [each["name"] for each in get(site, "projects/1/event-types/")] == ["Out of body"]
     models = [release.replies[f"models/{number}/"] for number in MODELS]
     kinds = [(model["preset"], model["fine_tuned"]) for model in models]

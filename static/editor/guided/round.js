@@ -78,6 +78,11 @@ export class Round {
     this.wish = wish;
     this.#insists = this.#guidance.finish.value?.done ?? false;
     await this.#ask();
+    // The finish line was passed by an edit whose reply had not come yet.
+    if (!this.sheet && !this.#insists) {
+      this.#insists = true;
+      await this.#ask();
+    }
   }
 
   /** Call it after changing the sheet. */

@@ -3,7 +3,7 @@
 import json
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -11,6 +11,7 @@ from threading import Thread
 import httpx
 import pytest
 from django.core.management import CommandError
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from annotations import review
@@ -85,7 +86,12 @@ class Studio:
         page.fill("#password", self.secret)
         page.keyboard.press("Enter")
         page.wait_for_url(lambda url: "login" not in url)
-        page.goto(f"/projects/{project}/data?task={self.tasks(project)[0]['id']}")
+        # On a busy machine, Label Studio's video editor now and then never lists the regions.
+        for _ in range(6):
+            page.goto(f"/projects/{project}/data?task={self.tasks(project)[0]['id']}")
+            with suppress(BrowserTimeout):
+                page.locator(".lsf-outliner-item").first.wait_for(timeout=20_000)
+                break
         return page
 
 
@@ -234,7 +240,6 @@ def test_a_region_keeps_its_pictures_when_they_start_after_the_sound(
         "POST", f"/api/tasks/{studio.tasks(remote)[0]['id']}/annotations/", json={"result": [drawn | {"id": "r"}]}
     )
     page = studio.open_first_task(open_page, remote)
-    page.locator(".lsf-outliner-item").wait_for(timeout=90_000)
     assert page.wait_for_function(SHOWN_AT_THE_REGION, polling=500, timeout=90_000).json_value() == 25
 
     surgeon = make_member(connect(remote), "surgeon")

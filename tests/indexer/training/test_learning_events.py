@@ -48,7 +48,6 @@ def mark(case, event_type, needle):
 def test_reviewed_events_are_learned_scored_and_prelabelled_here_and_elsewhere(scopeline, tmp_path, monkeypatch):
     monkeypatch.setattr(agents_fit, "MAX_UPDATES", 2)
     monkeypatch.setattr(training, "MIN_PATCH_SAMPLES", 0)
-    monkeypatch.setattr(training, "MAX_UPDATES", 4)
     torch.manual_seed(0)
     monkeypatch.setenv("SCOPELINE_ENCODERS", str(tmp_path))
     (folder := tmp_path / "tiny").mkdir()
