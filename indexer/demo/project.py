@@ -19,7 +19,7 @@ from indexer.storage import locks
 from indexer.training.jobs import TRAIN, TrainingOptions
 
 NAME = "Demo (synthetic)"
-LABELLED, UNLABELLED = 4, 2
+LABELLED, UNLABELLED = 3, 2  # a fourth would bring a patch network, and minutes of training
 
 
 def add_demo(say: Callable[[str], None]) -> None:
