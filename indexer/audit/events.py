@@ -44,7 +44,7 @@ EVENTS: dict[str, Event | None] = {
         /api/cases/{}/guidance/ /api/cases/{}/more-like-this/ /api/cases/{}/playlist/ /api/cases/{}/report/
         /api/cases/{}/review/ /api/cases/{}/revisions/ /api/cases/{}/similar-clips/ /api/cases/{}/still/
         /api/cases/{}/suggestions/ /api/cases/{}/workspace/ /api/parts/{}/thumbnails/ /api/parts/{}/video/
-        /api/cases/{}/habits/
+        /api/cases/{}/usual-order/
         /api/revisions/{}/ /api/collections/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/models/{}/""",
     ),
     **_each(VIEWED, "POST", "/api/cases/{}/guidance/ /api/cases/{}/editing-time/ /api/cases/{}/watched/"),

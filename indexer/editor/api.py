@@ -15,7 +15,7 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.editor.advice import advise
 from indexer.editor.answers import Answer
 from indexer.editor.guidance import Guide, suggestions
-from indexer.editor.habits import habits
+from indexer.editor.usual_order import usual_order
 from indexer.editor.workspace import workspace
 
 
@@ -57,11 +57,11 @@ class Guidance(ScopedView):
         return Response(to_builtins(advice) | to_builtins(timeline))
 
 
-class Habits(ScopedView):
+class UsualOrder(ScopedView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """What usually follows each label in the project's trusted timelines, and the usual phases and their order."""
-        return Response(to_builtins(habits(self.case())))
+        return Response(to_builtins(usual_order(self.case())))
 
 
 class StretchSerializer(serializers.Serializer[Any]):

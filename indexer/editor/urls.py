@@ -7,5 +7,5 @@ urlpatterns = [
     path("api/cases/<int:pk>/workspace/", api.Workspace.as_view()),
     path("api/cases/<int:pk>/guidance/", api.Guidance.as_view()),
     path("api/cases/<int:pk>/suggestions/", api.Suggestions.as_view()),
-    path("api/cases/<int:pk>/habits/", api.Habits.as_view()),
+    path("api/cases/<int:pk>/usual-order/", api.UsualOrder.as_view()),
 ]

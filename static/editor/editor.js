@@ -5,7 +5,7 @@ import { Clock } from "./model/clock.js";
 import { EMPTY } from "./model/edits.js";
 import { EventTypes } from "./model/event-types.js";
 import { LABELS, layerOf } from "./model/layers.js";
-import { NO_HABITS } from "./model/likely.js";
+import { NO_USUAL_ORDER } from "./model/likely.js";
 import { withDetected } from "./model/out-of-body.js";
 import { Selection } from "./model/selection.js";
 import { Sight } from "./model/sight.js";
@@ -65,8 +65,8 @@ export class Editor {
     this.selection = new Selection(this);
     /** @type {Sight} */
     this.sight = new Sight(this);
-    /** @type {Promise<import("./model/likely.js").Habits>} */
-    this.habits = this.request("GET", "habits/").catch(() => NO_HABITS);
+    /** @type {Promise<import("./model/likely.js").UsualOrder>} */
+    this.usualOrder = this.request("GET", "usual-order/").catch(() => NO_USUAL_ORDER);
   }
 
   get shown() {

@@ -42,8 +42,8 @@ export class Shortlist {
 
   /** @param {Span} target */
   async #rank({ start, end }) {
-    const { copy, habits } = this.#editor;
-    const [fresh, usual] = await Promise.all([this.#guidance.suggestions({ start, end }), habits]);
+    const { copy, usualOrder } = this.#editor;
+    const [fresh, usual] = await Promise.all([this.#guidance.suggestions({ start, end }), usualOrder]);
     if (fresh.length) this.#heard = replace(this.#heard, { start, end }, [{ start, end, guesses: fresh }]);
     const guesses = spanAt(this.#heard, start)?.guesses ?? [];
     const likely = likelyLabels({ start, end }, copy.timeline.segments, usual, this.#chosen);

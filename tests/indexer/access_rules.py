@@ -47,7 +47,7 @@ RULES = {
 
         /api/cases/{}/ /api/cases/{}/workspace/ /api/cases/{}/revisions/ /api/cases/{}/export/{}/
         /api/cases/{}/review/ /api/cases/{}/submit/ /api/cases/{}/comments/ /api/cases/{}/editing-time/
-        /api/cases/{}/prelabel/ /api/cases/{}/guidance/ /api/cases/{}/suggestions/ /api/cases/{}/habits/
+        /api/cases/{}/prelabel/ /api/cases/{}/guidance/ /api/cases/{}/suggestions/ /api/cases/{}/usual-order/
         /api/cases/{}/forecast/ /api/cases/{}/forecasts/ /api/cases/{}/preview/ /api/cases/{}/similar-clips/
         /api/cases/{}/details/ /api/cases/{}/report/ /api/cases/{}/more-like-this/
         /api/cases/{}/still/ /api/cases/{}/playlist/ /api/cases/{}/collect/

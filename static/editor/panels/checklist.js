@@ -14,7 +14,7 @@ import { clockTime, count, duration } from "../ui/format.js";
  * @returns {Promise<boolean>} whether to go ahead, which it is at once if there is nothing to list
  */
 export async function passChecklist(editor, doubtful, verb) {
-  const ends = looseEnds(editor, doubtful, await editor.habits);
+  const ends = looseEnds(editor, doubtful, await editor.usualOrder);
   if (!ends.length) return true;
   const dialog = byId("checklist", HTMLDialogElement);
   const rows = ends.map((end, index) => row(editor, end, index + 1));
@@ -37,11 +37,11 @@ export async function passChecklist(editor, doubtful, verb) {
   return dialog.returnValue === "confirm";
 }
 
-/** @param {Editor} editor @param {Span[]} doubtful @param {import("../model/likely.js").Habits} habits @returns {LooseEnd[]} */
-function looseEnds({ clock, copy, lanes, sight, taxonomy }, doubtful, habits) {
+/** @param {Editor} editor @param {Span[]} doubtful @param {import("../model/likely.js").UsualOrder} usualOrder @returns {LooseEnd[]} */
+function looseEnds({ clock, copy, lanes, sight, taxonomy }, doubtful, usualOrder) {
   const phases = lanes[0].map((span) => ({ ...span, name: taxonomy.name(span.label, 0) }));
-  const missing = missingPhases(phases, habits.phases);
-  const early = earlyPhases(phases, habits.orders);
+  const missing = missingPhases(phases, usualOrder.phases);
+  const early = earlyPhases(phases, usualOrder.orders);
   /** @param {Span[]} places @param {string} state */
   const time = (places, state) => ({
     text: `${duration(totalLength(places))} ${state}, in ${count(places.length, "place")}`,

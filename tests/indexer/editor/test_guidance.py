@@ -215,13 +215,13 @@ def test_an_answer_with_a_label_that_the_model_lacks_is_no_sliver(client, case):
     assert np.flatnonzero(sitting.labels() == new).tolist() == list(range(8, 19))
 
 
-def test_habits_come_from_the_other_trusted_cases(client, case):
+def test_the_usual_order_comes_from_the_other_trusted_cases(client, case):
     for names in ([SETUP, CUTTING, CLOSURE], [SETUP, CUTTING, SETUP, CLOSURE], [SETUP, CLOSURE, CUTTING]):
         other = make_case(case.project)
         edit(other, make_member(case.project), [(10 * at, 10 * at + 10, name) for at, name in enumerate(names)])
         case.project.cases.filter(pk=other.pk).update(trusted_revision=F("current_revision"))
-    habits, ids = client.get(f"/api/cases/{case.pk}/habits/").json(), Sitting(client, case, []).ids
-    assert habits["phases"] == ["Setup", "Dissection", "Closure"]
-    assert sorted(habits["orders"]) == [["Setup", "Closure"], ["Setup", "Dissection"]]
-    assert habits["next"][str(ids[CUTTING])] == [ids[SETUP], ids[CLOSURE]]
-    assert habits["common"][0] == ids[SETUP]
+    usual_order, ids = client.get(f"/api/cases/{case.pk}/usual-order/").json(), Sitting(client, case, []).ids
+    assert usual_order["phases"] == ["Setup", "Dissection", "Closure"]
+    assert sorted(usual_order["orders"]) == [["Setup", "Closure"], ["Setup", "Dissection"]]
+    assert usual_order["next"][str(ids[CUTTING])] == [ids[SETUP], ids[CLOSURE]]
+    assert usual_order["common"][0] == ids[SETUP]

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 
 import * as edits from "../../../../static/editor/model/edits.js";
-import { NO_HABITS, likelyLabels } from "../../../../static/editor/model/likely.js";
+import { NO_USUAL_ORDER, likelyLabels } from "../../../../static/editor/model/likely.js";
 import { blipsIn, earlyPhases, gapsIn, missingPhases } from "../../../../static/editor/model/loose-ends.js";
 import { Trail, paceAt } from "../../../../static/editor/model/pace.js";
 import { Sight } from "../../../../static/editor/model/sight.js";
@@ -110,9 +110,9 @@ test("the next stretch goes round the ends of the case", () => {
 
 test("the digits offer what usually comes next, then what is recent, and the label just ended last", () => {
   const { segments } = prelabel([0, 1, 1], [1, 2, 2], [2, 3, 3]);
-  const habits = { ...NO_HABITS, next: { 3: [7] }, common: [8, 1] };
-  assert.deepEqual(likelyLabels(seconds(3, 9), segments, habits, [5]), [7, 5, 2, 1, 8, 3]);
-  assert.deepEqual(likelyLabels(seconds(2, 3), segments, NO_HABITS, []), [3, 1, 2]);
+  const usualOrder = { ...NO_USUAL_ORDER, next: { 3: [7] }, common: [8, 1] };
+  assert.deepEqual(likelyLabels(seconds(3, 9), segments, usualOrder, [5]), [7, 5, 2, 1, 8, 3]);
+  assert.deepEqual(likelyLabels(seconds(2, 3), segments, NO_USUAL_ORDER, []), [3, 1, 2]);
 });
 
 test("loose ends: gaps but not slivers, and blips among phases but not among actions", () => {

@@ -16,14 +16,14 @@ FEWEST_CASES = 2
 USUAL = 0.8  # of the cases
 
 
-class Habits(Struct):
+class UsualOrder(Struct):
     next: dict[int, list[int]]  # the labels that follow each label, the commonest first
     common: list[int]
     phases: list[str]  # the top-level names that nearly every case has, in their usual order
     orders: list[tuple[str, str]]  # the first begins before the second in every case that has both
 
 
-def habits(case: Case) -> Habits:
+def usual_order(case: Case) -> UsualOrder:
     """Of the project's other cases, so that a case's own mistakes do not look usual."""
     taxonomy, others = Taxonomy(case.project), case.project.cases.exclude(pk=case.pk).exclude(trusted_revision=None)
     cases = []
@@ -39,7 +39,7 @@ def habits(case: Case) -> Habits:
     pairs = Counter(pair for own in phases for pair in combinations(own, 2))
     counts = Counter(phase for own in phases for phase in own)
     usual = [phase for phase, count in counts.items() if count >= max(USUAL * len(cases), FEWEST_CASES)]
-    return Habits(
+    return UsualOrder(
         next={label: _commonest(counted) for label, counted in follows.items()},
         common=_commonest(Counter(label for labels in cases for label in labels)),
         phases=sorted(usual, key=lambda phase: fmean(own.index(phase) for own in phases if phase in own)),
