@@ -13,6 +13,7 @@ from annotations import events, packing, timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, Role, Status, Timeline, User
 from annotations.segments import Event, EventCheck, Segment, Span
+from annotations.signals import announce
 from annotations.taxonomy.lookup import Taxonomy
 
 Kind = ReviewEvent.Kind
@@ -89,6 +90,8 @@ def assign(case: Case, user: User, assignee: User | None, previous: User | Unset
     if previous is not UNSET and case.assignee not in (previous, assignee):
         name = case.assignee.name if case.assignee else "nobody"
         raise Conflict(f"This case has been assigned to {name} since you looked at it.")
+    if assignee and assignee != case.assignee:
+        announce("assigned", case, [assignee], by=user)
     case.assignee = assignee
     case.save(update_fields=["assignee"])
 
@@ -109,6 +112,8 @@ def submit(case: Case, user: User, revision: Revision, note: str = "", events_se
     case.review_events.create(kind=Kind.SUBMITTED, revision=revision, user=user, note=note)
     case.status = Status.SUBMITTED
     case.save()
+    surgeons = User.objects.filter(memberships__project=case.project, memberships__role=Role.SURGEON)
+    announce("submitted", case, surgeons, by=user)
 
 
 @transaction.atomic
@@ -145,6 +150,7 @@ def send_back(case: Case, user: User, revision: Revision, note: str = "", events
     if case.assignee is None and submission and _people_of(case.project).contains(submission.user):
         case.assignee = submission.user
     case.save()
+    announce("sent_back", case, filter(None, [case.assignee, submission and submission.user]), by=user)
 
 
 @transaction.atomic

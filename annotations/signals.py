@@ -1,4 +1,19 @@
+from collections.abc import Iterable
+from typing import Literal
+
 from django.dispatch import Signal
+
+from annotations.models import Case, User
 
 # Someone has changed how they get into their own account. It carries `user`, and `what` in words for the log.
 access_changed = Signal()
+# Both are sent inside the transaction that makes them true, so that a message is stored with the deed or not at all.
+announced = Signal()
+invited = Signal()  # carries `user`
+
+
+def announce(
+    topic: Literal["assigned", "submitted", "sent_back", "replied"], case: Case, people: Iterable[User], by: User | None
+) -> None:
+    """Something has happened to a case that these people would want to hear of, unless they did it themselves."""
+    announced.send(Case, topic=topic, case=case, people=people, by=by)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -7,6 +8,7 @@ from rest_framework.response import Response
 from annotations.api.base import PersonSerializer, ScopedView
 from annotations.errors import Refusal
 from annotations.models import Comment
+from annotations.signals import announce
 
 
 class CommentSerializer(serializers.ModelSerializer[Comment]):
@@ -33,6 +35,7 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
         self.case()  # an outsider learns nothing from the validation errors
         return super().create(request, *args, **kwargs)
 
+    @transaction.atomic
     def perform_create(self, serializer: Any) -> None:
         case, place = self.case(), serializer.validated_data
         if parent := place.get("parent"):
@@ -46,7 +49,8 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
             raise Refusal("A comment needs a part of this case and a start, or a comment on this case to answer.")
         if place["start_us"] > place["part"].duration_us:
             raise Refusal("The comment starts after the end of its part.")
-        serializer.save(author=self.user, **place)
+        if thread := serializer.save(author=self.user, **place).parent:
+            announce("replied", case, [each.author for each in (thread, *thread.replies.all())], by=self.user)
 
 
 class ResolutionSerializer(CommentSerializer):
