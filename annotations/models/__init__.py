@@ -1,6 +1,8 @@
 from annotations.models import lookups
 from annotations.models.cases import Case, FormerVideo, Part, SourceExport, Status
+from annotations.models.dealing import Turn
 from annotations.models.events import Detection, EventType
+from annotations.models.fields import CaseField, FieldValue
 from annotations.models.labels import Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
 from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User
@@ -9,10 +11,12 @@ from annotations.models.timelines import Revision, Timeline
 
 __all__ = [
     "Case",
+    "CaseField",
     "Comment",
     "Detection",
     "EditingTime",
     "EventType",
+    "FieldValue",
     "FormerVideo",
     "Label",
     "Membership",
@@ -28,6 +32,7 @@ __all__ = [
     "Status",
     "Tag",
     "Timeline",
+    "Turn",
     "User",
     "lookups",
 ]

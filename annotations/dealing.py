@@ -1,0 +1,59 @@
+"""Dealing cases out to a project's members in turn."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from annotations.errors import Refusal
+from annotations.models import Case, Project, Status, Turn, User
+from annotations.signals import announce
+
+WAITING = (Status.UNLABELLED, Status.PRELABELLED, Status.IN_CORRECTION)
+
+
+def people(project: Project) -> list[User]:
+    """Those who take turns, the next one first."""
+    return [turn.membership.user for turn in _round(project)]
+
+
+@transaction.atomic
+def set_turn(project: Project, user_id: int, *, takes_turns: bool) -> User:
+    """A newcomer to the round is next."""
+    project.lock()
+    if not (membership := project.memberships.filter(user__in=User.objects.filter(pk=user_id)).first()):
+        raise Refusal("Only the project's members can be dealt cases.")
+    if takes_turns:
+        Turn.objects.get_or_create(membership=membership)
+    else:
+        Turn.objects.filter(membership=membership).delete()
+    return membership.user
+
+
+@transaction.atomic
+def take_turn(project: Project, *, without: Collection[User] = ()) -> User | None:
+    """The next person, who goes to the back. One who is passed over stays at the front."""
+    project.lock()
+    turns = _round(project)
+    if not (turn := next((each for each in turns if each.membership.user not in without), None)):
+        return None
+    turn.place = turns[-1].place + 1
+    turn.save()
+    return turn.membership.user
+
+
+@transaction.atomic
+def deal(case: Case, by: User | None = None) -> User | None:
+    """Assigns a case that needs work and that nobody has. Any other is left as it is, and uses up no turn."""
+    case.project.lock()  # before the case, as an import does
+    case.lock()
+    if case.assignee_id or case.status not in WAITING or not (person := take_turn(case.project)):
+        return None
+    case.assignee = person
+    case.save(update_fields=["assignee"])
+    announce("assigned", case, [person], by=by)
+    return person
+
+
+def _round(project: Project) -> list[Turn]:
+    turns = Turn.objects.filter(membership__project=project, membership__user__is_active=True)
+    return list(turns.select_related("membership__user").order_by("place", "pk"))
