@@ -13,6 +13,7 @@ from annotations import detection, review
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Membership, Project, Role, User
 from annotations.segments import SECOND
+from annotations.signals import invited
 from annotations.taxonomy.editing import adopt_built_in
 
 M = TypeVar("M", bound=Model)
@@ -86,7 +87,7 @@ def _describe_setting(name: str, value: Any) -> str:
 
 @transaction.atomic
 def set_member(
-    project: Project, admin: User, username: str, role: Role, *, new_account: bool
+    project: Project, admin: User, username: str, role: Role, *, new_account: bool, email: str = ""
 ) -> tuple[Membership, str | None]:
     """Gives a user a role. For a new account, also returns the path at which its owner sets a password.
 
@@ -102,6 +103,11 @@ def set_member(
         save_valid(user)
     elif new_account and not (project.memberships.filter(user=user, role=role).exists() and may_invite(admin, user)):
         raise Refusal(f"Someone has the username “{user}” already. Choose another, or add that account as it is.")
+    if email and email != user.email:
+        if not new_account:
+            raise Refusal(f"{user} has an account, and chooses its email address. Leave the address empty.")
+        user.email = email  # which ends any link that went to another
+        user.save(update_fields=["email"])
     if role != Role.ADMIN:
         _keep_an_admin(project, user)
     membership, _ = project.memberships.update_or_create(user=user, defaults={"role": role})
@@ -148,6 +154,13 @@ def password_link(user: User) -> str:
     """A path that works once, and for three days."""
     user_id = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("set-password", args=[user_id, default_token_generator.make_token(user)])
+
+
+def hand_over_link(user: User, *, by_email: bool = True) -> str:
+    """Has the user's password link emailed if it can be, and returns what is left for the admin to do."""
+    if by_email and any(will_send for _, will_send in invited.send(User, user=user)):
+        return f"An email is on its way to {user.email}. If it does not arrive, send this one-time link to {user}"
+    return f"Send this one-time link to {user}"
 
 
 def save_valid(row: Model) -> None:

@@ -7,9 +7,10 @@ from annotations.models import Case, User
 
 # Someone has changed how they get into their own account. It carries `user`, and `what` in words for the log.
 access_changed = Signal()
-# Both are sent inside the transaction that makes them true, so that a message is stored with the deed or not at all.
+# This `user` needs a link with which to set a password. A receiver answers whether it will send one.
+invited = Signal()
+# Sent inside the transaction that makes it true, so that a message is stored with the deed or not at all.
 announced = Signal()
-invited = Signal()  # carries `user`
 
 
 def announce(

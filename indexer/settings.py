@@ -45,6 +45,31 @@ DEBUG = env.bool("SCOPELINE_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SCOPELINE_ALLOWED_HOSTS", default=[])]
 # Hosts besides a connected Label Studio from which a pull may fetch the videos that its tasks name.
 VIDEO_HOSTS = [host.strip().lower() for host in env.list("SCOPELINE_VIDEO_HOSTS", default=[])]
+# Hosts to which a project's webhook may post. One that is reached without encryption is written with its http://.
+WEBHOOK_HOSTS = [
+    host.strip().lower().removeprefix("https://").rstrip("/").removesuffix(":443")
+    for host in env.list("SCOPELINE_WEBHOOK_HOSTS", default=[])
+]
+SMTP: dict[str, str | int] = {}  # the options of Django's SMTP backend
+if _smtp_host := env.str("SCOPELINE_SMTP_HOST", "").strip():
+    _ports, _security = {"starttls": 587, "tls": 465, "none": 25}, env.str("SCOPELINE_SMTP_SECURITY", "") or "starttls"
+    if (_security := _security.lower()) not in _ports:
+        raise SystemExit(f"SCOPELINE_SMTP_SECURITY must be one of {', '.join(_ports)}.")
+    if not (_port := env.str("SCOPELINE_SMTP_PORT", "") or str(_ports[_security])).isdecimal() or int(_port) > 65535:
+        raise SystemExit("SCOPELINE_SMTP_PORT must be a port's number.")
+    if "@" not in (DEFAULT_FROM_EMAIL := env.str("SCOPELINE_MAIL_FROM", "").strip()):
+        raise SystemExit("With SCOPELINE_SMTP_HOST, also set SCOPELINE_MAIL_FROM to an email address.")
+    SMTP = {
+        "host": _smtp_host,
+        "port": int(_port),
+        "username": env.str("SCOPELINE_SMTP_USER", ""),
+        "password": os.environ.get("SCOPELINE_SMTP_PASSWORD", ""),  # `env` takes a leading $ for a variable's name
+        "use_tls": _security == "starttls",
+        "use_ssl": _security == "tls",
+    }
+SITE_URL = env.str("SCOPELINE_URL", "").strip().rstrip("/")  # for the links in messages
+if (SMTP or WEBHOOK_HOSTS) and not SITE_URL.startswith(("https://", "http://")):
+    raise SystemExit("For email or webhooks, set SCOPELINE_URL to the site's address, such as https://scopeline.example.")
 # Only the tests set this. Their drawn video shows no patient, and is not screened.
 GENERATED_VIDEO = False
 TIME_ZONE = env.str("SCOPELINE_TIME_ZONE", "UTC")
@@ -98,6 +123,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "indexer.notifications.pages.switches",
             ],
             "builtins": ["annotations.pages.filters"],
         },
@@ -160,6 +186,7 @@ CHORES = {
     # For the whole site, in every worker, every few seconds.
     "sweeper": [
         "indexer.jobs.sweeper.sweep",
+        "indexer.notifications.delivery.deliver_in_background",
         "indexer.training.retraining.queue_due_retraining",
         "indexer.privacy.screening.queue_backlog",
         "indexer.sharing.downloads.discard_expired",
@@ -214,7 +241,7 @@ ACCOUNT_RATE_LIMITS = {"login_failed": "20/m/ip,5/15m/key"}
 ACCOUNT_SESSION_REMEMBER = False  # computers in a hospital are shared
 MFA_TOTP_ISSUER = "Scopeline"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
-EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"  # no library sends mail; see notifications/
 if _issuer := env.str("SCOPELINE_OIDC_ISSUER", ""):
     INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
     _provider = {

@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("indexer.label_studio_sync.urls")),
     path("", include("indexer.labels.urls")),
     path("", include("indexer.media.urls")),
+    path("", include("indexer.notifications.urls")),
     path("", include("indexer.operations.urls")),
     path("", include("indexer.prelabelling.urls")),
     path("", include("indexer.privacy.urls")),

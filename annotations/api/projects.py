@@ -76,10 +76,14 @@ class MemberSerializer(serializers.ModelSerializer[Membership]):
     name = serializers.CharField(source="user.name", read_only=True)
     new_account = serializers.BooleanField(write_only=True, default=False)
     invitation = serializers.URLField(read_only=True, help_text="For a new account: where its owner sets a password.")
+    email = serializers.EmailField(
+        write_only=True, allow_blank=True, default="", max_length=254, help_text="Where a new account's link is sent."
+    )
+    advice = serializers.CharField(read_only=True, help_text="With an invitation: whether it is being emailed.")
 
     class Meta:
         model = Membership
-        fields = ["id", "username", "name", "role", "new_account", "invitation"]
+        fields = ["id", "username", "name", "role", "new_account", "email", "invitation", "advice"]
 
 
 class MemberList(ScopedView, generics.ListAPIView[Membership]):
@@ -96,9 +100,14 @@ class MemberList(ScopedView, generics.ListAPIView[Membership]):
         """Adds a member, invites a new one, or changes a role. A repeated invitation gives a link again. For admins."""
         project, data = self.project(Role.ADMIN), self.valid(MemberSerializer)
         membership, invitation = projects.set_member(
-            project, self.user, data["user"]["username"], data["role"], new_account=data["new_account"]
+            project,
+            self.user,
+            data["user"]["username"],
+            data["role"],
+            new_account=data["new_account"],
+            email=data["email"],
         )
-        link = {"invitation": request.build_absolute_uri(invitation)} if invitation else {}
+        link = _invitation(request, membership.user, invitation) if invitation else {}
         note = f"invited {membership}" if invitation else str(membership)
         return self.noted(Response({**MemberSerializer(membership).data, **link}), note)
 
@@ -135,5 +144,9 @@ class Invitation(MemberView):
     def post(self, request: Request, pk: int, user_id: int) -> Response:
         """Replaces the invitation of someone who has not used theirs. For admins of all that person's projects."""
         membership = self.membership()
-        link = request.build_absolute_uri(projects.invite_again(self.user, membership.user))
-        return self.noted(Response({**MemberSerializer(membership).data, "invitation": link}), str(membership))
+        link = _invitation(request, membership.user, projects.invite_again(self.user, membership.user))
+        return self.noted(Response({**MemberSerializer(membership).data, **link}), str(membership))
+
+
+def _invitation(request: Request, user: User, path: str) -> dict[str, str]:
+    return {"invitation": request.build_absolute_uri(path), "advice": projects.hand_over_link(user)}

@@ -3,11 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.views import PasswordResetConfirmView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core import signing
@@ -58,10 +59,32 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     return redirect("home")
 
 
+class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
+    """The owner checks the account's address, since someone else may have chosen it and resets go there."""
+
+    email = forms.EmailField(
+        label="Your email address", required=False, max_length=254, help_text="Password resets go to this address."
+    )
+
+    user: User
+
+    def __init__(self, user: User, *args: Any, **options: Any) -> None:
+        super().__init__(user, *args, **options)
+        self.initial["email"] = user.email
+        if not user.email:
+            del self.fields["email"]
+
+    def save(self, commit: bool = True) -> User:
+        self.user.email = self.cleaned_data.get("email", "")
+        super().save(commit)
+        return self.user
+
+
 class SetPassword(SuccessMessageMixin[Any], PasswordResetConfirmView):
     """Signing in is left to the login page, which asks for the second factor."""
 
     template_name = "annotations/accounts/set_password.html"
+    form_class = NewPasswordForm
     success_url = "/"
 
     def form_valid(self, form: Any) -> HttpResponse:

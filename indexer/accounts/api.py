@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from annotations.models import User
+from annotations.projects import hand_over_link
 from indexer.accounts import people
 
 STANDINGS = {
@@ -52,12 +53,19 @@ class AccountDetail(AccountView):
 class ResetSerializer(serializers.Serializer[Any]):
     username = serializers.CharField()
     link = serializers.URLField(help_text="Where its owner sets a new password. Works once, for three days.")
+    advice = serializers.CharField(help_text="Whether the link is being emailed.")
+
+
+class ResetOptions(serializers.Serializer[Any]):
+    # Not by default: whoever has broken into an account may have changed its address.
+    by_email = serializers.BooleanField(default=False, help_text="Also send the link to the account's address.")
 
 
 class ResetAccess(AccountView):
-    @extend_schema(request=None, responses=ResetSerializer)
+    @extend_schema(request=ResetOptions, responses=ResetSerializer)
     def post(self, request: Request, user_id: int) -> Response:
         """Removes an account's password, sessions, tokens, second factor and linked logins. For site admins."""
-        user = self.get_object()
+        user, options = self.get_object(), self.valid(ResetOptions)
         link = request.build_absolute_uri(people.reset_access(user))
-        return self.noted(Response({"username": user.username, "link": link}), user.username)
+        reply = {"username": user.username, "link": link, "advice": hand_over_link(user, **options)}
+        return self.noted(Response(reply), user.username)

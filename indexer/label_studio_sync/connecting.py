@@ -3,18 +3,17 @@
 import hashlib
 import re
 import secrets
-from base64 import urlsafe_b64encode
 from typing import TYPE_CHECKING
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 from django.views.decorators.debug import sensitive_variables
 
 from annotations.errors import Refusal
 from annotations.models import Project
 from indexer.ingest.choices import Choices
 from indexer.models import Connection
+from indexer.storage.sealing import vault
 
 if TYPE_CHECKING:
     from indexer.label_studio_sync.client import Server
@@ -42,7 +41,7 @@ def connect(
     connection.url, connection.remote_id, connection.case_pattern = url, remote_id, case_pattern
     reads_otherwise, connection.event_controls = connection.event_controls != event_controls, event_controls
     if token:
-        connection.sealed_token = _vault().encrypt(token.encode()).decode()
+        connection.sealed_token = vault("label-studio").encrypt(token.encode()).decode()
     with open_server(connection) as server:
         connection.title, _ = server.project()
     with transaction.atomic():
@@ -66,7 +65,7 @@ def open_server(connection: Connection) -> "Server":
     from indexer.label_studio_sync.client import Server  # slow, and most processes never need it
 
     try:
-        token = _vault().decrypt(connection.sealed_token).decode()
+        token = vault("label-studio").decrypt(connection.sealed_token).decode()
     except InvalidToken:
         raise Refusal("The site's secret key has changed since the token was stored. Connect again.") from None
     return Server(connection.url, token, connection.remote_id)
@@ -87,7 +86,3 @@ def connection_for(password: str) -> Connection | None:
 
 def _digest(password: str) -> str:
     return hashlib.sha256(password.encode()).hexdigest()
-
-
-def _vault() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("label-studio", "token", algorithm="sha256").digest()))

@@ -40,6 +40,7 @@ class Job(models.Model):
     sketch = models.JSONField(default=list, help_text="What a running pre-label has made of the first parts.")
     result = models.JSONField(default=dict)
     cancel_requested = models.BooleanField(default=False)
+    failure_announced = models.BooleanField(default=False)
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True, blank=True)

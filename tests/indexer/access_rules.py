@@ -21,7 +21,7 @@ RULES = {
         ANYONE,
         """/health/live/ /health/ready/
         /accounts/login/ /accounts/logout/ /accounts/inactive/ /accounts/2fa/authenticate/
-        /accounts/setup/{}/ /accounts/password/{}/{}/
+        /accounts/setup/{}/ /accounts/password/{}/{}/ /accounts/forgotten/
         /accounts/linked/login/cancelled/ /accounts/linked/login/error/ /accounts/linked/signup/
         /accounts/oidc/{}/login/ /accounts/oidc/{}/login/callback/
         /accounts/oidc/{}/logout/ /accounts/oidc/{}/logout/callback/ /accounts/oidc/{}/logout/backchannel/""",
@@ -29,7 +29,7 @@ RULES = {
     **each(
         SIGNED_IN,
         """/ /api/schema/ /api/docs/
-        /accounts/ /accounts/reauthenticate/ /accounts/linked/
+        /accounts/ /accounts/reauthenticate/ /accounts/linked/ /accounts/email/
         /accounts/tokens/ /accounts/tokens/{}/revoke/
         /accounts/2fa/ /accounts/2fa/reauthenticate/ /accounts/2fa/totp/activate/ /accounts/2fa/totp/deactivate/
         /accounts/2fa/recovery-codes/ /accounts/2fa/recovery-codes/generate/ /accounts/2fa/recovery-codes/download/""",
@@ -73,6 +73,16 @@ RULES = {
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
     "/api/cases/{}/name/": ADMINS,
+    **each(SURGEONS | ADMINS, "/api/projects/{}/cases/assign/ /api/projects/{}/cases/deal/"),
+    **each(
+        MEMBERS,
+        """/api/projects/{}/cases/selection/ /api/projects/{}/cases/tag/ /api/projects/{}/cases/details/
+        /api/projects/{}/cases/prelabel/ /api/projects/{}/cases/export/""",
+    ),
+    "/api/projects/{}/case-fields/": ADMINS_CHANGE,
+    **each(ADMINS, "/api/projects/{}/case-fields/{}/ /api/projects/{}/case-fields/{}/rename/"),
+    **each(ADMINS, "/api/projects/{}/cases/delete/ /api/projects/{}/members/{}/turn/"),
+    "/api/projects/{}/webhook/": ADMINS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
     **each(ADMINS, "/api/event-types/{}/ /api/source-exports/{}/"),
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),

@@ -1,0 +1,79 @@
+"""Decides who is told what. It only writes rows, so no request waits for a mail server."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.dispatch import receiver
+from django.utils import timezone
+
+from annotations.models import Case, Role, User
+from annotations.signals import announced, invited
+from indexer.models import Job, Notice, Subscription, Webhook
+from indexer.storage.locks import until_commit
+
+Topic = Notice.Topic
+
+# A notice is tried for this long, and its row is then deleted.
+LIFE = timedelta(days=7)
+RESET_INTERVAL = timedelta(minutes=10)
+
+
+@receiver(announced)
+def _announced(topic: str, case: Case, people: Iterable[User], by: User | None, **_: Any) -> None:
+    _store((person for person in people if person != by), case.project_id, topic=topic, case=case)
+
+
+@receiver(invited)
+def send_password_link(user: User, **_: Any) -> bool:
+    """Whether it could be. The link is made when the email is sent, so the database never holds it."""
+    if not (settings.SMTP and user.email and user.is_active):
+        return False
+    topic = Topic.INVITED if user.is_invited else Topic.RESET
+    user.notices.create(topic=topic, password_state=user.get_session_auth_hash())
+    return True
+
+
+@transaction.atomic
+def request_reset(name: str) -> None:
+    """For a username or an address. Not for an account without a password: an admin may have shut someone out."""
+    until_commit("password resets")
+    recent = Notice.objects.filter(topic=Topic.RESET, created_at__gt=timezone.now() - RESET_INTERVAL)
+    for user in User.objects.filter(Q(username__iexact=name) | Q(email__iexact=name)):
+        if user.has_usable_password() and not recent.filter(recipient=user).exists():
+            user.notices.unsent().filter(topic=Topic.RESET).delete()
+            send_password_link(user)
+
+
+def announce_failures() -> None:
+    """Jobs fail in several places, and some with their worker, so they are looked for."""
+    unannounced = Job.objects.filter(state=Job.State.FAILED, failure_announced=False)
+    for job in unannounced.filter(finished_at__gt=timezone.now() - LIFE).only("project", "case", "created_by"):
+        with transaction.atomic():
+            if unannounced.filter(pk=job.pk).update(failure_announced=True):
+                _store(_responsible_for(job), job.project_id, topic=Topic.FAILED, job=job, case_id=job.case_id)
+
+
+def _responsible_for(job: Job) -> Iterable[User]:
+    """Whoever started it; or else the project's admins, or else the site's."""
+    people = User.objects.filter(is_active=True)
+    members = people.filter(Q(memberships__project=job.project_id) | Q(is_superuser=True))
+    return (
+        members.filter(pk=job.created_by_id or 0)
+        or people.filter(memberships__project=job.project_id, memberships__role=Role.ADMIN)
+        or people.filter(is_superuser=True)
+    )
+
+
+def _store(people: Iterable[User], project_id: int, **about: Any) -> None:
+    audience: list[dict[str, Any]] = []
+    if settings.SMTP:
+        reachable = User.objects.filter(pk__in={person.pk for person in people}, is_active=True).exclude(email="")
+        willing = reachable.exclude(subscription__frequency=Subscription.Frequency.NEVER)
+        audience += [{"recipient": person} for person in willing]
+    if settings.WEBHOOK_HOSTS:
+        audience += [{"webhook": webhook} for webhook in Webhook.objects.filter(project=project_id)]
+    Notice.objects.bulk_create(Notice(project_id=project_id, **about, **each) for each in audience)
