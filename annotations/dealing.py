@@ -41,8 +41,13 @@ def take_turn(project: Project, *, without: Collection[User] = ()) -> User | Non
     return turn.membership.user
 
 
+def deal(case: Case) -> None:
+    """Shares out a new case. To be called once, in the transaction that stores it."""
+    assign_in_turn(case, None)
+
+
 @transaction.atomic
-def deal(case: Case, by: User | None = None) -> User | None:
+def assign_in_turn(case: Case, by: User | None) -> User | None:
     """Assigns a case that needs work and that nobody has. Any other is left as it is, and uses up no turn."""
     case.project.lock()  # before the case, as an import does
     case.lock()

@@ -12,12 +12,16 @@ from annotations.errors import Refusal
 from annotations.formats import csv, vtt
 from annotations.formats.exported import Exported
 from annotations.formats.label_studio.exporting import write_config, write_tasks
-from annotations.models import Case, Project, Revision, Timeline
+from annotations.models import Case, Project, Revision, Status, Timeline
 from annotations.projects import find_case
 from annotations.segments import Segment, subtract
 from annotations.taxonomy.lookup import Taxonomy
 
 TIMELINES = ("current", "prelabel")
+_TIMELINE_NAMES = {"current": "labels", "prelabel": "a pre-label"}
+NO_DETAILS = "Only the csv and events formats can hold the status and details of cases."
+
+Writer = Callable[[Iterable[Exported], Taxonomy], str]
 
 
 @dataclass(frozen=True)
@@ -25,16 +29,24 @@ class Format:
     title: str
     suffix: str
     content_type: str
-    write: Callable[[Iterable[Exported], Taxonomy], str]
+    write: Writer
     note: str = ""  # shown after its title on the Exports page
     holds_one_case: bool = False
     needs_labels: bool = True
     holds_detections: bool = False
+    write_with_details: Writer | None = None
 
 
 # The `export` command, the API, the Exports page and the editor's menu all list these.
 FORMATS = {
-    "csv": Format("CSV", ".csv", "text/csv; charset=utf-8", csv.write, "A row for each segment."),
+    "csv": Format(
+        "CSV",
+        ".csv",
+        "text/csv; charset=utf-8",
+        csv.write,
+        "A row for each segment.",
+        write_with_details=partial(csv.write, details=True),
+    ),
     "events": Format(
         "Events CSV",
         ".events.csv",
@@ -43,6 +55,7 @@ FORMATS = {
         "A row for each event, including what was detected out of body.",
         needs_labels=False,
         holds_detections=True,
+        write_with_details=partial(csv.write_events, details=True),
     ),
     "vtt": Format("WebVTT subtitles", ".vtt", "text/vtt; charset=utf-8", vtt.write, holds_one_case=True),
     "label-studio": Format(
@@ -64,35 +77,73 @@ FORMATS = {
 }
 
 
-def export(project: Project, case_names: list[str], format_name: str, timeline: str = "current") -> str:
+def export(
+    project: Project,
+    case_names: list[str],
+    format_name: str,
+    timeline: str = "current",
+    *,
+    details: bool = False,
+    approved_only: bool = False,
+    skips_missing: bool = False,
+) -> str:
+    """`skips_missing` leaves out a named case that lacks the timeline or the approval, in place of refusing."""
     taxonomy, chosen = Taxonomy(project), FORMATS[format_name]
+    if not (write := chosen.write_with_details if details else chosen.write):
+        raise Refusal(NO_DETAILS)
+    cases = chosen_cases(project, case_names, approved_only=approved_only, skips_missing=skips_missing)
+    if details:
+        prefetch_related_objects(cases, "tags", "field_values")
     needs_labels = chosen.needs_labels or timeline != "current"
-    return chosen.write(select(taxonomy, case_names, timeline, needs_labels=needs_labels), taxonomy)
+    if skips_missing and needs_labels and not any(_revision(case, timeline) for case in cases):
+        raise Refusal(f"None of these cases has {_TIMELINE_NAMES[timeline]} yet.")
+    must_have = bool(case_names) and not skips_missing
+    return write(select(taxonomy, cases, timeline, needs_labels=needs_labels, must_have=must_have), taxonomy)
 
 
-def unscreened(project: Project, case_names: list[str], format_name: str) -> list[Case]:
+def unscreened(project: Project, case_names: list[str], format_name: str, *, approved_only: bool = False) -> list[Case]:
     """The cases of which this export lacks the detector's rows, and so would seem to have nothing out of body."""
     if not FORMATS[format_name].holds_detections:
         return []
-    named = {find_case(project, name) for name in case_names}
-    return [case for case in detection.awaiting(project) if case in named or not named]
+    chosen = set(chosen_cases(project, case_names, approved_only=approved_only, skips_missing=True))
+    return [case for case in detection.awaiting(project) if case in chosen]
+
+
+def chosen_cases(
+    project: Project, case_names: list[str], *, approved_only: bool = False, skips_missing: bool = False
+) -> list[Case]:
+    """The named cases or, with no names, all. A case that was edited after its approval is not approved."""
+    cases = _named(project, case_names) or list(project.cases.all())
+    if not approved_only:
+        return cases
+    if case_names and not skips_missing and (case := next((it for it in cases if it.status != Status.APPROVED), None)):
+        raise Refusal(f"{case} is not approved.")
+    if not (cases := [case for case in cases if case.status == Status.APPROVED]):
+        raise Refusal("None of these cases is approved." if case_names else f"{project} has no approved case.")
+    return cases
 
 
 def select(
-    taxonomy: Taxonomy, case_names: list[str], timeline: str, *, needs_labels: bool = True
+    taxonomy: Taxonomy, cases: list[Case], timeline: str, *, needs_labels: bool = True, must_have: bool = False
 ) -> Iterator[Exported]:
-    """The named cases, each of which must have that timeline; or, with no names, all the cases that have it."""
-    project = taxonomy.project
-    cases = [find_case(project, name) for name in case_names] or list(project.cases.all())
+    """Those of the cases that have that timeline."""
     prefetch_related_objects(cases, "parts")  # read once, so that they cannot change during the export
     for case in cases:
-        revision = case.current_revision if timeline == "current" else timelines.latest(case, Timeline.Kind.PRELABEL)
-        if revision or not needs_labels:
+        if (revision := _revision(case, timeline)) or not needs_labels:
             revision, layout = revision or Revision.blank(), case.layout()
             content = timelines.read(revision, layout, taxonomy)
             yield Exported(case, revision, layout, _segments(content), content.events, content.event_checks)
-        elif case_names:
-            raise Refusal(f"{case} has no {'labels' if timeline == 'current' else 'pre-label'} yet.")
+        elif must_have:
+            raise Refusal(f"{case} has no {_TIMELINE_NAMES[timeline].removeprefix('a ')} yet.")
+
+
+def _named(project: Project, names: list[str]) -> list[Case]:
+    found = {case.name: case for case in project.cases.all()} if len(names) > 1 else {}
+    return [found.get(name) or find_case(project, name) for name in names]
+
+
+def _revision(case: Case, timeline: str) -> Revision | None:
+    return case.current_revision if timeline == "current" else timelines.latest(case, Timeline.Kind.PRELABEL)
 
 
 def _segments(content: timelines.Content) -> list[Segment]:

@@ -1,11 +1,12 @@
 """What every API view shares."""
 
 import logging
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error as DatabaseError
+from django.http import HttpResponse
 from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from rest_framework import exceptions, pagination, serializers, status
 from rest_framework.generics import GenericAPIView, get_object_or_404
@@ -20,6 +21,8 @@ from annotations.problems import explain
 logger = logging.getLogger(__name__)
 
 MAX_SEGMENTS = 100_000
+
+ResponseT = TypeVar("ResponseT", bound=HttpResponse)
 
 
 class Pages(pagination.LimitOffsetPagination):
@@ -52,7 +55,7 @@ class ScopedView(GenericAPIView[Any]):
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
-    def noted(self, response: Response, note: str) -> Response:
+    def noted(self, response: ResponseT, note: str) -> ResponseT:
         """Adds to the log's entry what the address alone does not say."""
         response.audit_note = note  # type: ignore[attr-defined]
         return response

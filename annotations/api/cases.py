@@ -34,16 +34,6 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         fields = ["id", "project", "name", "status", "assignee", "current_revision", "parts", "source_exports"]
 
 
-class CaseList(ScopedView, generics.ListAPIView[Case]):
-    """A project's cases."""
-
-    queryset = Case.objects.none()
-    serializer_class = CaseSerializer
-
-    def get_queryset(self) -> Any:
-        return self.project().cases.select_related("assignee").prefetch_related("parts", SOURCE_EXPORT_IDS)
-
-
 class CaseDetail(ScopedView, generics.RetrieveAPIView[Case]):
     """A case with its parts in playing order."""
 
@@ -53,6 +43,10 @@ class CaseDetail(ScopedView, generics.RetrieveAPIView[Case]):
 
 class ExportOptions(serializers.Serializer[Any]):
     timeline = serializers.ChoiceField(exports.TIMELINES, default="current")
+    details = serializers.BooleanField(
+        default=False, help_text="For `csv` and `events`: adds each case's status, surgeon, date, tags and fields."
+    )
+    approved_only = serializers.BooleanField(default=False)
 
 
 export_schema = extend_schema(
@@ -62,13 +56,17 @@ export_schema = extend_schema(
 
 
 class ExportView(ScopedView):
-    def download(self, name: str, project: Project, case_names: list[str], kind: str) -> HttpResponse:
+    def asked(self) -> dict[str, Any]:
+        return self.valid(ExportOptions, self.request.query_params)
+
+    def download(self, name: str, project: Project, case_names: list[str], kind: str, **options: Any) -> HttpResponse:
         if kind not in exports.FORMATS:
             raise NotFound(f"The formats are {', '.join(exports.FORMATS)}.")
-        if exports.unscreened(project, case_names, kind):
+        if exports.unscreened(project, case_names, kind, approved_only=options["approved_only"]):
             name += " (not fully screened)"
-        text = exports.export(project, case_names, kind, **self.valid(ExportOptions, self.request.query_params))
-        return attachment(text.encode(), name + exports.FORMATS[kind].suffix, exports.FORMATS[kind].content_type)
+        text = exports.export(project, case_names, kind, **options)
+        response = attachment(text.encode(), name + exports.FORMATS[kind].suffix, exports.FORMATS[kind].content_type)
+        return self.noted(response, "with case details" if options["details"] else "")
 
 
 class CaseExport(ExportView):
@@ -76,7 +74,7 @@ class CaseExport(ExportView):
     def get(self, request: Request, pk: int, kind: str) -> HttpResponse:
         """A case's timeline as a file."""
         case = self.case()
-        return self.download(str(case), case.project, [case.name], kind)
+        return self.download(str(case), case.project, [case.name], kind, **self.asked())
 
 
 class ProjectExport(ExportView):
@@ -84,7 +82,7 @@ class ProjectExport(ExportView):
     def get(self, request: Request, pk: int, kind: str) -> HttpResponse:
         """The timelines of all a project's cases as one file."""
         project = self.project()
-        return self.download(project.name, project, [], kind)
+        return self.download(project.name, project, [], kind, **self.asked())
 
 
 class SourceExportDownload(ScopedView):

@@ -12,7 +12,6 @@ urlpatterns = [
     path("projects/<int:pk>/labels/", labels.LabelList.as_view()),
     path("projects/<int:pk>/labels/rename/", labels.LabelRename.as_view()),
     path("projects/<int:pk>/event-types/", events.EventTypeList.as_view()),
-    path("projects/<int:pk>/cases/", cases.CaseList.as_view()),
     path("projects/<int:pk>/export/<str:kind>/", cases.ProjectExport.as_view(), name="project-export"),
     path("labels/<int:pk>/", labels.LabelDetail.as_view()),
     path("event-types/<int:pk>/", events.EventTypeDetail.as_view()),

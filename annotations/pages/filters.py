@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Any
+
 from django import template
 
 from annotations import segments
@@ -13,6 +16,11 @@ def clock(time_us: int) -> str:
 @register.filter
 def clock_seconds(seconds: float) -> str:
     return segments.clock(round(seconds * segments.SECOND))
+
+
+@register.filter
+def at(mapping: Mapping[str, Any], key: str) -> Any:
+    return mapping.get(key, "")
 
 
 @register.filter

@@ -1,3 +1,5 @@
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -9,7 +11,7 @@ from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
 from annotations.errors import Conflict
-from annotations.models import Role
+from annotations.models import Case, Role
 from indexer.cases import dates, deletion, details, details_sheet
 
 
@@ -23,7 +25,7 @@ class BinaryField(serializers.FileField):
     pass
 
 
-class TagsField(serializers.CharField):
+class CommaSeparated(serializers.CharField):
     def to_representation(self, value: Any) -> str:
         return ", ".join(value)
 
@@ -34,7 +36,14 @@ class SurgeonAndDateSerializer(serializers.Serializer[details.Details]):
 
 
 class DetailsSerializer(SurgeonAndDateSerializer):
-    tags = TagsField(allow_blank=True, help_text="With commas between them.")
+    """A case field goes by its key, such as `field_3`, and its value is text. One that is not sent is left as it is."""
+
+    tags = CommaSeparated(allow_blank=True, help_text="With commas between them.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        built_in, text = super().to_internal_value(data), serializers.CharField(allow_blank=True, allow_null=True)
+        assert isinstance(data, Mapping)
+        return built_in | {key: text.run_validation(data[key]) or "" for key in data if re.fullmatch(r"field_\d+", key)}
 
 
 class DetailsEditSerializer(DetailsSerializer):
@@ -51,11 +60,19 @@ edit_schema = extend_schema(
 )
 
 
+def _shown(case: Case, built_in: type[SurgeonAndDateSerializer] = DetailsSerializer) -> dict[str, Any]:
+    found = details.details_of(case)
+    return {
+        **built_in(found).data,
+        **{each.key: found.fields.get(each.key, "") for each in case.project.case_fields.all()},
+    }
+
+
 class CaseDetails(ScopedView):
     @extend_schema(responses=DetailsSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """A case's surgeon, date and tags."""
-        return Response(DetailsSerializer(details.details_of(self.case())).data)
+        """A case's surgeon, date, tags and fields."""
+        return Response(_shown(self.case()))
 
     @edit_schema
     def put(self, request: Request, pk: int) -> Response:
@@ -75,9 +92,9 @@ class CaseDetails(ScopedView):
         try:
             details.edit(case, typed, was)
         except Conflict as conflict:
-            reply = DetailsConflictSerializer({"detail": str(conflict), "current": details.details_of(case)})
-            return Response(reply.data, status.HTTP_409_CONFLICT)
-        return Response(DetailsSerializer(details.details_of(case)).data)
+            reply = {"detail": str(conflict), "current": _shown(case, SurgeonAndDateSerializer)}
+            return Response(reply, status.HTTP_409_CONFLICT)
+        return Response(_shown(case))
 
 
 class NameSerializer(serializers.Serializer[Any]):
@@ -113,7 +130,7 @@ class ImportDetails(ScopedView):
 
     @extend_schema(request=SheetSerializer, responses=SheetOutcomeSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Takes cases' surgeons, dates and tags from a spreadsheet. For admins."""
+        """Takes cases' surgeons, dates, tags and fields from a spreadsheet. For admins."""
         project, data = self.project(Role.ADMIN), self.valid(SheetSerializer)
         outcome = details_sheet.import_sheet(project, data["file"].name, data["file"].read(), data["date_order"])
         note = ", ".join(outcome.changed_cases) or "no case changed"

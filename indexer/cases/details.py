@@ -1,16 +1,17 @@
-"""Who operated, when, and a case's tags."""
+"""Who operated, when, and a case's tags and fields."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self, TypeVar
 
 from django.db import transaction
 
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Project, Tag
+from annotations.models import Case, CaseField, FieldValue, Project, Tag
+from indexer.cases import field_values
 from indexer.storage import locks
 
 MAX_LENGTH = 100
@@ -25,6 +26,7 @@ class Details:
     surgeon: str
     operated_on: date | None
     tags: tuple[str, ...]
+    fields: Mapping[str, str] = field(default_factory=dict)  # by key, and only those that are filled in
 
     @classmethod
     def typed(cls, surgeon: str, operated_on: date | None, tags: str) -> Self:
@@ -41,7 +43,8 @@ class Details:
 
 
 def details_of(case: Case) -> Details:
-    return Details(case.surgeon, case.operated_on, tuple(tag.name for tag in case.tags.all()))
+    filled_in = {CaseField(pk=value.field_id).key: value.text for value in case.field_values.all()}
+    return Details(case.surgeon, case.operated_on, tuple(tag.name for tag in case.tags.all()), filled_in)
 
 
 def tidy(text: str) -> str:
@@ -59,16 +62,31 @@ def edit(case: Case, typed: Mapping[str, Any], was: Mapping[str, Any]) -> None:
     lock(case.project)
     case.lock()
     stored = details_of(case)
-    fields = {"surgeon": stored.surgeon, "operated_on": stored.operated_on, "tags": ",".join(stored.tags)}
-    seen = Details.typed(**{**fields, **was})
-    wanted = Details.typed(**{**fields, **was, **typed})
+    built_in = {"surgeon": stored.surgeon, "operated_on": stored.operated_on, "tags": ",".join(stored.tags)}
+    seen = Details.typed(**{name: was.get(name, value) for name, value in built_in.items()})
+    wanted = Details.typed(**{name: {**was, **typed}.get(name, value) for name, value in built_in.items()})
     merged = Details.typed(
         _merged_value("surgeon", seen.surgeon, wanted.surgeon, stored.surgeon),
         _merged_value("date", seen.operated_on, wanted.operated_on, stored.operated_on),
         ",".join(_merged_tags(seen.tags, wanted.tags, stored.tags)),
     )
+    typed_fields = {key: text for key, text in typed.items() if key not in built_in}
     _respell(case.project, stored, merged)
-    save(case.project, {case: merged})
+    save(case.project, {case: replace(merged, fields=_merged_fields(case.project, typed_fields, was, stored.fields))})
+
+
+def _merged_fields(
+    project: Project, typed: Mapping[str, str], was: Mapping[str, str], stored: Mapping[str, str]
+) -> dict[str, str]:
+    known, merged = {each.key: each for each in project.case_fields.all()}, dict(stored)
+    for key, text in typed.items():
+        if key not in known:
+            raise Refusal("Nothing was saved, because one of these case fields no longer exists. Reload the page.")
+        held = stored.get(key, "")
+        merged[key] = _merged_value(
+            known[key].name, was.get(key, held), field_values.spelled(known[key], tidy(text)), held
+        )
+    return {key: text for key, text in merged.items() if text}
 
 
 def _merged_value(name: str, seen: T, wanted: T, stored: T) -> T:
@@ -108,6 +126,13 @@ def save(project: Project, changes: Mapping[Case, Details]) -> None:
     Tag.objects.filter(case__in=changes).delete()
     Tag.objects.bulk_create(
         Tag(case=case, name=name) for case, details in changes.items() for name in set(map(known_tags.of, details.tags))
+    )
+    fields = {each.key: each for each in project.case_fields.all()}
+    FieldValue.objects.filter(case__in=changes).delete()
+    FieldValue.objects.bulk_create(
+        field_values.row(case, fields[key], text)
+        for case, details in changes.items()
+        for key, text in details.fields.items()
     )
 
 

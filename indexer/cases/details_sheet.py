@@ -2,9 +2,8 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import islice
 from pathlib import PurePath
@@ -14,22 +13,18 @@ from django.db import transaction
 from annotations.errors import Refusal
 from annotations.formats import workbooks
 from annotations.formats.spreadsheets import decoded, find_header
-from annotations.models import Case, Project
+from annotations.formats.tables.cells import text as unguarded
+from annotations.models import Case, CaseField, Project
 from indexer.cases import details
 from indexer.cases.dates import read_dates
 from indexer.cases.details import Details, tidy
+from indexer.cases.field_values import decimal_mark, spelled
+from indexer.cases.sheet_columns import Columns, key
 
 MAX_BYTES = 5 * 2**20
 MAX_ROWS = 20_000
 HEADER_WITHIN = 30
 SHOWN_NAMES = 20
-# The best name for each column comes first.
-COLUMNS = {
-    "case": ["case", "casename", "caseid", "casenumber", "caseno"],
-    "surgeon": ["surgeon", "surgeonname", "leadsurgeon", "operator"],
-    "date": ["operatedon", "operationdate", "dateofoperation", "dateofsurgery", "surgerydate", "date"],
-    "tags": ["tags", "tag", "keywords"],
-}
 
 Table = list[list[str]]
 
@@ -75,9 +70,9 @@ def _listed(names: list[str]) -> str:
 @transaction.atomic
 def import_sheet(project: Project, name: str, content: bytes, date_order: str = "") -> SheetReport:
     """All of it, or nothing. An empty cell leaves that detail as it is."""
-    sheet = read_sheet(name, content, date_order)
     details.lock(project)
-    cases = list(project.cases.prefetch_related("tags"))
+    sheet = read_sheet(name, content, date_order, project.case_fields.all())
+    cases = list(project.cases.prefetch_related("tags", "field_values"))
     exact, loose = {case.name: case for case in cases}, dict[str, list[Case]]()
     for case in cases:
         loose.setdefault(tidy(case.name).casefold(), []).append(case)
@@ -95,34 +90,43 @@ def import_sheet(project: Project, name: str, content: bytes, date_order: str = 
     changes = {}
     for case, row in matched.items():
         old, new = details.details_of(case), row.details
-        new = Details(new.surgeon or old.surgeon, new.operated_on or old.operated_on, new.tags or old.tags)
+        new = Details(
+            new.surgeon or old.surgeon,
+            new.operated_on or old.operated_on,
+            new.tags or old.tags,
+            {**old.fields, **new.fields},
+        )
         if _gist(new) != _gist(old):
             changes[case] = new
     details.save(project, changes)
     return SheetReport([case.name for case in changes], len(matched) - len(changes), unmatched, sheet.ignored_columns)
 
 
-def read_sheet(name: str, content: bytes, date_order: str = "") -> DetailsSheet:
+def read_sheet(name: str, content: bytes, date_order: str = "", fields: Iterable[CaseField] = ()) -> DetailsSheet:
     if len(content) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
-    is_workbook = PurePath(name).suffix.lower() in workbooks.SUFFIXES
+    is_workbook, columns = PurePath(name).suffix.lower() in workbooks.SUFFIXES, Columns(fields)
     try:
-        tables = list(_sheets(content) if is_workbook else _separated(content))
+        tables = list(_sheets(content) if is_workbook else _separated(content, columns))
     except (workbooks.Damaged, csv.Error) as error:
         raise Refusal(
             f"{name} cannot be read as a spreadsheet. It may be damaged, or have an unclosed quote."
         ) from error
-    found = [(table, header) for table in tables if (header := _header(table)) is not None]
+    found = [(table, header, by) for table, by in tables if (header := _header(table, columns)) is not None]
     if not found:
-        raise Refusal(f"{name} has no header row with a Case column and one or more of Surgeon, Date and Tags.")
+        raise Refusal(
+            f"{name} has no header row with a Case column and one or more of Surgeon, Date, Tags and the case fields."
+        )
     if len(found) > 1:
         raise Refusal(f"{len(found)} sheets of {name} hold case details. Save and import each by itself.")
-    return DetailsSheet(_rows(*found[0], date_order), _ignored_columns(*found[0]))
+    [(table, header, separator)] = found
+    rows = _rows(_lines(table, header, columns), columns.fields, date_order, trusts_points=separator in ("", ","))
+    return DetailsSheet(rows, _ignored_columns(table, header, columns))
 
 
-def _sheets(content: bytes) -> Iterator[Table]:
+def _sheets(content: bytes) -> Iterator[tuple[Table, str]]:
     for _, rows in workbooks.sheets(content, MAX_ROWS + 1):
-        yield [list(map(_cell_text, cells)) for cells in rows]
+        yield [list(map(_cell_text, cells)) for cells in rows], ""
 
 
 def _cell_text(cell: object) -> str:
@@ -131,70 +135,67 @@ def _cell_text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _separated(content: bytes) -> Iterator[Table]:
+def _separated(content: bytes, columns: Columns) -> Iterator[tuple[Table, str]]:
     """The text, split by whichever separator gives it a header."""
     text = decoded(content)
-    if header := find_header(text, _is_header, HEADER_WITHIN):
+    if header := find_header(text, columns.is_header, HEADER_WITHIN):
         # Strict, or a quote that is never closed would swallow the rows after it.
         rows = csv.reader(
             io.StringIO(text, newline=None), delimiter=header.separator, skipinitialspace=True, strict=True
         )
-        yield list(islice(rows, MAX_ROWS + 1))
+        yield list(islice(rows, MAX_ROWS + 1)), header.separator
 
 
-def _header(table: Table) -> int | None:
-    return next((index for index, cells in enumerate(table[:HEADER_WITHIN]) if _is_header(cells)), None)
+def _header(table: Table, columns: Columns) -> int | None:
+    return next((index for index, cells in enumerate(table[:HEADER_WITHIN]) if columns.is_header(cells)), None)
 
 
-def _is_header(cells: list[str]) -> bool:
-    columns = _columns(cells)
-    return "case" in columns and len(columns) > 1
-
-
-def _columns(cells: list[str]) -> dict[str, int]:
-    keys = list(map(_key, cells))
-    found = {column: [name for name in names if name in keys] for column, names in COLUMNS.items()}
-    return {column: keys.index(names[0]) for column, names in found.items() if names}
-
-
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
-def _rows(table: Table, header: int, date_order: str) -> list[Row]:
+def _lines(table: Table, header: int, known: Columns) -> dict[int, dict[str, str]]:
+    """By its number, each line that has something to store."""
     if len(table) > MAX_ROWS:
         raise Refusal(f"A spreadsheet can have at most {MAX_ROWS:,} rows.")
-    lines, columns, keys = {}, _columns(table[header]), list(map(_key, table[header]))
+    lines, columns, keys = {}, known.find(table[header]), list(map(key, table[header]))
     if twice := [table[header][at] for at in columns.values() if keys.count(keys[at]) > 1]:
         raise Refusal(f"The spreadsheet has two columns named “{twice[0]}”. Remove or rename one.")
     for line, cells in enumerate(table[header + 1 :], header + 2):
-        values = dict.fromkeys(COLUMNS, "") | {
-            name: cells[at].strip() for name, at in columns.items() if at < len(cells)
+        values = dict.fromkeys(known.names, "") | {
+            name: unguarded(cells[at].strip()) for name, at in columns.items() if at < len(cells)
         }
-        if _columns(cells) == columns or not any(values[name] for name in COLUMNS if name != "case"):
-            continue  # a repeated header, or nothing to store
+        is_header = key(values["case"]) == keys[columns["case"]] and known.find(cells) == columns
+        if is_header or not any(text for name, text in values.items() if name != "case"):
+            continue
         if any(cell.strip() for cell in cells[len(table[header]) :]):
             raise Refusal(f"Line {line} has more cells than the header. Put quotes around a cell with a separator.")
         if not values["case"]:
             raise Refusal(f"Line {line} has details, but no case name.")
         lines[line] = values
+    return lines
+
+
+def _rows(lines: dict[int, dict[str, str]], fields: list[CaseField], date_order: str, trusts_points: bool) -> list[Row]:
     dates = read_dates({line: tidy(values["date"]) for line, values in lines.items() if values["date"]}, date_order)
-    return [_row(line, values, dates.get(line)) for line, values in lines.items()]
+    marks = {
+        field: decimal_mark({values[field.key] for values in lines.values()}, trusts_points=trusts_points)
+        for field in fields
+    }
+    return [_row(line, values, dates.get(line), marks) for line, values in lines.items()]
 
 
-def _ignored_columns(table: Table, header: int) -> list[str]:
+def _ignored_columns(table: Table, header: int, columns: Columns) -> list[str]:
     """Those with something in them. One without a heading goes by its number."""
     filled = {at for cells in table[header + 1 :] for at, cell in enumerate(cells) if cell.strip()}
-    ignored = filled - set(_columns(table[header]).values())
+    ignored = filled - set(columns.find(table[header]).values())
     return [tidy(heading)[:60] or f"column {at + 1}" for at, heading in enumerate(table[header]) if at in ignored]
 
 
-def _row(line: int, values: dict[str, str], day: date | None) -> Row:
+def _row(line: int, values: dict[str, str], day: date | None, decimal_marks: dict[CaseField, str]) -> Row:
     try:
-        return Row(line, tidy(values["case"]), Details.typed(values["surgeon"], day, values["tags"]))
+        texts = {field.key: spelled(field, tidy(values[field.key]), mark) for field, mark in decimal_marks.items()}
+        found = Details.typed(values["surgeon"], day, values["tags"])
     except Refusal as refusal:
         raise Refusal(f"Line {line}: {refusal}") from refusal
+    return Row(line, tidy(values["case"]), replace(found, fields={name: text for name, text in texts.items() if text}))
 
 
 def _gist(found: Details) -> object:
-    return found.surgeon.lower(), found.operated_on, {tag.lower() for tag in found.tags}
+    return found.surgeon.lower(), found.operated_on, {tag.lower() for tag in found.tags}, found.fields

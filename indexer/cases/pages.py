@@ -1,15 +1,16 @@
-from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Sum, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.http import HttpResponse
 
-from annotations import viewer
-from annotations.models import Case, EditingTime, Part, Project, Role, Status
+from annotations import exports
+from annotations.errors import Refusal
+from annotations.models import Case, EditingTime, Part, Role, Status
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_case, visible_project
 from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.cases import dates, deletion, details
+from indexer.cases import bulk, dates, deletion, details, listing
 from indexer.jobs.pages import with_permissions
-from indexer.library.filter_forms import case_choices
+from indexer.library.filter_forms import case_choices, refused
+from indexer.library.filters import read
 from indexer.library.index import table_of
 from indexer.library.label_table import LabelTable
 from indexer.library.ribbons import ribbon
@@ -21,39 +22,38 @@ SHOWN_JOBS = 5
 
 
 def cases(request: SignedInRequest, pk: int) -> HttpResponse:
-    project = visible_project(request, pk)
-    labels = LabelTable(Taxonomy(project))
-    found = _named(project, request.GET.get("q", "").strip().replace("\0", ""))
-    if (status := request.GET.get("status")) in Status.values:
-        found = found.filter(status=status)
-    found = found.annotate(
+    project, template = visible_project(request, pk), "cases/cases.html"
+    choices = {"people": listing.assignees(project), **case_choices(project)}
+    try:
+        found = listing.find(project, **read(listing.ListOptions, request.GET))
+    except Refusal as refusal:
+        return refused(request, project, template, refusal, **choices)
+    # Only the page's own rows are worth looking into.
+    page, labels = paginate(request, found.values_list("pk", flat=True)), LabelTable(Taxonomy(project))
+    shown = found.filter(pk__in=list(page)).annotate(
         has_video=Exists(Video.objects.filter(part__case=OuterRef("pk"))),
         unfamiliar=Exists(Prelabel.objects.filter(revision=OuterRef("current_revision"), unfamiliar=True)),
     )
-    page = paginate(request, found.select_related("assignee").prefetch_related("parts", "editing_times"))
-    table = table_of(page, labels)
+    shown = shown.select_related("assignee").prefetch_related("parts", "editing_times", "tags", "field_values__field")
+    table = table_of(shown, labels)
     context = {
         "page": page,
         "rows": [
             (case, ribbon(table, table.row(case.pk), 0), sum(time.seconds for time in case.editing_times.all()))
-            for case in page
+            for case in shown
         ],
+        "sort": request.GET.get("sort") or "name",
+        "more_filters": any(
+            value for name, value in request.GET.items() if name not in ("q", "assignee", "sort", "page")
+        ),
+        "may_assign": bulk.may_assign(project, request.user),
+        "export_formats": {name: each for name, each in exports.FORMATS.items() if not each.holds_one_case},
         "legend": labels.legend(0),
-        "statuses": Status.choices,
         "model": active_model(project),
         "effort": _effort(project.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])),
         "jobs": with_permissions(request, project.jobs.filter(state__in=Job.UNFINISHED).order_by("pk")[:SHOWN_JOBS]),
     }
-    return project_page(request, project, "cases/cases.html", **context)
-
-
-def _named(project: Project, text: str) -> QuerySet[Case]:
-    """An admin finds a case with a private name by that name too, and anyone by its number."""
-    by_name = Q(name__icontains=text)
-    if not viewer.sees_file_names(project.pk):
-        by_name &= Q(private_name=False)
-    numbered = project.cases.alias(number=Concat(Value("Case #"), Cast("pk", CharField())))
-    return numbered.filter(by_name | Q(private_name=True, number__icontains=text))
+    return project_page(request, project, template, **context, **choices)
 
 
 def _effort(finished: QuerySet[Case]) -> float | None:

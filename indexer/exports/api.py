@@ -24,6 +24,7 @@ class DatasetSerializer(serializers.Serializer[Any]):
     format = serializers.ChoiceField(list(FORMATS))
     frame_rate = serializers.FloatField(allow_null=True, default=None, help_text="In place of each video's own.")
     case = serializers.IntegerField(min_value=1, max_value=MAX_ID, required=False, help_text="For a video.")
+    approved_only = serializers.BooleanField(default=False)
 
     def to_internal_value(self, data: Any) -> Any:
         is_left_empty = isinstance(data, dict) and data.get("frame_rate") == ""
@@ -33,7 +34,7 @@ class DatasetSerializer(serializers.Serializer[Any]):
 class Datasets(ScopedView):
     @extend_schema(request=DatasetSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Makes a zip of per-frame labels or of microclips, or one case's de-identified video. For admins."""
+        """Makes a zip of per-frame labels, microclips or features, or one case's de-identified video. For admins."""
         project, options = self.project(Role.ADMIN), self.valid(DatasetSerializer)
         case, kind = project.cases.filter(pk=(case_id := options.pop("case", None))).first(), FORMATS[options["format"]]
         if kind.holds_one_case and not case:

@@ -17,7 +17,10 @@ from indexer.storage import files
 
 def data_set_of(job: Job) -> DataSet:
     options = DATASET.options_of(job)
-    return FORMATS[options.format](job.project, [job.case.name] if job.case else [], frame_rate=options.frame_rate)
+    names = [job.case.name] if job.case else []
+    return FORMATS[options.format](
+        job.project, names, frame_rate=options.frame_rate, approved_only=options.approved_only
+    )
 
 
 def release(job: Job, user: User) -> Path:

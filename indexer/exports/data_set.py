@@ -1,20 +1,28 @@
 """What the data-set formats have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, ClassVar, Protocol
 
+from annotations import exports
 from annotations.models import Case, Project
 from annotations.segments import Span
 from indexer.media.shots import Cue
 from indexer.privacy.visibility import Visibility
+from inference.features.spec import FeatureSpec
 from inference.progress import Progress
+from inference.recording import Floats
+
+ALL_HIDDEN = (
+    "All of this video is out of body, or has been checked by neither the detector nor a person, so none may leave. "
+    "Where the detector is off, play a case in the editor and approve it."
+)
 
 
 class Cut(Protocol):
-    """`indexer.privacy.outgoing.cut`. Formats are handed it, because the web process lists them and has no torch."""
+    """`indexer.privacy.outgoing.cut`."""
 
     def __call__(
         self,
@@ -27,6 +35,18 @@ class Cut(Protocol):
     ) -> None: ...
 
 
+@dataclass(frozen=True)
+class Tools:
+    """Formats are handed these, because the web process lists the formats and has no torch."""
+
+    cut: Cut
+    features: Callable[[Case, FeatureSpec, Progress], Floats]
+
+
+def anonymous_name(case: Case) -> str:
+    return f"case-{case.pk:04}"
+
+
 @dataclass
 class DataSet(ABC):
     """A file made from the named cases or, with no names, from all those that can be used."""
@@ -35,9 +55,11 @@ class DataSet(ABC):
     case_names: list[str]
     timeline: str = "current"
     frame_rate: float | None = None
+    approved_only: bool = False
 
     suffix: ClassVar[str] = "zip"
     holds_one_case: ClassVar[bool] = False
+    queue: ClassVar[str] = "cpu"
 
     # For its form on the Exports page.
     title: ClassVar[str]
@@ -47,7 +69,10 @@ class DataSet(ABC):
     do_not_call_in_templates = True  # which are given the class, and would make an instance of it
 
     @abstractmethod
-    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None: ...
+    def write(self, target: IO[bytes], tools: Tools, progress: Progress) -> None: ...
+
+    def chosen_cases(self) -> list[Case]:
+        return exports.chosen_cases(self.project, self.case_names, approved_only=self.approved_only)
 
     @property
     @abstractmethod

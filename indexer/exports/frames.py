@@ -16,7 +16,7 @@ from annotations.formats.spreadsheets import inert, seconds
 from annotations.models import Part
 from annotations.segments import SECOND, Segment
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.exports.data_set import Cut, DataSet
+from indexer.exports.data_set import DataSet, Tools
 from indexer.media.sources import verified_path
 from inference.progress import Progress
 from inference.video.probing import index_packets
@@ -34,10 +34,10 @@ class FrameLabels(DataSet):
     def summary(self) -> str:
         return "A label for each frame of each labelled case."
 
-    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None:
+    def write(self, target: IO[bytes], tools: Tools, progress: Progress) -> None:
         check_rate(self.frame_rate)
         taxonomy = Taxonomy(self.project)
-        cases = exports.select(taxonomy, self.case_names, self.timeline)
+        cases = exports.select(taxonomy, self.chosen_cases(), self.timeline, must_have=bool(self.case_names))
         parts = [(each, part) for each in cases for part in each.case.parts.all()]
         if not parts:
             raise Refusal(f"{self.project} has no labels to export.")

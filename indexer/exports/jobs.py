@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from indexer.exports.formats import FORMATS
 from indexer.jobs.kinds import JobKind, Options
 from indexer.jobs.repeats import if_just_asked
 
@@ -9,6 +10,7 @@ from indexer.jobs.repeats import if_just_asked
 class DatasetOptions(Options, frozen=True):
     format: str
     frame_rate: float | None  # in place of each video's own
+    approved_only: bool = False
 
 
 class DatasetResult(Struct, omit_defaults=True):
@@ -19,7 +21,7 @@ class DatasetResult(Struct, omit_defaults=True):
 DATASET = JobKind(
     name="dataset",
     title="Export a data set",
-    queue="cpu",
+    queue=lambda options: FORMATS[options.format].queue,
     options=DatasetOptions,
     result=DatasetResult,
     handler="indexer.exports.making.run",

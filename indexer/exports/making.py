@@ -2,13 +2,17 @@
 
 from typing import IO
 
+from annotations.models import Case
 from indexer.exports import archives
-from indexer.exports.data_set import DataSet
+from indexer.exports.data_set import DataSet, Tools
 from indexer.exports.jobs import DATASET, DatasetOptions, DatasetResult
+from indexer.features.case_features import CaseFeatures
 from indexer.models import Job
 from indexer.privacy import outgoing, screening
 from indexer.storage import files
+from inference.features.spec import FeatureSpec
 from inference.progress import Progress, within
+from inference.recording import Floats
 
 
 @DATASET.handles
@@ -22,4 +26,8 @@ def run(job: Job, options: DatasetOptions, progress: Progress) -> DatasetResult:
 
 def write(data_set: DataSet, target: IO[bytes], progress: Progress) -> None:
     screening.screen(data_set.shown_cases, within(progress, 0, 0))
-    data_set.write(target, outgoing.cut, progress)
+    data_set.write(target, Tools(outgoing.cut, _features), progress)
+
+
+def _features(case: Case, spec: FeatureSpec, progress: Progress) -> Floats:
+    return CaseFeatures(case, spec).features(progress)

@@ -18,10 +18,9 @@ from annotations import timelines
 from annotations.errors import Refusal
 from annotations.formats.spreadsheets import inert, seconds
 from annotations.models import Case, Label
-from annotations.projects import find_case
 from annotations.segments import SECOND, Segment, Span, clock
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.exports.data_set import Cut, DataSet
+from indexer.exports.data_set import ALL_HIDDEN, DataSet, Tools, anonymous_name
 from indexer.privacy.visibility import Visibility
 from indexer.storage import drafts
 from inference.progress import Progress, within
@@ -38,7 +37,7 @@ class Microclip:
 
     @property
     def case(self) -> str:
-        return f"case-{self.visibility.case.pk:04}"
+        return anonymous_name(self.visibility.case)
 
     @property
     def start_us(self) -> int:
@@ -62,10 +61,10 @@ class MicroclipSet(DataSet):
         if self.timeline != "current":
             raise Refusal("Microclips are cut from imported and approved timelines only.")
         self._taxonomy = Taxonomy(self.project)
-        named = [find_case(self.project, name) for name in dict.fromkeys(self.case_names)]
-        if untrusted := next((case for case in named if not case.trusted_revision_id), None):
+        chosen = dict.fromkeys(self.chosen_cases())
+        if self.case_names and (untrusted := next((case for case in chosen if not case.trusted_revision_id), None)):
             raise Refusal(f"{untrusted} has no imported or approved timeline.")
-        self._cases = named or list(self.project.cases.exclude(trusted_revision=None))
+        self._cases = [case for case in chosen if case.trusted_revision_id]
 
     @property
     def shown_cases(self) -> list[Case]:
@@ -95,19 +94,16 @@ class MicroclipSet(DataSet):
             f"that, or under half a second: {clock(labelled_us - kept_us)}."
         )
 
-    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None:
+    def write(self, target: IO[bytes], tools: Tools, progress: Progress) -> None:
         if not self._labelled:
             raise Refusal("No imported or approved timeline has its video.")
         if not self.clips:
-            raise Refusal(
-                "All of this video is out of body, or has been checked by neither the detector nor a person, so none "
-                "may leave. Where the detector is off, play a case in the editor and approve it."
-            )
+            raise Refusal(ALL_HIDDEN)
         with ZipFile(target, "w") as archive, drafts.folder() as folder:
             archive.writestr(ZipInfo("labels.csv"), self._table())
             for index, clip in enumerate(self.clips):
                 share = within(progress, index / len(self.clips), (index + 1) / len(self.clips))
-                cut([(clip.visibility, clip.span)], file := folder / "clip.mp4", share)
+                tools.cut([(clip.visibility, clip.span)], file := folder / "clip.mp4", share)
                 archive.writestr(ZipInfo(clip.name), file.read_bytes())
 
     @cached_property

@@ -9,9 +9,8 @@ from typing import IO
 
 from annotations.errors import Refusal
 from annotations.models import Case
-from annotations.projects import find_case
 from annotations.segments import clock
-from indexer.exports.data_set import Cut, DataSet
+from indexer.exports.data_set import DataSet, Tools
 from indexer.media.shots import Cue
 from indexer.privacy.visibility import Visibility
 from indexer.storage import drafts
@@ -34,7 +33,7 @@ class WholeVideo(DataSet):
             raise Refusal("A video is of one case. Name exactly one.")
         if self.timeline != "current":
             raise Refusal("A video takes its chapters from the current timeline only.")
-        self._case = find_case(self.project, self.case_names[0])
+        self._case = self.chosen_cases()[0]
         if not self._case.parts.filter(video__isnull=False).exists():
             raise Refusal(f"{self._case} has no video.")
 
@@ -60,10 +59,10 @@ class WholeVideo(DataSet):
             text += f" Black because a part has no video: {clock(missing_us)}."
         return text
 
-    def write(self, target: IO[bytes], cut: Cut, progress: Progress) -> None:
+    def write(self, target: IO[bytes], tools: Tools, progress: Progress) -> None:
         pieces = [(self._visibility, span) for span in self._visibility.whole]
         with drafts.folder() as folder:  # an MP4 cannot be written to a pipe
-            cut(pieces, folder / "video.mp4", progress, chapters=self._chapters(), true_size=True)
+            tools.cut(pieces, folder / "video.mp4", progress, chapters=self._chapters(), true_size=True)
             with (folder / "video.mp4").open("rb") as video:
                 copyfileobj(video, target)
 

@@ -11,7 +11,8 @@ from annotations.pages.base import SignedInRequest, project_page
 
 def case_choices(project: Project) -> dict[str, Any]:
     """For library/case_filters.html."""
-    return {"surgeons": surgeons(project), "tags": tags(project), "statuses": Status.choices}
+    fields = list(project.case_fields.all())
+    return {"surgeons": surgeons(project), "tags": tags(project), "statuses": Status.choices, "case_fields": fields}
 
 
 def refused(

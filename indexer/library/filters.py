@@ -1,6 +1,7 @@
 """What an address asks of the library. Pages and the API read it with the same serializers."""
 
 import math
+import re
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any, Self
@@ -12,12 +13,35 @@ from django.utils.formats import date_format
 from rest_framework import serializers
 
 from annotations.errors import Refusal
-from annotations.models import Case, Project, Status, Tag
+from annotations.formats.tables import cells
+from annotations.models import Case, CaseField, FieldValue, Project, Status, Tag
 from annotations.segments import SECOND
 
 MAX_SECONDS = 10**7
 SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
 MAX_ID = 2**63 - 1
+FIELD_FILTER = re.compile(r"(field_[0-9]{1,18})(|_min|_max)")
+
+
+@dataclass(frozen=True)
+class FieldCondition:
+    values: QuerySet[FieldValue]  # those that meet it
+    phrase: str
+
+    @classmethod
+    def of(cls, known: dict[str, CaseField], name: str, value: str) -> Self:
+        """An old link that names what is gone is refused, since it would seem to show that no case has it."""
+        key, bound = FIELD_FILTER.findall(name)[0]
+        if not (field := known.get(key)):
+            raise Refusal("This address filters by a case field that no longer exists. Choose the filters again.")
+        if field.kind == CaseField.Kind.CHOICE:
+            if bound or not (same := [each for each in field.choices if each.casefold() == value.casefold()]):
+                raise Refusal(f"“{value[:40]}” is not one of the choices for {field}. It may have been renamed.")
+            return cls(field.values.filter(text=same[0]), f"with {field} “{same[0]}”")
+        if not isinstance(number := cells.time(value), float) or "," in value:
+            raise Refusal(f"{field} is a number such as 12.5, which “{value[:40]}” is not.")
+        lookup, words = {"": ("exact", ""), "_min": ("gte", "at least "), "_max": ("lte", "at most ")}[bound]
+        return cls(field.values.filter(Q((f"number__{lookup}", number))), f"with {field} {words}{number:.15g}")
 
 
 @dataclass(frozen=True)
@@ -28,6 +52,13 @@ class CaseFilter:
     until: date | None = None
     status: str | None = None
     case: int | None = None
+    fields: tuple[tuple[str, str], ...] = ()  # as in the address, such as ("field_3_min", "2")
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The same again, for an address."""
+        built_in = asdict(self)
+        return dict(built_in.pop("fields")) | built_in
 
     def describe(self, project: Project) -> str:
         """To follow "Only cases"; empty if nothing is filtered."""
@@ -38,6 +69,7 @@ class CaseFilter:
             self.since and f"operated on or after {date_format(self.since, 'j F Y')}",
             self.until and f"operated on or before {date_format(self.until, 'j F Y')}",
             self.status and f"with the status “{Status(self.status).label}”",
+            *(condition.phrase for condition in self._conditions(project)),
         ]
         return ", ".join(phrase for phrase in phrases if phrase)
 
@@ -50,7 +82,12 @@ class CaseFilter:
             "status": self.status,
             "pk": self.case,
         }
-        return project.cases.filter(*(Q((name, value)) for name, value in lookups.items() if value is not None))
+        found = project.cases.filter(*(Q((name, value)) for name, value in lookups.items() if value is not None))
+        return found.filter(*(Q(pk__in=each.values.values("case")) for each in self._conditions(project)))
+
+    def _conditions(self, project: Project) -> list[FieldCondition]:
+        known = {field.key: field for field in project.case_fields.all()} if self.fields else {}
+        return [FieldCondition.of(known, name, value) for name, value in self.fields]
 
 
 class Seconds(serializers.FloatField):
@@ -71,9 +108,15 @@ class CaseFilterOptions(serializers.Serializer[Any]):
     status = serializers.ChoiceField(Status.choices, required=False)
     case = serializers.IntegerField(required=False, min_value=1, max_value=MAX_ID)
 
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        """Each project has its own case fields, so these are taken from the address and checked when applied."""
+        given = filter(FIELD_FILTER.fullmatch, getattr(self, "initial_data", ()))
+        return super().get_fields() | {name: serializers.CharField(required=False, max_length=100) for name in given}
+
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         own = {name: attrs.pop(name) for name in CaseFilterOptions._declared_fields if name in attrs}
-        return {"cases": CaseFilter(**own), **attrs}
+        fields = tuple((name, attrs.pop(name)) for name in sorted(attrs) if FIELD_FILTER.fullmatch(name))
+        return {"cases": CaseFilter(**own, fields=fields), **attrs}
 
 
 class StretchOptions(serializers.Serializer[Any]):
@@ -109,7 +152,7 @@ class SearchLinks:
 
     @classmethod
     def among(cls, project: Project, cases: CaseFilter, **more: Any) -> Self:
-        return cls(reverse("search", args=[project.pk]), asdict(cases) | more)
+        return cls(reverse("search", args=[project.pk]), cases.parameters | more)
 
     def __call__(self, **more: Any) -> str:
         given = {name: value for name, value in (self.base | more).items() if value is not None}

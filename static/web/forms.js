@@ -71,7 +71,7 @@ function catchUp(controls, held, saved) {
 }
 
 /** @param {Control[]} controls */
-function bodyOf(controls) {
+export function bodyOf(controls) {
   const form = controls.find((control) => control.type === "file")?.form;
   if (form) return new FormData(form);
   /** @type {Record<string, any>} */

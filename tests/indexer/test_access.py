@@ -49,7 +49,8 @@ def rows(project):
     with files.writing(frame_file(Job.objects.get(), 1)) as frame:
         frame.write_bytes(b"JPEG")
     Connection.objects.create(project=project, url="http://127.0.0.1", remote_id=1)
-    return rows | {"owner": owner, "user_id": make_member(project).pk}
+    field = project.case_fields.create(name="Blood loss", kind="number")
+    return rows | {"owner": owner, "user_id": make_member(project).pk, "field_id": field.pk}
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def clients(project, rows):
 def ask(client, method, route, rows):
     """Whatever the request changes is undone, so each meets the same site."""
     url = re.sub(r"([\w-]+)/<int:pk>", lambda match: f"{match[1]}/{rows[match[1]]}", route)
-    url = re.sub(r"<[^>]+>", "1", url.replace("<str:kind>", "csv").replace("<int:user_id>", str(rows["user_id"])))
+    url = re.sub(r"<(?:\w+:)?([^>]+)>", lambda match: str(({"kind": "csv"} | rows).get(match[1], 1)), url)
     # Review checks what it is sent before it checks the role.
     body = (
         {"revision": rows["revisions"], "user": rows["user_id"]}

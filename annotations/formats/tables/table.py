@@ -8,6 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from annotations.errors import Refusal
+from annotations.formats.csv import is_detail
 from annotations.formats.label_studio.config import control_key, level_named
 from annotations.formats.label_studio.limits import MAX_CONTROLS
 from annotations.formats.listings import Answers, NotLabels, Unclear, Unit
@@ -74,6 +75,9 @@ class Table:
             Column(index, heading or f"column {index + 1}", role_of(heading), unit_of(heading))
             for index, heading in enumerate(header.headings[:MAX_CONTROLS])
         ]
+        if self.first("part_start"):  # Scopeline's own, in which a field of noughts and ones is no event
+            for column in (each for each in self.columns if is_detail(each.heading)):
+                column.role = "ignore"
         self.rows: list[Row] = []
         self._follow(answers)
         self._fill(header.grid.head)

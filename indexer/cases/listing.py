@@ -1,0 +1,54 @@
+"""Which cases the case list shows, and in what order."""
+
+from typing import Any
+
+from django.db.models import Case as Switch
+from django.db.models import CharField, F, OuterRef, Q, QuerySet, Subquery, Sum, Value, When
+from django.db.models.functions import Cast, Concat, Lower, NullIf
+from rest_framework import serializers
+
+from annotations import viewer
+from annotations.models import Case, Part, Project, Status, User
+from indexer.library.filters import CaseFilter, CaseFilterOptions
+
+NOBODY = "nobody"
+_PARTS = Part.objects.filter(case=OuterRef("pk")).order_by().values("case")
+SORT_KEYS: dict[str, Any] = {
+    "name": F("shown_name"),
+    "arrived": F("created_at"),
+    "operated": F("operated_on"),
+    "surgeon": NullIf(Lower("surgeon"), Value("")),
+    "status": Switch(*(When(status=status, then=place) for place, status in enumerate(Status.values))),
+    "length": Subquery(_PARTS.annotate(total=Sum("duration_us")).values("total")),
+    "assignee": NullIf(Lower(Concat("assignee__first_name", "assignee__last_name", "assignee__username")), Value("")),
+}
+
+
+class ListOptions(CaseFilterOptions):
+    q = serializers.CharField(required=False, max_length=200, help_text="Part of its name.")
+    assignee = serializers.RegexField(rf"^([0-9]{{1,9}}|{NOBODY})$", required=False, help_text="An id, or `nobody`.")
+    sort = serializers.ChoiceField(
+        [sign + key for key in SORT_KEYS for sign in ("", "-")], required=False, help_text="A minus reverses it."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return super().validate({name: value for name, value in attrs.items() if value != ""})
+
+
+def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", sort: str = "name") -> QuerySet[Case]:
+    """Neither the order nor what is found tells anything of a name that the viewer may not see."""
+    number = Concat(Value("Case #"), Cast("pk", CharField()))
+    hidden = [] if viewer.sees_file_names(project.pk) else [When(private_name=True, then=number)]
+    found = cases.apply(project).alias(number=number, shown_name=Switch(*hidden, default=F("name")))
+    if q:
+        found = found.filter(Q(shown_name__icontains=q) | Q(private_name=True, number__icontains=q))
+    if assignee:
+        found = found.filter(assignee=None if assignee == NOBODY else int(assignee))
+    key = SORT_KEYS[sort.removeprefix("-")]
+    return found.order_by(key.desc(nulls_last=True) if sort.startswith("-") else key.asc(nulls_last=True), "pk")
+
+
+def assignees(project: Project) -> QuerySet[User]:
+    """Its members, and any site admin who has one of its cases."""
+    members, busy = project.memberships.values("user"), project.cases.order_by().values("assignee")
+    return User.objects.filter(Q(pk__in=members) | Q(pk__in=busy)).order_by("first_name", "last_name", "username")

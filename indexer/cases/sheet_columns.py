@@ -1,0 +1,36 @@
+"""Which detail a heading of the details sheet names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from annotations.formats.csv import FIELD_PREFIX
+from annotations.models import CaseField
+
+# The best name for each column comes first.
+BUILT_IN = {
+    "case": ["case", "casename", "caseid", "casenumber", "caseno"],
+    "surgeon": ["surgeon", "surgeonname", "leadsurgeon", "operator"],
+    "date": ["operatedon", "operationdate", "dateofoperation", "dateofsurgery", "surgerydate", "date"],
+    "tags": ["tags", "tag", "keywords"],
+}
+
+
+class Columns:
+    def __init__(self, fields: Iterable[CaseField]) -> None:
+        self.fields = list(fields)
+        self.names = BUILT_IN | {field.key: [key(field.name)] for field in self.fields}
+
+    def find(self, cells: list[str]) -> dict[str, int]:
+        """Where each is in this row."""
+        keys = list(map(key, cells))
+        found = {column: [name for name in names if name in keys] for column, names in self.names.items()}
+        return {column: keys.index(names[0]) for column, names in found.items() if names}
+
+    def is_header(self, cells: list[str]) -> bool:
+        columns = self.find(cells)
+        return "case" in columns and len(columns) > 1
+
+
+def key(heading: str) -> str:
+    return re.sub(rf"^({FIELD_PREFIX})+|[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
