@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import astuple, replace
 
 from annotations.errors import Refusal
 from annotations.events import InLane, Lane, fit, lane, lanes_of, tidy, tidy_checks, validated_events
-from annotations.models import Revision
+from annotations.models import Revision, Rows
 from annotations.segments import Event, EventCheck, Layout, Segment, Span, clock, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
 
@@ -49,9 +49,9 @@ class Content:
         events, checks = mixed(self.events, other.events), mixed(self.event_checks, other.event_checks)
         return Content(self.segments, self.touched, tidy(events), tidy_checks(checks))
 
-    def rows(self) -> dict[str, list[tuple[Any, ...]]]:
+    def rows(self) -> Rows:
         lists: list[Iterable[Span]] = [self.segments, self.touched, self.events, self.event_checks]
-        return {name: list(map(astuple, spans)) for name, spans in zip(Revision.CONTENT_FIELDS, lists, strict=True)}
+        return Rows(*(list(map(astuple, spans)) for spans in lists))
 
 
 def stored(revision: Revision | None, taxonomy: Taxonomy) -> Content:

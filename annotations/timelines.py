@@ -242,13 +242,13 @@ def _append(
     realigned: bool = False,
 ) -> Revision:
     timeline, _ = case.timelines.get_or_create(kind=kind, name=name)
-    return timeline.revisions.create(
+    return timeline.append(
+        content.rows(),
         number=(history(case).values_list("number", flat=True).first() or 0) + 1,
         parent=parent,
         author=author,
         note=note[:500],
         realigned=realigned,
-        **content.rows(),
     )
 
 

@@ -18,7 +18,7 @@ from annotations.models import (
     PackedTimeline,
     Part,
     Project,
-    Revision,
+    Rows,
     Status,
     Tag,
     Timeline,
@@ -78,7 +78,7 @@ def _copy(original: Case, case: Case, annotators: int) -> None:
     touched = [[part.pk, 0, part.duration_us] for part in parts.values() if case.status != Status.PRELABELLED]
     for number, name in enumerate([*(f"Annotator {each}" for each in range(annotators)), "Imported"], 1):
         timeline = case.timelines.create(kind=Timeline.Kind.IMPORTED, name=name)
-        revision = Revision.objects.create(timeline=timeline, number=number, segment_rows=rows, touched_rows=touched)
+        revision = timeline.append(Rows(rows, touched), number=number)
     Case.objects.filter(pk=case.pk).update(current_revision=revision, trusted_revision=revision if touched else None)
     PackedTimeline.objects.create(case=case, segments=packing.pack(revision).tobytes())
 

@@ -54,8 +54,8 @@ def run(data: Path) -> list[Figure]:
         job.refresh_from_db()
 
     saved = {pk: labels for sitting in sittings for pk, labels in sitting.saved.items()}
-    stored = Revision.objects.filter(author__isnull=False).values_list("pk", "segment_rows").iterator()
-    found = sum(saved.get(pk) == [row[3] for row in rows] for pk, rows in stored)
+    stored = Revision.objects.filter(author__isnull=False).iterator()
+    found = sum(saved.get(each.pk) == [row[3] for row in each.segment_rows] for each in stored)
     milliseconds = 1000 * np.concatenate([sitting.seconds for sitting in sittings])
     busy = min(SECONDS, job.finished_at.timestamp() - started) if job.finished_at else SECONDS
     return [

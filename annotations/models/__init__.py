@@ -7,7 +7,7 @@ from annotations.models.labels import Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
 from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User
 from annotations.models.review import Comment, EditingTime, ReviewEvent
-from annotations.models.timelines import Revision, Timeline
+from annotations.models.timelines import Revision, Rows, Timeline
 
 __all__ = [
     "Case",
@@ -27,6 +27,7 @@ __all__ = [
     "ReviewEvent",
     "Revision",
     "Role",
+    "Rows",
     "ScopedQuerySet",
     "SourceExport",
     "Status",

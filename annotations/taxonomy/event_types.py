@@ -69,7 +69,8 @@ def delete(event_type: EventType) -> None:
     pairs = list(cases.values_list("current_revision", "trusted_revision"))
     trusted = {pk for _, pk in pairs}
     in_use = Revision.objects.filter(pk__in=trusted | {pk for pk, _ in pairs})
-    for pk, name, rows in in_use.values_list("pk", "timeline__case__name", "event_rows"):
+    for revision in in_use.select_related("timeline__case").iterator():
+        pk, name, rows = revision.pk, revision.timeline.case.name, revision.event_rows
         if any(type_id == event_type.pk and (pk in trusted or confidence is None) for *_, type_id, confidence in rows):
             raise Refusal(
                 f"“{event_type}” cannot be deleted, because it is marked in {name}. "

@@ -37,7 +37,7 @@ def agreements(cases: QuerySet[Case], labels: LabelTable, level: int) -> list[Ag
     revisions = (
         Revision.objects.filter(pk__in=chosen.annotate(newest=Subquery(newest)).values("newest"))
         .select_related("timeline__case")
-        .defer("segment_rows", "touched_rows")
+        .defer(*Revision.CONTENT_FIELDS)
         .order_by("-timeline__case__pk", "timeline__name")
     )
     found, by_id = [], _packed(tuple((revision.pk, revision.created_at) for revision in revisions))

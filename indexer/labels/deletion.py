@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import TextField
-from django.db.models.functions import Cast
 
 from annotations.errors import Refusal
-from annotations.models import Project, Revision
+from annotations.models import Project, Timeline
 from annotations.taxonomy.editing import labels_named, lock_taxonomy
 from indexer.models import Job, ModelVersion
 
@@ -36,8 +34,5 @@ def _uses(project: Project, ids: set[int]) -> Iterator[tuple[int, str]]:
         yield from ((label_id, f"a pre-label by {version}") for label_id in version.label_ids if label_id in ids)
     for generator in project.preview_generators.all():
         yield from ((label_id, "a preview generator") for label_id in generator.label_ids if label_id in ids)
-    # The database searches the text, because parsing every autosave of a project here would take far longer.
-    revisions = Revision.objects.filter(timeline__case__project=project).alias(text=Cast("segment_rows", TextField()))
-    if revision := revisions.filter(text__regex=rf"\[\d+, ?\d+, ?\d+, ?({'|'.join(map(str, ids))}),").first():
-        user = f"revision {revision.number} of {revision.timeline.case}"
-        yield from ((label_id, user) for _, _, _, label_id, *_ in revision.segment_rows if label_id in ids)
+    for used, case in Timeline.objects.filter(case__project=project).values_list("label_ids", "case__name"):
+        yield from ((label_id, f"the history of {case}") for label_id in used if label_id in ids)

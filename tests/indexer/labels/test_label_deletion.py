@@ -24,7 +24,7 @@ def test_unused_labels_are_deleted_and_the_rest_work_on(project, admin):
 
 def test_a_label_of_an_earlier_revision_stays(project, admin, surgeon):
     edit(imported_case(project, [(0, 5, CUT), (5, 10, DEEP_BLEED)], name="a"), surgeon, [(0, 10, CUT)])
-    assert f"“{DEEP_BLEED}” cannot be deleted, because revision 1 of a" in delete(admin, project, TASK)["detail"]
+    assert f"“{DEEP_BLEED}” cannot be deleted, because the history of a" in delete(admin, project, TASK)["detail"]
     assert project.labels.count() == len(LABELS)
 
 
