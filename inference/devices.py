@@ -1,15 +1,41 @@
 """Where the networks run, and at what precision."""
 
+import gc
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
+from av.codec.hwaccel import HWAccel
 
 _chosen: list[torch.device] = []  # for the whole process, so that its threads agree
 
 
 def best_device() -> torch.device:
-    return _chosen[-1] if _chosen else torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return _chosen[-1] if _chosen else torch.device("cpu" if why_no_gpu() else "cuda")
+
+
+@cache
+def why_no_gpu() -> str:
+    """Nothing, if this build of PyTorch can run on the first visible card."""
+    if not torch.version.cuda:
+        return f"PyTorch {torch.__version__} was built without CUDA. Install its CUDA build."
+    if not torch.cuda.is_available():
+        return f"PyTorch finds no card with a driver for CUDA {torch.version.cuda}. Update the NVIDIA driver."
+    major, minor = torch.cuda.get_device_capability()
+    oldest = min(int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list())
+    if 10 * major + minor < oldest:
+        needed = f"PyTorch {torch.__version__} needs {oldest / 10}"
+        return f"The card is too old: its compute capability is {major}.{minor}, and {needed}."
+    return ""
+
+
+def release_gpu_memory() -> None:
+    """Gives back all that no loaded model holds."""
+    if torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 @contextmanager
@@ -20,6 +46,14 @@ def using(device: torch.device) -> Iterator[None]:
         yield
     finally:
         _chosen.pop()
+
+
+def nvdec() -> HWAccel:
+    """The GPU's video decoder, in PyTorch's own context. A second context would take turns with the first."""
+    torch.cuda.synchronize()  # which makes that context this thread's
+    options: dict[str, object] = {"primary_ctx": "0", "current_ctx": "1"}
+    # Frames stay on the GPU, so only those that are looked at are copied from it.
+    return HWAccel("cuda", options=options, allow_software_fallback=False, is_hw_owned=True)
 
 
 def half_dtype(device: torch.device) -> torch.dtype | None:

@@ -39,6 +39,8 @@ class Encoder(nn.Module):
 
         keep_freed_memory()
         self._device = best_device()
+        # More are no quicker on a CPU. A GPU takes about as long over a large batch as over a small one.
+        self.frames_per_batch = 64 if self._device.type == "cuda" else 8
         self._network: Any = timm.create_model(source, pretrained=True, num_classes=0, **size)
         self._network.eval().to(self._device).to(memory_format=torch.channels_last)
         self._mean, self._std = (

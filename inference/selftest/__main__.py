@@ -3,7 +3,7 @@ import sys
 
 import torch
 
-from inference.devices import best_device
+from inference.devices import best_device, why_no_gpu
 from inference.selftest.checks import CHECKS
 from inference.selftest.comparison import compare
 
@@ -14,7 +14,7 @@ if unknown := set(names) - set(CHECKS):
     parser.error(f"There is no check called {min(unknown)}.")
 
 device = best_device()
-hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else "no GPU, so each check runs once"
+hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else f"each check runs once. {why_no_gpu()}"
 print(f"PyTorch {torch.__version__}, {hardware}")
 passed = True
 for name in names:

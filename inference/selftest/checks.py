@@ -13,7 +13,8 @@ from inference.classifiers.paper.settings import PaperSettings
 from inference.classifiers.protocol import Preset
 from inference.classifiers.stalnet.preset import DEFAULT
 from inference.decoding.evidence import decode
-from inference.features.encoder import new_encoder
+from inference.events.cases import EventCase
+from inference.events.training import EventRecipe
 from inference.features.extraction import load_features
 from inference.features.patches import PatchFiles
 from inference.features.spec import FeatureSpec
@@ -29,19 +30,14 @@ from inference.forecast.vlm.agents import VlmForecaster
 from inference.forecast.vlm.lora_fit import fit_vlm
 from inference.model import Model
 from inference.recording import Floats, Recording
-from inference.selftest import random_models
+from inference.selftest import proof, random_models
 from inference.selftest.comparison import Check
 from inference.selftest.made_up_cases import HEIGHT, PATHS, SECONDS, WIDTH, write_case
+from inference.selftest.networks import encoding, random_encoder, scene_model
 from inference.training.recipe import Recipe
 from inference.video.probing import SECOND
 
 TREE, SCHEDULE = Tree(PATHS), Schedule((1, 3), (1, 1))
-
-
-def encoding(architecture: str, folder: Path) -> Floats:
-    spec = FeatureSpec(random_models.random_encoder(folder, architecture))
-    encoder = new_encoder(spec.encoder, spec.height, spec.width).frozen()
-    return encoder.encode(np.random.default_rng(0).integers(256, size=(8, encoder.height, encoder.width, 3), dtype="B"))
 
 
 def training(preset: Preset, fine_tune: bool | None, folder: Path) -> Floats:
@@ -59,6 +55,17 @@ def training(preset: Preset, fine_tune: bool | None, folder: Path) -> Floats:
             )
         ]
     )
+
+
+def events(folder: Path) -> Floats:
+    """How often it is right about the second phase, taken as an event."""
+    spec, cases = _cases(folder, 2, with_patches=True)
+    recordings = [case.recording for case in cases]
+    held_out, taught = (
+        EventCase(each.name, each.features, each.labels[None] // 2, each.patches) for each in recordings
+    )
+    chances = EventRecipe(["Closing"], spec).train([taught]).predict(held_out.features, held_out.patches)
+    return np.array([np.mean((chances > 0.5) == held_out.presence)])
 
 
 def compact_agents(folder: Path) -> Floats:
@@ -88,7 +95,7 @@ def generator(make_checkpoint: Callable[[], Any] | None, folder: Path) -> Floats
 
 
 def _cases(folder: Path, count: int, *, with_patches: bool = False) -> tuple[FeatureSpec, list[CaseVideo]]:
-    encoder = random_models.random_encoder(folder / "encoder", "vit_tiny_patch16_224", depth=4, embed_dim=48)
+    encoder = random_encoder(folder / "encoder", "vit_tiny_patch16_224", depth=4, embed_dim=48)
     spec, cases = FeatureSpec(encoder, height=HEIGHT, width=WIDTH), []
     for number in range(count):
         video = folder / f"{number}.mp4"
@@ -102,12 +109,16 @@ def _cases(folder: Path, count: int, *, with_patches: bool = False) -> tuple[Fea
 
 SMALL_PAPER = PaperPreset(PaperSettings(window=4, width=32, members=1, epochs=30))
 CHECKS = {
+    **proof.NETWORKS,
+    "decoding": proof.DECODING,
+    "scene": Check(scene_model, 0.03),
     "transformer": Check(partial(encoding, "vit_small_patch14_reg4_dinov2"), 0.03),
     "convnet": Check(partial(encoding, "convnext_atto"), 0.03),
     "training": Check(partial(training, DEFAULT, False), 0.1),
     "tuning": Check(partial(training, DEFAULT, None), 0.1),
     "paper": Check(partial(training, SMALL_PAPER, False), 0.15),
     "paper-tuning": Check(partial(training, SMALL_PAPER, True), 0.15),
+    "events": Check(events, 0.15),
     "compact-agents": Check(compact_agents, 0.05),
     "vlm-agents": Check(vlm_agents, 0.1),
     "generator": Check(partial(generator, None), 0.05),

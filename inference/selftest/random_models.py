@@ -1,13 +1,10 @@
 """The architectures that Scopeline downloads, with random weights."""
 
-from pathlib import Path
 from typing import Any
 
 import diffusers
-import timm
 import torch
 import transformers
-from timm.models import save_for_hf
 from tokenizers import ByteLevelBPETokenizer
 
 from inference.devices import best_device, frozen_dtype
@@ -20,12 +17,6 @@ TINY_TEXT = {
     "rope_parameters": {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]},
 }
 TINY_VISION = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 32}
-
-
-def random_encoder(folder: Path, architecture: str, **sizes: Any) -> str:
-    """Saves a timm model, and returns the name by which to load it."""
-    save_for_hf(timm.create_model(architecture, **sizes), str(folder), model_args=sizes, safe_serialization=True)
-    return str(folder)
 
 
 def random_qwen(tree: Tree, text: dict[str, Any] = TINY_TEXT, vision: dict[str, Any] = TINY_VISION) -> Scorer:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
@@ -46,6 +47,7 @@ class VideoInfo:
     has_sound: bool = False
     has_hidden_frames: bool = False  # that are stored but never shown, as after a cut between keyframes
     has_open_keyframes: bool = False  # see `h264.is_open_keyframe`
+    most_frames_per_keyframe: int = 0  # how many a seek may have to decode; 0 if that was not noted
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def probe(path: Path) -> VideoInfo:
             # FFmpeg does not even list the frames that an edit list skips, unless a shown one builds on them.
             has_hidden_frames=bool(index.is_shown.sum() < max(len(index.is_shown), stream.frames)),
             has_open_keyframes=index.has_open_keyframes,
+            most_frames_per_keyframe=int(np.diff([0, *np.flatnonzero(index.is_keyframe), len(index.time_us)]).max()),
         )
 
 
@@ -183,14 +186,15 @@ def _stated_length(container: InputContainer, stream: VideoStream, start_us: int
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(path: Path, accelerator: HWAccel | None = None) -> Iterator[tuple[InputContainer, VideoStream]]:
     """Open a file's video stream. Any FFmpeg error inside the block becomes a `VideoError`."""
     options = {"protocol_whitelist": "file", "format_whitelist": FORMAT_WHITELIST}
     if not path.is_file():
         raise VideoError(f"{path.name} does not exist.")
     try:
         # An absolute path cannot be mistaken for a protocol, as "concat:a.mp4" would be.
-        with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="ignore") as container:
+        name = str(path.absolute())
+        with av.open(name, "r", container_options=options, metadata_errors="ignore", hwaccel=accelerator) as container:
             yield container, picture_stream(container, path)
     except av.FFmpegError as error:
         with path.open("rb") as file:

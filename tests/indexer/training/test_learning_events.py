@@ -16,7 +16,7 @@ from inference.features.spec import FeatureSpec
 from inference.forecast.compact import agents_fit
 from inference.recording import runs
 from inference.selftest import made_up_cases
-from inference.selftest.random_models import random_encoder
+from inference.selftest.networks import random_encoder
 from tests.factories import api_client, make_member, make_project, task, write_case
 
 

@@ -20,7 +20,7 @@ from inference.features.spec import FeatureSpec
 from inference.model import Model
 from inference.recording import Recording
 from inference.selftest.made_up_cases import HEIGHT, PATHS, WIDTH, write_case
-from inference.selftest.random_models import random_encoder
+from inference.selftest.networks import random_encoder
 from inference.training.recipe import Recipe
 
 

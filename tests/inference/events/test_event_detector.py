@@ -19,7 +19,7 @@ from inference.events.training import EventRecipe
 from inference.features.patches import PatchFiles, append_patches
 from inference.features.spec import FeatureSpec
 from inference.recording import UNLABELLED
-from inference.selftest.random_models import random_encoder
+from inference.selftest.networks import random_encoder
 
 NAMES, SAMPLES, WIDTH = ["Smoke", "Bleeding"], 240, 12
 LOOKS = 3 * np.random.default_rng(0).normal(size=(len(NAMES), WIDTH))
