@@ -1,5 +1,6 @@
 from indexer.models.audit import LogEntry
 from indexer.models.forecasts import Forecaster, PreviewGenerator
+from indexer.models.glances import Glance
 from indexer.models.ingest import AllowedFolder, Operation, Upload
 from indexer.models.jobs import Job
 from indexer.models.label_studio import Connection, LinkedTask
@@ -19,6 +20,7 @@ __all__ = [
     "Connection",
     "Download",
     "Forecaster",
+    "Glance",
     "HeldOutCase",
     "Job",
     "LinkedTask",

@@ -4,7 +4,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.db import models
 
-from annotations.models import Project, ScopedQuerySet, User
+from annotations.models import Case, Project, ScopedQuerySet, User
 
 
 class Upload(models.Model):
@@ -47,3 +47,28 @@ class AllowedFolder(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+
+class Operation(models.Model):
+    """An operation that Scopeline has given a study number. The row outlives its case, so no number is used twice."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="operations")
+    number = models.PositiveIntegerField()
+    case = models.ForeignKey(Case, models.SET_NULL, null=True, blank=True, related_name="+")
+    study = models.CharField(max_length=64, blank=True, db_index=True, help_text="The hash of a DICOM study's UID.")
+    is_arriving = models.BooleanField(default=False, help_text="From a watched folder, and not yet handed out.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_operation_per_number")]
+
+    def __str__(self) -> str:
+        return self.study_number
+
+    @property
+    def study_number(self) -> str:
+        return f"Study-{self.number:04}"
+
+    @property
+    def case_name(self) -> str:
+        return self.case.name if self.case else self.study_number
