@@ -1,9 +1,11 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 
 from annotations.api.base import ScopedView
 from annotations.models import Role
+from indexer.audit.filters import LogOptions, find
 from indexer.models import LogEntry
 
 
@@ -15,6 +17,7 @@ class LogEntrySerializer(serializers.ModelSerializer[LogEntry]):
         fields = ["created_at", "user", "kind", "text"]
 
 
+@extend_schema(parameters=[LogOptions])
 class ProjectLog(ScopedView, generics.ListAPIView[LogEntry]):
     """Who viewed, changed, approved, downloaded or deleted what, newest first. For admins."""
 
@@ -22,4 +25,4 @@ class ProjectLog(ScopedView, generics.ListAPIView[LogEntry]):
     serializer_class = LogEntrySerializer
 
     def get_queryset(self) -> Any:
-        return self.project(Role.ADMIN).log.select_related("user")
+        return find(self.project(Role.ADMIN).pk, **self.valid(LogOptions, self.request.query_params))

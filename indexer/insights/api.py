@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from annotations.api.base import ScopedView
 from annotations.api.cases import attachment
 from annotations.formats.spreadsheets import inert
+from indexer.insights.annotation_charts import ANNOTATION_CHARTS, AnnotationCharts
 from indexer.insights.dashboard import CHARTS, Dashboard
 from indexer.insights.options import DashboardOptions, StatisticsOptions
 from indexer.insights.report import Report, highlights
@@ -54,7 +55,7 @@ class CaseReport(ScopedView):
 
 
 class ChartOptions(DashboardOptions):
-    chart = serializers.ChoiceField(CHARTS)
+    chart = serializers.ChoiceField([*CHARTS, *ANNOTATION_CHARTS])
 
 
 class ChartTable(ScopedView):
@@ -63,7 +64,11 @@ class ChartTable(ScopedView):
         """The numbers behind one of the dashboard's charts."""
         project, options = self.project(), self.valid(ChartOptions, request.query_params)
         name = options.pop("chart")
-        chart, text = Dashboard(project, **options).chart(name), io.StringIO()
+        if name in ANNOTATION_CHARTS:
+            chart = AnnotationCharts(project, options["cases"], options["level"]).chart(name)
+        else:
+            chart = Dashboard(project, **options).chart(name)
+        text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows([chart.header, *(map(_cell, row) for row in chart.rows)])
         # Without the byte-order mark, Excel garbles accents in surgeons' names.
         return attachment(text.getvalue().encode("utf-8-sig"), f"{name}.csv", "text/csv; charset=utf-8")

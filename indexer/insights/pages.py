@@ -1,13 +1,17 @@
 from django.http import HttpResponse
 
+from annotations import review
 from annotations.errors import Refusal
+from annotations.models import Role
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
+from indexer.insights import workload
+from indexer.insights.annotation_charts import ANNOTATION_CHARTS, AnnotationCharts
 from indexer.insights.dashboard import CHARTS, Dashboard
-from indexer.insights.options import DashboardOptions, SideBySideOptions, StatisticsOptions
+from indexer.insights.options import DashboardOptions, LevelOptions, SideBySideOptions, StatisticsOptions
 from indexer.insights.report import Report
 from indexer.insights.side_by_side import SideBySide, comparable, shown_as
 from indexer.library.filter_forms import case_choices, refused
-from indexer.library.filters import read
+from indexer.library.filters import CaseFilter, read
 
 SUGGESTED_CASES = 200
 
@@ -30,11 +34,32 @@ def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
         return refused(request, project, template, refusal, **case_choices(project))
     context = {
         "dashboard": found,
-        "charts": {name: found.chart(name) for name in CHARTS},
+        "charts": {name: found.chart(name) for name in CHARTS if name not in ANNOTATION_CHARTS},
         "legend": found.labels.legend(found.level),
         "level_name": found.labels.levels[found.level].lower(),
     }
     return project_page(request, project, template, **context, **case_choices(project))
+
+
+def progress(request: SignedInRequest, pk: int) -> HttpResponse:
+    project, template = visible_project(request, pk), "insights/progress.html"
+    try:
+        charts = AnnotationCharts(project, CaseFilter(), **read(LevelOptions, request.GET))
+    except Refusal as refusal:
+        return refused(request, project, template, refusal)
+    waiting = workload.waiting(project)
+    context = {
+        "charts": charts,
+        "level_name": charts.labels.levels[charts.level].lower(),
+        "waiting": waiting.count(),
+        "oldest": waiting.first(),
+        "unassigned": review.unassigned(request.user).filter(project=project).count(),
+        "weeks": workload.weeks(project),
+        "loads": [(load, charts.minutes_per_hour(load.person.pk)) for load in workload.loads(project)],
+        # How fast a colleague works is not for everyone to see.
+        "is_lead": any(project.grants(request.user, role) for role in (Role.ADMIN, Role.SURGEON)),
+    }
+    return project_page(request, project, template, **context)
 
 
 def side_by_side(request: SignedInRequest, pk: int) -> HttpResponse:

@@ -19,6 +19,7 @@ Topic = Notice.Topic
 
 # A notice is tried for this long, and its row is then deleted.
 LIFE = timedelta(days=7)
+OLD_NEWS = timedelta(days=1)
 RESET_INTERVAL = timedelta(minutes=10)
 
 
@@ -32,6 +33,7 @@ def send_password_link(user: User, **_: Any) -> bool:
     """Whether it could be. The link is made when the email is sent, so the database never holds it."""
     if not (settings.SMTP and user.email and user.is_active):
         return False
+    user.notices.unsent().filter(topic__in=Notice.PASSWORD_TOPICS).delete()
     topic = Topic.INVITED if user.is_invited else Topic.RESET
     user.notices.create(topic=topic, password_state=user.get_session_auth_hash())
     return True
@@ -44,14 +46,13 @@ def request_reset(name: str) -> None:
     recent = Notice.objects.filter(topic=Topic.RESET, created_at__gt=timezone.now() - RESET_INTERVAL)
     for user in User.objects.filter(Q(username__iexact=name) | Q(email__iexact=name)):
         if user.has_usable_password() and not recent.filter(recipient=user).exists():
-            user.notices.unsent().filter(topic=Topic.RESET).delete()
             send_password_link(user)
 
 
 def announce_failures() -> None:
     """Jobs fail in several places, and some with their worker, so they are looked for."""
     unannounced = Job.objects.filter(state=Job.State.FAILED, failure_announced=False)
-    for job in unannounced.filter(finished_at__gt=timezone.now() - LIFE).only("project", "case", "created_by"):
+    for job in unannounced.filter(finished_at__gt=timezone.now() - OLD_NEWS).only("project", "case", "created_by"):
         with transaction.atomic():
             if unannounced.filter(pk=job.pk).update(failure_announced=True):
                 _store(_responsible_for(job), job.project_id, topic=Topic.FAILED, job=job, case_id=job.case_id)

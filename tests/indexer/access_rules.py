@@ -50,7 +50,7 @@ RULES = {
         /api/cases/{}/prelabel/ /api/cases/{}/guidance/ /api/cases/{}/suggestions/ /api/cases/{}/usual-order/
         /api/cases/{}/forecast/ /api/cases/{}/forecasts/ /api/cases/{}/preview/ /api/cases/{}/similar-clips/
         /api/cases/{}/details/ /api/cases/{}/report/ /api/cases/{}/more-like-this/
-        /api/cases/{}/still/ /api/cases/{}/playlist/ /api/cases/{}/collect/
+        /api/cases/{}/glances/ /api/cases/{}/still/ /api/cases/{}/playlist/ /api/cases/{}/collect/
         /api/cases/{}/cut/ /api/cases/{}/cut-highlights/ /api/collections/{}/cut/
 
         /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/cases/{}/events/
@@ -73,6 +73,7 @@ RULES = {
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
     "/api/cases/{}/name/": ADMINS,
+    "/api/projects/{}/watched-folder/": ADMINS,
     **each(SURGEONS | ADMINS, "/api/projects/{}/cases/assign/ /api/projects/{}/cases/deal/"),
     **each(
         MEMBERS,
@@ -83,6 +84,7 @@ RULES = {
     **each(ADMINS, "/api/projects/{}/case-fields/{}/ /api/projects/{}/case-fields/{}/rename/"),
     **each(ADMINS, "/api/projects/{}/cases/delete/ /api/projects/{}/members/{}/turn/"),
     "/api/projects/{}/webhook/": ADMINS,
+    "/projects/{}/progress/": MEMBERS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
     **each(ADMINS, "/api/event-types/{}/ /api/source-exports/{}/"),
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from annotations import review
 from annotations.segments import union
 from annotations.timelines import Content, save_edit
+from indexer.insights.annotation_charts import ANNOTATION_CHARTS
 from indexer.insights.dashboard import CHARTS
 from indexer.insights.trends import trends
 from tests.factories import api_client, edit, make_case, make_member, make_project, segments_of, store_prelabel
@@ -165,9 +166,11 @@ def test_every_chart_leads_to_its_clips_and_downloads_as_csv(project, api, surge
     review.record_editing_time(case, surgeon, 30)
     project.cases.update(surgeon="@<i>", operated_on=date(2024, 2, 1))
 
-    page = api.get(f"/projects/{project.pk}/dashboard/", {"level": level}).text
+    page = "".join(
+        api.get(f"/projects/{project.pk}/{tab}/", {"level": level}).text for tab in ("dashboard", "progress")
+    )
     assert "<i>" not in page
-    for name in set(CHARTS) - {"events"}:  # which search/test_events.py covers
+    for name in {*CHARTS, *ANNOTATION_CHARTS} - {"events"}:  # which search/test_events.py covers
         section = page.split(f'id="{name}"')[1].split("</section>")[0]
         table, *links = map(html.unescape, re.findall(r'href="([^"]+)"', section))
         assert len(api.get(table).text.splitlines()) > 1
@@ -177,7 +180,7 @@ def test_every_chart_leads_to_its_clips_and_downloads_as_csv(project, api, surge
 
 
 def test_an_empty_project_and_an_empty_case_have_pages(project, api):
-    for tab in ("search", "dashboard", "collections"):
+    for tab in ("search", "dashboard", "progress", "collections"):
         assert api.get(f"/projects/{project.pk}/{tab}/").status_code == 200
     case = make_case(project, "a", durations=[])
     assert "no labels yet" in api.get(f"/cases/{case.pk}/report/").text

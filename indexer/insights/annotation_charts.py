@@ -1,0 +1,91 @@
+"""The charts about annotating, as opposed to operating. They need no timelines in memory."""
+
+from functools import cached_property
+from statistics import median
+
+from django.db.models import Count, Sum
+
+from annotations.models import EditingTime, Part, Project, Status
+from annotations.segments import SECOND, clock
+from annotations.taxonomy.lookup import Taxonomy
+from indexer.insights import agreement
+from indexer.insights.dashboard import MOST_CASES, Chart
+from indexer.insights.drawing import Bar, count_cases
+from indexer.insights.measures import SECONDS
+from indexer.library.filters import CaseFilter, SearchLinks
+from indexer.library.label_table import LabelTable
+from indexer.library.ribbons import percent
+
+ANNOTATION_CHARTS = ("review", "editing", "agreement")
+
+
+class AnnotationCharts:
+    def __init__(self, project: Project, cases: CaseFilter, level: str) -> None:
+        self.project, self.cases = project, cases.apply(project).order_by()
+        self.labels, self._links = LabelTable(Taxonomy(project)), SearchLinks.among(project, cases)
+        self.level = self.labels.level(level)
+        # One that is half corrected would look quick.
+        finished = self.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])
+        self._times = EditingTime.objects.filter(case__in=finished)
+
+    def chart(self, name: str) -> Chart:
+        chart: Chart = getattr(self, name)
+        return chart
+
+    @cached_property
+    def review(self) -> Chart:
+        counts = dict(self.cases.values_list("status").annotate(count=Count("pk")))
+        table, total = [(status, counts.get(status, 0)) for status in Status], sum(counts.values())
+        bars = [
+            Bar(status.label, percent(count, total), count_cases(count), self._links(status=status.value))
+            for status, count in table
+        ]
+        return Chart(bars, ["status", "cases"], table)
+
+    @cached_property
+    def editing(self) -> Chart:
+        times = self._times.values_list("case").annotate(total=Sum("seconds")).order_by("-case_id")
+        table = [(pk, seconds, seconds / 60 / self._hours[pk]) for pk, seconds in times if pk in self._hours]
+        stand_ins = self.project.stand_ins()
+        names = {pk: stand_ins.get(name, name) for pk, name in self.cases.values_list("pk", "name")}
+        slowest = max((rate for _, _, rate in table[:MOST_CASES]), default=0)
+        bars = [
+            Bar(names[pk], percent(rate, slowest), f"{rate:.1f} ({clock(seconds * SECOND)})", self._links(case=pk))
+            for pk, seconds, rate in table[:MOST_CASES]
+        ]
+        note = f"The median over {count_cases(len(table))} is {median(row[2] for row in table):.1f}." if table else ""
+        rows = ((names[pk], *rest) for pk, *rest in table)
+        return Chart(bars, ["case", "editing_seconds", "minutes_per_hour_of_video"], rows, note)
+
+    @cached_property
+    def agreement(self) -> Chart:
+        found = agreement.agreements(self.cases, self.labels, self.level)
+        bars = [
+            Bar(
+                f"{each.case_name}: {' and '.join(each.annotators)}",
+                percent(each.share, 1),
+                f"{each.share:.0%} of {SECONDS.show(each.seconds)}"
+                + ("" if each.kappa is None else f", κ {each.kappa:.2f}"),
+                self._links(case=each.case_id),
+            )
+            for each in found
+        ]
+        rows = ((each.case_name, *each.annotators, each.seconds, each.share, each.kappa) for each in found)
+        capped = len({each.case_id for each in found}) == agreement.MOST_CASES
+        note = f"The newest {agreement.MOST_CASES} such cases." if capped else ""
+        return Chart(bars, ["case", "annotator", "other_annotator", "seconds", "agreement", "kappa"], rows, note)
+
+    def minutes_per_hour(self, user_id: int | None = None) -> float | None:
+        """Of everyone together, or of one person over the cases that they worked on."""
+        own = [(case, seconds) for case, user, seconds in self._time_rows if user_id in (None, user)]
+        hours = sum(self._hours[case] for case in dict(own))
+        return sum(seconds for _, seconds in own) / 60 / hours if hours else None
+
+    @cached_property
+    def _time_rows(self) -> list[tuple[int, int, int]]:
+        return [row for row in self._times.values_list("case", "user", "seconds") if row[0] in self._hours]
+
+    @cached_property
+    def _hours(self) -> dict[int, float]:
+        parts = Part.objects.filter(case__in=self._times.values("case")).order_by()
+        return {pk: int(total) / SECOND / 3600 for pk, total in parts.values_list("case").annotate(Sum("duration_us"))}
