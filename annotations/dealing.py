@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db import transaction
 
+from annotations import readings
 from annotations.errors import Refusal
 from annotations.models import Case, Project, Status, Turn, User
 from annotations.signals import announce
@@ -43,7 +44,10 @@ def take_turn(project: Project, *, without: Collection[User] = ()) -> User | Non
 
 def deal(case: Case) -> None:
     """Shares out a new case. To be called once, in the transaction that stores it."""
-    assign_in_turn(case, None)
+    if readings.is_chosen(case) and len(readers := _two_readers(case.project)) == 2:
+        readings.start(case, None, readers)
+    else:
+        assign_in_turn(case, None)
 
 
 @transaction.atomic
@@ -57,6 +61,12 @@ def assign_in_turn(case: Case, by: User | None) -> User | None:
     case.save(update_fields=["assignee"])
     announce("assigned", case, [person], by=by)
     return person
+
+
+def _two_readers(project: Project) -> list[User]:
+    if len(people(project)) < 2:
+        return readings.least_busy(project)
+    return list(filter(None, [take_turn(project), take_turn(project)]))
 
 
 def _round(project: Project) -> list[Turn]:

@@ -82,6 +82,10 @@ def _describe_setting(name: str, value: Any) -> str:
         return f"the sampling interval to {value / SECOND:g} s"
     if name == "detects_out_of_body":
         return f"out-of-body detection to {'on' if value else 'off'}"
+    if name == "blind_share":
+        return f"the share of new cases that are read blind to {value}%"
+    if name == "blind_with_prelabel":
+        return f"blind reading to {'with' if value else 'without'} the pre-label"
     return f"the {name.replace('_', ' ')} to “{value}”"
 
 

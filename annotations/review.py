@@ -9,20 +9,32 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from annotations import events, packing, timelines
+from annotations import events, packing, reading_work, timelines
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, FormerVideo, Project, ReviewEvent, Revision, Role, Status, Timeline, User
+from annotations.models import (
+    Case,
+    FormerVideo,
+    Project,
+    ReviewEvent,
+    Revision,
+    Role,
+    Status,
+    Timeline,
+    User,
+    people_of,
+)
 from annotations.segments import Event, EventCheck, Segment, Span
 from annotations.signals import announce
 from annotations.taxonomy.lookup import Taxonomy
 
 Kind = ReviewEvent.Kind
 
-OPEN = (Status.UNLABELLED, Status.PRELABELLED, Status.IN_CORRECTION, Status.IMPORTED)
+OPEN = (Status.UNLABELLED, Status.PRELABELLED, Status.IN_CORRECTION, Status.TO_SETTLE, Status.IMPORTED)
 
 
 @dataclass(frozen=True)
 class Abilities:
+    edit: bool
     assign: bool
     submit: bool
     approve: bool
@@ -71,12 +83,34 @@ def replacements(case: Case) -> int:
 
 def abilities(case: Case, user: User) -> Abilities:
     labelled, surgeon = case.current_revision_id is not None, case.project.grants(user, Role.SURGEON)
+    may_assign, may_edit = surgeon or case.project.grants(user, Role.ADMIN), True
+    if case.status == Status.BLIND:
+        reading = reading_work.own(case, user)
+        is_due = bool(reading and not reading.finished_at and (labelled or reading.revision_id))
+        return Abilities(edit=bool(reading), assign=may_assign, submit=is_due, approve=False, send_back=False)
+    if case.status == Status.TO_SETTLE:
+        surgeon = reading_work.settlers(case).contains(user)
+        may_edit = surgeon or case.assignee_id == user.pk
     return Abilities(
-        assign=surgeon or case.project.grants(user, Role.ADMIN),
-        submit=labelled and case.status in OPEN,
+        edit=may_edit,
+        assign=may_assign,
+        submit=labelled and may_edit and case.status in OPEN,
         approve=labelled and surgeon and not approvals(case).filter(user=user).exists(),
         send_back=surgeon and case.status not in OPEN,
     )
+
+
+@transaction.atomic
+def save(case: Case, user: User, content: timelines.Content, *, base: Revision | None, note: str) -> bool:
+    """Stores an edit wherever this user's work on the case goes. Returns whether that made a new revision current."""
+    case.lock()
+    if case.status == Status.BLIND:
+        return reading_work.save(case, user, content, base=base, note=note)
+    if base and base.timeline.kind == Timeline.Kind.READING:
+        raise Refusal("The blind reading of this case is over, so your reading can no longer be changed.")
+    _refuse_unless_settler(case, may=case.status != Status.TO_SETTLE or abilities(case, user).edit)
+    _, created = timelines.save_edit(case, user, content, base=base, note=note)
+    return created and not resume(case)
 
 
 @transaction.atomic
@@ -85,7 +119,9 @@ def assign(case: Case, user: User, assignee: User | None, previous: User | Unset
     case.lock()
     if not abilities(case, user).assign:
         raise PermissionDenied("Only the project's admins and surgeons may assign a case.")
-    if assignee and not _people_of(case.project).contains(assignee):
+    if assignee and case.status == Status.BLIND:
+        raise Refusal("This case is being read blind, so it has two readers and no assignee.")
+    if assignee and not people_of(case.project).contains(assignee):
         raise Refusal("A case can only be assigned to a member of its project who can sign in.")
     if previous is not UNSET and case.assignee not in (previous, assignee):
         name = case.assignee.name if case.assignee else "nobody"
@@ -105,7 +141,12 @@ def lock_at_videos(case: Case, replacements_seen: int | None) -> None:
 
 @transaction.atomic
 def submit(case: Case, user: User, revision: Revision, note: str = "", events_seen: int | None = None) -> None:
+    case.lock()
+    if case.status == Status.BLIND:
+        reading_work.hand_in(case, user, revision, note)
+        return
     _lock_at(case, revision)
+    _refuse_unless_settler(case, may=abilities(case, user).edit)
     _refuse_if_overtaken(_events_after(case, events_seen), by=[Kind.SENT_BACK])
     if not abilities(case, user).submit:
         raise Refusal(f"This case is {case.status} already.")
@@ -121,6 +162,7 @@ def approve(case: Case, user: User, revision: Revision, note: str = "", events_s
     """A surgeon may approve without a submission first, as after a last fix of their own."""
     case.project.require(user, Role.SURGEON)
     _lock_at(case, revision)
+    _refuse_unless_settler(case, may=abilities(case, user).approve)
     missed = _events_after(case, events_seen)
     if events_seen is None:  # nothing shows that the caller knows of a colleague's last word on this revision
         missed = [event for event in revision.review_events.reverse()[:1] if event.user != user]
@@ -147,7 +189,7 @@ def send_back(case: Case, user: User, revision: Revision, note: str = "", events
     if (trusted := case.trusted_revision) and (trusted == revision or trusted.timeline.kind == Timeline.Kind.IMPORTED):
         case.trusted_revision = _still_trusted(case)
     submission = case.review_events.filter(kind=Kind.SUBMITTED).last()
-    if case.assignee is None and submission and _people_of(case.project).contains(submission.user):
+    if case.assignee is None and submission and people_of(case.project).contains(submission.user):
         case.assignee = submission.user
     case.save()
     announce("sent_back", case, filter(None, [case.assignee, submission and submission.user]), by=user)
@@ -201,8 +243,8 @@ def to_approve(user: User) -> QuerySet[Case]:
 
 def unassigned(user: User) -> QuerySet[Case]:
     """Also the cases whose assignee can no longer open them, which would otherwise be in nobody's queue."""
-    waiting = Q(status__in=OPEN) & ~Q(status=Status.IMPORTED)
-    assignee = _people_of(OuterRef("project")).filter(pk=OuterRef("assignee"))
+    waiting = Q(status__in=OPEN) & ~Q(status__in=[Status.IMPORTED, Status.TO_SETTLE])
+    assignee = people_of(OuterRef("project")).filter(pk=OuterRef("assignee"))
     return Case.objects.visible_to(user).filter(waiting, ~Exists(assignee))
 
 
@@ -227,11 +269,6 @@ def _replaced_parts(case: Case, taxonomy: Taxonomy, spans: Callable[[timelines.C
     }
 
 
-def _people_of(project: Project | OuterRef) -> QuerySet[User]:
-    """Those who can open its cases."""
-    return User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True), is_active=True)
-
-
 def _still_trusted(case: Case) -> Revision | None:
     """The newest revision whose approvals stand; or else the import, unless a surgeon has sent it back."""
     counted = standing_approvals().filter(case=case).order_by().values("revision").annotate(count=Count("pk"))
@@ -243,8 +280,15 @@ def _still_trusted(case: Case) -> Revision | None:
 
 def _lock_at(case: Case, revision: Revision) -> None:
     case.lock()
+    if case.status == Status.BLIND:
+        raise Refusal("This case is being read blind. It can be reviewed once both readings are in.")
     if case.current_revision_id != revision.pk:
         raise Conflict("The timeline has changed since you looked at it. Check the new revision first.")
+
+
+def _refuse_unless_settler(case: Case, *, may: bool) -> None:
+    if case.status == Status.TO_SETTLE and not may:
+        raise Refusal("This case's two readings are to be settled by a surgeon who did not read it.")
 
 
 def _events_after(case: Case, events_seen: int | None) -> list[ReviewEvent]:

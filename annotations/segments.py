@@ -73,6 +73,11 @@ def subtract(spans: Iterable[S], holes: Iterable[Span]) -> list[S]:
     return left
 
 
+def intersect(spans: Iterable[Span], others: Iterable[Span]) -> list[Span]:
+    spans = union(spans)
+    return subtract(spans, subtract(spans, others))
+
+
 class Layout:
     """A case's parts laid end to end, which is where case time comes from."""
 

@@ -16,10 +16,11 @@ from annotations.content import Content as Content
 from annotations.content import read as read
 from annotations.content import stored, with_hidden
 from annotations.content import validated as validated
-from annotations.errors import Conflict
+from annotations.errors import Conflict, Refusal
 from annotations.events import fit, lanes_of, shown, tidy
 from annotations.models import Case, Part, ReviewEvent, Revision, Status, Timeline, User
 from annotations.segments import Event, EventCheck, Segment, Span, union
+from annotations.signals import announce
 from annotations.taxonomy.lookup import Taxonomy
 
 EDITED = "Edited"
@@ -36,9 +37,22 @@ def current_events(case: Case, taxonomy: Taxonomy) -> list[Event]:
     return fit(shown(case, content.events, content.event_checks), layout)
 
 
-def history(case: Case) -> QuerySet[Revision]:
-    """The revisions of all the case's timelines, newest first."""
-    return Revision.objects.filter(timeline__case=case)
+def history(case: Case, reader: User | None = None) -> QuerySet[Revision]:
+    """The revisions of all the case's shared timelines, and of this user's private one, newest first."""
+    return (Revision.objects.visible_to(reader) if reader else Revision.objects).filter(timeline__case=case)
+
+
+def next_number(revisions: QuerySet[Revision]) -> int:
+    return (revisions.values_list("number", flat=True).first() or 0) + 1
+
+
+def withholds_prelabel(case: Case) -> bool:
+    return case.status == Status.BLIND and case.readings.filter(with_prelabel=False).exists()
+
+
+def require_prelabel_wanted(case: Case) -> None:
+    if withholds_prelabel(case):
+        raise Refusal("This case is being read blind without a pre-label, so no model may label it yet.")
 
 
 def latest(case: Case, kind: Timeline.Kind, name: str | None = None) -> Revision | None:
@@ -63,11 +77,22 @@ def save_edit(
     return _edit(case, content, taxonomy, parent=base, author=author, note=note), True
 
 
+def adopt(case: Case, content: Content, note: str) -> None:
+    """Makes what came of a blind reading the case's timeline. Only an edit made there can uncover video."""
+    taxonomy = Taxonomy(case.project)
+    checks = [check for check in content.event_checks if not _is_out_of_body(check, taxonomy)]
+    _edit(case, replace(content, event_checks=checks), taxonomy, parent=case.current_revision, note=note)
+
+
 @transaction.atomic
 def reopen(case: Case, note: str) -> None:
     """Asks for a reviewed case to be reviewed afresh. Its approvals stay with the revision that they named."""
     case.lock()
-    if (current := case.current_revision) and case.review_events.exists():
+    if case.status == Status.BLIND:
+        handed_in = case.readings.exclude(finished_at=None)
+        announce("assigned", case, [reading.reader for reading in handed_in.filter(withdrawn=False)], by=None)
+        handed_in.update(finished_at=None)
+    elif (current := case.current_revision) and case.review_events.exists():
         taxonomy = Taxonomy(case.project)
         _edit(case, read(current, case.layout(), taxonomy), taxonomy, parent=current, note=note)
 
@@ -91,9 +116,12 @@ def save_prelabel(case: Case, model_name: str, segments: list[Segment], events: 
     A case in which people have only marked events gets the model's labels beside them.
     """
     case.lock()
+    require_prelabel_wanted(case)
     parent, content = latest(case, Timeline.Kind.PRELABEL, model_name), Content(segments, events=tidy(events))
     revision = _append(case, Timeline.Kind.PRELABEL, model_name, content, parent=parent)
-    if not case.holds_human_work:
+    if case.status == Status.BLIND:
+        _make_current(case, revision, Status.BLIND)
+    elif not case.holds_human_work:
         _make_current(case, revision, Status.PRELABELLED)
     elif awaits_labels(case):
         layout, taxonomy = case.layout(), Taxonomy(case.project)
@@ -105,7 +133,9 @@ def save_prelabel(case: Case, model_name: str, segments: list[Segment], events: 
 
 
 def awaits_labels(case: Case) -> bool:
-    """People have worked on its events alone: its segments, if it has any, are still as a model left them."""
+    """People have worked only in private, or on its events alone: its segments, if any, are as a model left them."""
+    if case.status in (Status.BLIND, Status.TO_SETTLE):
+        return case.status == Status.BLIND and not withholds_prelabel(case)
     current = case.current_revision
     if not current or current.touched_rows or not (current.event_rows or current.event_check_rows):
         return False
@@ -226,7 +256,7 @@ def _edit(
 ) -> Revision:
     content = with_hidden(content, stored(case.current_revision, taxonomy), case.layout())
     revision = _append(case, Timeline.Kind.EDITED, EDITED, content, parent=parent, author=author, note=note)
-    _make_current(case, revision, Status.IN_CORRECTION)
+    _make_current(case, revision, Status.TO_SETTLE if case.status == Status.TO_SETTLE else Status.IN_CORRECTION)
     return revision
 
 
@@ -241,10 +271,12 @@ def _append(
     note: str = "",
     realigned: bool = False,
 ) -> Revision:
+    if case.status == Status.BLIND and kind != Timeline.Kind.PRELABEL:  # both readers would see it
+        raise Refusal("This case is being read blind, so it takes no other labels until both readings are in.")
     timeline, _ = case.timelines.get_or_create(kind=kind, name=name)
     return timeline.append(
         content.rows(),
-        number=(history(case).values_list("number", flat=True).first() or 0) + 1,
+        number=next_number(history(case)),
         parent=parent,
         author=author,
         note=note[:500],

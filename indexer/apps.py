@@ -8,3 +8,4 @@ class IndexerConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("indexer.notifications.outbox")  # its receivers must listen in every process
+        import_module("indexer.prelabelling.withholding")

@@ -7,11 +7,17 @@ from rest_framework.response import Response
 
 from annotations.api.base import PersonSerializer, ScopedView
 from annotations.errors import Refusal
-from annotations.models import Comment
+from annotations.models import Comment, Status
 from annotations.signals import announce
 
 
+class VisibleComment(serializers.PrimaryKeyRelatedField[Comment]):
+    def get_queryset(self) -> Any:
+        return Comment.objects.visible_to(self.context["request"].user)
+
+
 class CommentSerializer(serializers.ModelSerializer[Comment]):
+    parent = VisibleComment(queryset=Comment.objects.none(), allow_null=True, required=False)
     author = PersonSerializer(read_only=True)
 
     class Meta:
@@ -29,7 +35,7 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
     pagination_class = None
 
     def get_queryset(self) -> Any:
-        return Comment.objects.filter(part__case=self.case()).select_related("author")
+        return Comment.objects.visible_to(self.user).filter(part__case=self.case()).select_related("author")
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         self.case()  # an outsider learns nothing from the validation errors
@@ -49,11 +55,16 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
             raise Refusal("A comment needs a part of this case and a start, or a comment on this case to answer.")
         if place["start_us"] > place["part"].duration_us:
             raise Refusal("The comment starts after the end of its part.")
-        if thread := serializer.save(author=self.user, **place).parent:
+        case.lock()
+        is_private = case.status == Status.BLIND and case.readings.filter(reader=self.user).exists()
+        thread = serializer.save(author=self.user, private_to=self.user if is_private else None, **place).parent
+        if thread and not is_private:
             announce("replied", case, [each.author for each in (thread, *thread.replies.all())], by=self.user)
 
 
 class ResolutionSerializer(CommentSerializer):
+    parent = VisibleComment(read_only=True, allow_null=True)
+
     class Meta(CommentSerializer.Meta):
         read_only_fields = [name for name in CommentSerializer.Meta.fields if name != "resolved"]
 

@@ -19,7 +19,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
         model = Project
         fields = [
             *("id", "name", "built_in_taxonomy", "sampling_interval_us", "required_approvals"),
-            *("detects_out_of_body", "synthetic"),
+            *("detects_out_of_body", "blind_share", "blind_with_prelabel", "synthetic"),
         ]
         read_only_fields = ["synthetic"]
 

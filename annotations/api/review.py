@@ -9,10 +9,10 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import review
+from annotations import reading_work, review
 from annotations.api.base import PersonSerializer, ScopedView
 from annotations.api.revisions import revision_of
-from annotations.models import Case, ReviewEvent, Revision, Status, User
+from annotations.models import Case, Reading, ReviewEvent, Revision, Status, User
 
 
 class ReviewEventSerializer(serializers.ModelSerializer[ReviewEvent]):
@@ -25,10 +25,27 @@ class ReviewEventSerializer(serializers.ModelSerializer[ReviewEvent]):
 
 
 class AbilitiesSerializer(serializers.Serializer[review.Abilities]):
+    edit = serializers.BooleanField()
     assign = serializers.BooleanField()
     submit = serializers.BooleanField()
     approve = serializers.BooleanField()
     send_back = serializers.BooleanField()
+
+
+class ReadingSerializer(serializers.ModelSerializer[Reading]):
+    reader = PersonSerializer()
+    revision = serializers.SerializerMethodField(help_text="Null until both readings are in.")
+    note = serializers.SerializerMethodField(help_text="Empty until both readings are in.")
+
+    class Meta:
+        model = Reading
+        fields = ["reader", "with_prelabel", "finished_at", "revision", "note"]
+
+    def get_revision(self, reading: Reading) -> int | None:
+        return None if reading.timeline.private_to_id else reading.revision_id
+
+    def get_note(self, reading: Reading) -> str:
+        return "" if reading.timeline.private_to_id else reading.note
 
 
 class ReviewSerializer(serializers.Serializer[Any]):
@@ -36,6 +53,7 @@ class ReviewSerializer(serializers.Serializer[Any]):
     status_label = serializers.CharField()
     revision = serializers.IntegerField(allow_null=True)
     assignee = PersonSerializer(allow_null=True)
+    readings = ReadingSerializer(many=True, help_text="Two for a case that is or was read blind.")
     required_approvals = serializers.IntegerField()
     approvals = ReviewEventSerializer(many=True, help_text="Those that count for the current revision.")
     events = ReviewEventSerializer(many=True)
@@ -48,11 +66,13 @@ def review_state(case: Case, user: User) -> dict[str, Any]:
     events = case.review_events.select_related("user", "revision").defer(
         *(f"revision__{field}" for field in Revision.CONTENT_FIELDS)
     )
+    reading = reading_work.own(case, user)
     return {
         "status": case.status,
         "status_label": case.get_status_display(),
-        "revision": case.current_revision_id,
+        "revision": (reading and reading.revision_id) or case.current_revision_id,
         "assignee": case.assignee,
+        "readings": reading_work.standing(case).select_related("reader", "timeline"),
         "required_approvals": case.project.required_approvals,
         "approvals": events.filter(pk__in=review.approvals(case)),
         "events": events,
@@ -109,7 +129,7 @@ class DecisionSerializer(serializers.Serializer[Any]):
 
 @extend_schema_view(post=extend_schema(request=DecisionSerializer, responses=ReviewSerializer))
 class Decide(ReviewView):
-    """Moves a case on in review. Any member submits; surgeons approve and send back."""
+    """Moves a case on in review. Any member submits, a blind reader in private; surgeons approve and send back."""
 
     decision: Callable[..., None] | None = None
 
@@ -118,7 +138,8 @@ class Decide(ReviewView):
         case, data = self.case(), self.valid(DecisionSerializer)
         with transaction.atomic():
             review.lock_at_videos(case, data.get("replacements_seen"))
-            self.decision(case, self.user, revision_of(case, data["revision"]), data["note"], data.get("events_seen"))
+            revision = revision_of(case, self.user, data["revision"])
+            self.decision(case, self.user, revision, data["note"], data.get("events_seen"))
         return self.reply(case)
 
 

@@ -1,15 +1,16 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import review, timelines, viewer
+from annotations import reading_work, review, timelines, viewer
 from annotations.api.base import PersonSerializer, ScopedView, StructList
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Revision, Timeline
+from annotations.models import Case, Revision, Timeline, User
 from annotations.segments import Event, EventCheck, Segment, Span
 from annotations.taxonomy.lookup import Taxonomy
 
@@ -86,22 +87,25 @@ class ConflictSerializer(serializers.Serializer[Any]):
     current = RevisionSerializer()
 
 
-def revision_of(case: Case, revision_id: int) -> Revision:
-    if revision := timelines.history(case).filter(pk=revision_id).only("pk").first():
+def summaries(revisions: QuerySet[Revision]) -> QuerySet[Revision]:
+    return revisions.defer(*Revision.CONTENT_FIELDS).select_related("timeline__case", "author")
+
+
+def revision_of(case: Case, user: User, revision_id: int) -> Revision:
+    if revision := summaries(timelines.history(case, user)).filter(pk=revision_id).first():
         return revision
     raise Refusal(f"Revision {revision_id} does not belong to this case.")
 
 
 class RevisionList(ScopedView, generics.ListAPIView[Revision]):
-    """The revisions of all a case's timelines, newest first."""
+    """The revisions of all a case's timelines, newest first. `history/` has them grouped and paged."""
 
     queryset = Revision.objects.none()
     serializer_class = RevisionSummarySerializer
     pagination_class = None
 
     def get_queryset(self) -> Any:
-        revisions = timelines.history(self.case()).defer(*Revision.CONTENT_FIELDS)
-        return revisions.select_related("timeline__case", "author")
+        return summaries(timelines.history(self.case(), self.user))
 
     @extend_schema(
         request=EditSerializer, responses={201: RevisionSerializer, 200: RevisionSerializer, 409: ConflictSerializer}
@@ -110,9 +114,10 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
         """Saves an edit. 409 means that `base` is stale.
 
         200 means that the edit equals the current revision, or the one that was under review, which is current again.
+        A blind reader's edit goes into their private reading.
         """
         case, edit = self.case(), self.valid(EditSerializer)
-        base = None if edit["base"] is None else revision_of(case, edit["base"])
+        base = None if edit["base"] is None else revision_of(case, self.user, edit["base"])
         if "events" not in edit or "event_checks" not in edit:
             kept = timelines.read(base, case.layout(), Taxonomy(case.project))
             edit.setdefault("events", kept.events)
@@ -120,13 +125,15 @@ class RevisionList(ScopedView, generics.ListAPIView[Revision]):
         content = timelines.Content(edit["segments"], edit["touched"], edit["events"], edit["event_checks"])
         try:
             with transaction.atomic():
-                _, created = timelines.save_edit(case, self.user, content, base=base, note=edit["note"])
-                is_new = created and not review.resume(case)
+                is_new = review.save(case, self.user, content, base=base, note=edit["note"])
+                saved = reading_work.shown_revision(case, self.user)
         except Conflict as conflict:
-            reply = ConflictSerializer({"detail": str(conflict), "current": case.current_revision})
+            reply = ConflictSerializer(
+                {"detail": str(conflict), "current": reading_work.shown_revision(case, self.user)}
+            )
             return Response(reply.data, status.HTTP_409_CONFLICT)
         code = status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
-        return Response(RevisionSerializer(case.current_revision).data, code)
+        return Response(RevisionSerializer(saved).data, code)
 
 
 class RevisionDetail(ScopedView, generics.RetrieveAPIView[Revision]):

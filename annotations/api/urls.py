@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotations import review as decisions
-from annotations.api import cases, comments, events, labels, projects, review, revisions
+from annotations.api import cases, comments, events, history, labels, projects, readings, review, revisions
 
 urlpatterns = [
     path("projects/", projects.ProjectList.as_view()),
@@ -18,6 +18,8 @@ urlpatterns = [
     path("cases/<int:pk>/", cases.CaseDetail.as_view()),
     path("cases/<int:pk>/export/<str:kind>/", cases.CaseExport.as_view()),
     path("cases/<int:pk>/revisions/", revisions.RevisionList.as_view()),
+    path("cases/<int:pk>/history/", history.History.as_view()),
+    path("cases/<int:pk>/readers/", readings.Readers.as_view()),
     path("cases/<int:pk>/events/", events.CaseEvents.as_view()),
     path("cases/<int:pk>/review/", review.ReviewDetail.as_view()),
     path("cases/<int:pk>/assign/", review.Assign.as_view()),

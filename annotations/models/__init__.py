@@ -5,7 +5,8 @@ from annotations.models.events import Detection, EventType
 from annotations.models.fields import CaseField, FieldValue
 from annotations.models.labels import Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
-from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User
+from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User, people_of
+from annotations.models.readings import Reading
 from annotations.models.review import Comment, EditingTime, ReviewEvent
 from annotations.models.timelines import Revision, Rows, Timeline
 
@@ -23,6 +24,7 @@ __all__ = [
     "PackedTimeline",
     "Part",
     "Project",
+    "Reading",
     "Renaming",
     "ReviewEvent",
     "Revision",
@@ -36,4 +38,5 @@ __all__ = [
     "Turn",
     "User",
     "lookups",
+    "people_of",
 ]

@@ -13,6 +13,8 @@ class Status(models.TextChoices):
     UNLABELLED = "unlabelled"
     PRELABELLED = "prelabelled", "Pre-labelled"
     IN_CORRECTION = "in_correction", "In correction"
+    BLIND = "blind", "Being read blind"
+    TO_SETTLE = "to_settle", "To settle"
     SUBMITTED = "submitted"
     APPROVED = "approved"
     IMPORTED = "imported"

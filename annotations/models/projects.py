@@ -53,6 +53,24 @@ class ScopedQuerySet(models.QuerySet[M]):
         return self.filter(**{f"{lookup}__in": user.memberships.values("project")})
 
 
+class SharedManager(models.Manager[M]):
+    """For rows that can be one person's secret. The model's `private_lookup` is the path from a row to that person.
+
+    Only `visible_to` finds a private row, and only for its owner. So no job, command, export or admin can.
+    """
+
+    def get_queryset(self) -> ScopedQuerySet[M]:
+        return self._all().filter(**{self.model.private_lookup: None})  # type: ignore[attr-defined]
+
+    def visible_to(self, user: User | AnonymousUser) -> ScopedQuerySet[M]:
+        """From the whole table, so call it on `objects` and then filter."""
+        owner = self.model.private_lookup  # type: ignore[attr-defined]
+        return self._all().visible_to(user).filter(models.Q(**{owner: None}) | models.Q(**{owner: user.pk}))
+
+    def _all(self) -> ScopedQuerySet[M]:
+        return ScopedQuerySet(self.model, using=self._db)
+
+
 class Role(models.TextChoices):
     ADMIN = "admin"
     SURGEON = "surgeon"
@@ -71,6 +89,10 @@ class Project(models.Model):
         default=1, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
     detects_out_of_body = models.BooleanField(default=True, help_text="Off only for video that is not endoscopic.")
+    blind_share = models.PositiveSmallIntegerField(
+        default=0, validators=[MaxValueValidator(100)], help_text="The percentage of new cases that two read blind."
+    )
+    blind_with_prelabel = models.BooleanField(default=False, help_text="Blind readers start from the pre-label.")
     synthetic = models.BooleanField(default=False, help_text="The video is generated, not of real operations.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -130,3 +152,8 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+
+def people_of(project: Project | models.OuterRef) -> models.QuerySet[User]:
+    """Those who can open its cases."""
+    return User.objects.filter(models.Q(memberships__project=project) | models.Q(is_superuser=True), is_active=True)

@@ -1,7 +1,7 @@
 from django.db import models
 
 from annotations.models.cases import Case, Part
-from annotations.models.projects import ScopedQuerySet, User
+from annotations.models.projects import SharedManager, User
 from annotations.models.timelines import Revision
 
 
@@ -43,10 +43,12 @@ class Comment(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField(max_length=10_000)
     resolved = models.BooleanField(default=False)
+    private_to = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    project_lookup = "part__case__project"
-    objects = ScopedQuerySet.as_manager()
+    project_lookup, private_lookup = "part__case__project", "private_to"
+    objects = SharedManager["Comment"]()
+    with_private = models.Manager["Comment"]()
 
     class Meta:
         ordering = ["pk"]

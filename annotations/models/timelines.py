@@ -8,7 +8,7 @@ from django.db.models.functions import Length
 
 from annotations.compression import compress, decompress, is_outworn
 from annotations.models.cases import Case
-from annotations.models.projects import ScopedQuerySet, User
+from annotations.models.projects import SharedManager, User
 
 Row = Sequence[Any]
 
@@ -23,17 +23,23 @@ class Rows(NamedTuple):
 
 
 class Timeline(models.Model):
-    """One source's account of a case: an import, a model, or the edits made here."""
+    """One source's account of a case: an import, a model, a blind reader, or the edits made here."""
 
     class Kind(models.TextChoices):
         IMPORTED = "imported"
         PRELABEL = "prelabel"
         EDITED = "edited"
+        READING = "reading"
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="timelines")
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.CharField(max_length=300)
     label_ids = models.JSONField(default=list, help_text="Every label that any of its revisions has used.")
+    private_to = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    project_lookup, private_lookup = "case__project", "private_to"
+    objects = SharedManager["Timeline"]()
+    with_private = models.Manager["Timeline"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "kind", "name"], name="one_timeline_per_source")]
@@ -51,7 +57,7 @@ class Timeline(models.Model):
         return self.revisions.create(compressed=compressed, reference=reference, **fields)
 
     def _reference(self) -> "Revision | None":
-        revisions = Revision._base_manager.filter(timeline=self)
+        revisions = Revision.with_private.filter(timeline=self)
         if not (newest := revisions.filter(reference=None).first()):
             return None
         dependent = revisions.filter(reference=newest).aggregate(size=models.Sum(Length("compressed"), default=0))
@@ -62,7 +68,7 @@ class Revision(models.Model):
     """One save of a timeline, never changed afterwards. Read it with `annotations.timelines.read`."""
 
     timeline = models.ForeignKey(Timeline, models.CASCADE, related_name="revisions")
-    number = models.PositiveIntegerField(help_text="Counts through all the timelines of a case.")
+    number = models.PositiveIntegerField(help_text="Counts through all the timelines of a case that its author saw.")
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     note = models.CharField(max_length=500, blank=True)
@@ -79,11 +85,12 @@ class Revision(models.Model):
     )
 
     CONTENT_FIELDS = ("compressed",)
-    project_lookup = "timeline__case__project"
-    objects = ScopedQuerySet.as_manager()
+    project_lookup, private_lookup = "timeline__case__project", "timeline__private_to"
+    objects = SharedManager["Revision"]()
+    with_private = models.Manager["Revision"]()
 
     class Meta:
-        ordering = ["-number"]
+        ordering = ["-number", "-pk"]
         constraints = [models.UniqueConstraint(fields=["timeline", "number"], name="one_revision_per_number")]
 
     def __str__(self) -> str:

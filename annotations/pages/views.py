@@ -2,7 +2,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotations import review
+from annotations import readings, review
 from annotations.models import Project, Role, Status
 from annotations.models.events import KEYS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
@@ -20,6 +20,9 @@ def home(request: SignedInRequest) -> HttpResponse:
     user = request.user
     queues = {
         "To approve": review.to_approve(user),
+        "To settle": readings.to_settle(user),
+        "To read blind": readings.to_read(user),
+        "In need of another reader": readings.short_of_a_reader(user),
         "Assigned to you": review.to_correct(user),
         "Not assigned yet": review.unassigned(user),
     }

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from annotations.errors import Refusal
-from annotations.models import EventType, Revision
+from annotations.models import EventType, Reading, Revision, Status
 from annotations.models.events import KEYS
 from annotations.names import is_one_line
 from annotations.taxonomy.built_in import FLAGGED_NAMES
@@ -76,6 +76,10 @@ def delete(event_type: EventType) -> None:
                 f"“{event_type}” cannot be deleted, because it is marked in {name}. "
                 "Remove it there first, and approve that case again if it was approved or imported."
             )
+    readings = Reading.objects.filter(case__project=event_type.project, case__status=Status.BLIND)
+    private = Revision.with_private.filter(pk__in=readings.values("revision"))
+    if any((event_type.pk, None) == tuple(row[3:]) for revision in private for row in revision.event_rows):
+        raise Refusal(f"“{event_type}” cannot be deleted, because it is marked in a blind reading.")
     event_type.delete()
 
 

@@ -97,7 +97,7 @@ def _subject(address: re.Match[str] | None) -> Subject:
     if not address or address[1] not in SUBJECTS:
         return Subject()
     model, noun, name = SUBJECTS[address[1]]
-    row = model.objects.filter(pk=address[2]).values_list(model.project_lookup, name).first()
+    row = model._base_manager.filter(pk=address[2]).values_list(model.project_lookup, name).first()
     return Subject(row[0], f"{noun} {row[1]}") if row else Subject(name=f"{noun} (deleted)")
 
 

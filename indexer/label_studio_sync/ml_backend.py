@@ -11,6 +11,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from annotations.errors import Refusal
+from annotations.timelines import withholds_prelabel
 from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
 from indexer.label_studio_sync.connecting import connection_for
@@ -87,7 +88,7 @@ def predict(connection: Connection, body: bytes) -> dict[str, Any]:
         link = links.get(task.id)
         if model and not (link and (link.version or link.removed)):
             enqueue(PULL, project, PullOptions())
-        if not (model and link and (part := link.part) and hasattr(part, "video")):
+        if not (model and link and (part := link.part) and hasattr(part, "video")) or withholds_prelabel(part.case):
             return []
         if not (prelabel := fresh_prelabel(part.case, model)):
             if not part.case.jobs.filter(kind=PRELABEL.name, state__in=Job.UNFINISHED).exists():

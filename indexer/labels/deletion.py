@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.db import transaction
+from django.db.models import F
 
 from annotations.errors import Refusal
 from annotations.models import Project, Timeline
@@ -34,5 +35,7 @@ def _uses(project: Project, ids: set[int]) -> Iterator[tuple[int, str]]:
         yield from ((label_id, f"a pre-label by {version}") for label_id in version.label_ids if label_id in ids)
     for generator in project.preview_generators.all():
         yield from ((label_id, "a preview generator") for label_id in generator.label_ids if label_id in ids)
-    for used, case in Timeline.objects.filter(case__project=project).values_list("label_ids", "case__name"):
-        yield from ((label_id, f"the history of {case}") for label_id in used if label_id in ids)
+    timelines = Timeline.with_private.filter(case__project=project).order_by(F("private_to").asc(nulls_first=True))
+    for used, case, reader in timelines.values_list("label_ids", "case__name", "private_to"):
+        user = "a blind reading" if reader else f"the history of {case}"
+        yield from ((label_id, user) for label_id in used if label_id in ids)

@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from annotations import timelines
 from annotations.errors import Refusal
 from annotations.models import Case, Revision
 from indexer.features.case_features import CaseFeatures, part_features
@@ -25,6 +26,7 @@ from inference.recording import Floats
 @PRELABEL.handles
 def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
     assert job.case
+    timelines.require_prelabel_wanted(job.case)
     case, version = job.case, require_model(job.project)
     if not (made := fresh_prelabel(case, version)):
         made = _predict(job, case, version, progress)

@@ -1,18 +1,12 @@
 """What people have said about where a case is out of body, and how far they looked."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from annotations import timelines
 from annotations.models import Case, Revision, Status
-from annotations.segments import Segment, Span, subtract, union
+from annotations.segments import Segment, Span, intersect, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.privacy import viewing
-
-
-def intersect(spans: Iterable[Span], others: Iterable[Span]) -> list[Span]:
-    spans = union(spans)
-    return subtract(spans, subtract(spans, others))
 
 
 class Testimony:

@@ -8,13 +8,13 @@ from django.db.models import Q, QuerySet
 
 from annotations.errors import Refusal
 from annotations.models import Case
-from annotations.segments import SECOND, Segment, Span, subtract, union
+from annotations.segments import SECOND, Segment, Span, intersect, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.media.playback import Playback
 from indexer.media.shots import Shot
 from indexer.models import Rectangle, Screening, Video
 from indexer.privacy import findings
-from indexer.privacy.testimony import Testimony, intersect
+from indexer.privacy.testimony import Testimony
 from inference.screening.covers import Box, Cover, without
 
 # Boundaries are placed by hand or by a model, and are often a second or so out.

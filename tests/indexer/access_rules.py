@@ -72,6 +72,8 @@ RULES = {
     "/api/models/{}/": {"get": MEMBERS, "delete": ADMINS},
     **each(SURGEONS, "/api/cases/{}/approve/ /api/cases/{}/send-back/"),
     "/api/cases/{}/assign/": SURGEONS | ADMINS,
+    "/api/cases/{}/readers/": SURGEONS | ADMINS,
+    "/api/cases/{}/history/": MEMBERS,
     "/api/cases/{}/name/": ADMINS,
     "/api/projects/{}/watched-folder/": ADMINS,
     **each(SURGEONS | ADMINS, "/api/projects/{}/cases/assign/ /api/projects/{}/cases/deal/"),

@@ -17,12 +17,11 @@ from playwright.sync_api import expect
 from annotations import review
 from annotations.errors import Refusal
 from annotations.models import Project
-from annotations.segments import SECOND, Span
+from annotations.segments import SECOND, Span, intersect
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Job, Video, Viewing
 from indexer.privacy import findings, screening
-from indexer.privacy.testimony import intersect
 from indexer.privacy.visibility import Visibility
 from inference.screening import scene
 from inference.screening.covers import Box, Cover
