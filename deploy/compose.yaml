@@ -6,11 +6,12 @@ x-app: &app
   pull_policy: never # `web` builds it, and a registry's image of that name would be a stranger's
   restart: unless-stopped
   init: true
-  env_file: .env # for any other setting, such as a bucket's
+  env_file: .env # for any other setting, such as a bucket's or a mail server's
   environment:
     DATABASE_URL: postgres://scopeline:${POSTGRES_PASSWORD:?}@database/scopeline
     CELERY_BROKER_URL: redis://broker
     SCOPELINE_ALLOWED_HOSTS: ${SITE_HOST:?}
+    SCOPELINE_URL: https://${SITE_HOST:?}
     SCOPELINE_BEHIND_HTTPS_PROXY: "true"
     SCOPELINE_PROXY_FILES_AT: /files
   volumes:

@@ -24,6 +24,9 @@ class Verdict(msgspec.Struct, frozen=True):
     decoding_problem: str = ""  # why video must not be decoded on it
 
 
+PASSED = Verdict()
+
+
 def visible_cards() -> list[Card]:
     query = ["nvidia-smi", "--query-gpu=uuid,name,driver_version", "--format=csv,noheader"]
     try:

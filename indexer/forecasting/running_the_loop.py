@@ -8,7 +8,7 @@ from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.case_features import CaseFeatures
 from indexer.features.label_classes import classes_by_label
-from indexer.forecasting import choosing, generators, outlook
+from indexer.forecasting import choosing, generators, kept_models, outlook
 from indexer.forecasting.generated_frames import frame_file, require_picture, source_of
 from indexer.forecasting.jobs import FORECAST, ForecastOptions, ForecastResult, GeneratedFrame, PictureTrainingOptions
 from indexer.forecasting.picture_training import make_generator
@@ -18,14 +18,13 @@ from indexer.models import Forecaster, Job
 from indexer.storage import files
 from inference.features.spec import FeatureSpec
 from inference.forecast.closed_loop import Team, compact_team
-from inference.forecast.generation.generator import FrameGenerator
 from inference.forecast.generation.marking import marked
 from inference.forecast.loop import StepResult, at_horizons
-from inference.forecast.vlm.agents import VlmForecaster
 from inference.progress import Progress, within
 
 
 @FORECAST.handles
+@kept_models.keeping()
 def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResult:
     """The result's `frames` grow while it runs."""
     assert job.case
@@ -43,7 +42,7 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
         row = generators.in_use(job.project) or make_generator(
             job, PictureTrainingOptions(), within(progress, 0.1, 0.7), scored=False
         )
-        generator, classes = FrameGenerator.load(files.fetch(row.folder)), classes_by_label(row.label_ids, taxonomy)
+        generator, classes = kept_models.generator(row.folder), classes_by_label(row.label_ids, taxonomy)
         source = source_of(seconds.visibility, second, row)
         states = [classes.get(taxonomy.resolve(label_id)) for label_id in forecaster.label_ids]
 
@@ -64,7 +63,7 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
 
 def _team(forecaster: Forecaster) -> Team:
     if forecaster.kind == Forecaster.Kind.VLM:
-        model = VlmForecaster.load(files.fetch(forecaster.folder))
+        model = kept_models.vlm(forecaster.folder)
         return Team(model.tree, model.schedule, model.agents_at)
     return compact_team(choosing.load_compact(forecaster.folder), FeatureSpec(**forecaster.feature_spec))
 

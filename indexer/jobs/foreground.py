@@ -9,16 +9,20 @@ from tqdm import tqdm
 
 from annotations.errors import Refusal
 from annotations.models import Case, Project
-from indexer.jobs import runner
-from indexer.jobs.kinds import JobKind, OptionsT, as_json
+from indexer.jobs import gpu, runner
+from indexer.jobs.kinds import JobKind, OptionsT, as_json, queue_of
 from indexer.models import Job
+from inference.cards import visible_cards
 from inference.progress import Progress
 
 
 def run_in_foreground(
     kind: JobKind[OptionsT, Any], project: Project, options: OptionsT, *, case: Case | None = None
 ) -> Job:
-    job = project.jobs.create(kind=kind.name, case=case, options=as_json(options))
+    job = Job(project=project, kind=kind.name, case=case, options=as_json(options))
+    if queue_of(job) != "cpu" and (cards := visible_cards()):
+        gpu.adopt(cards[0])
+    job.save()
     with progress_bar() as show:
         runner.run(job.pk, show)
     job.refresh_from_db()

@@ -9,6 +9,7 @@ from annotations.pages.base import SignedInRequest, paginate, project_page, visi
 from indexer.jobs.kinds import kind_of
 from indexer.jobs.queue import may_cancel
 from indexer.jobs.shown import as_shown, is_withheld
+from indexer.jobs.workers import why_cards_are_unused
 from indexer.models import Job
 from indexer.web.charts import training_chart
 
@@ -16,7 +17,8 @@ from indexer.web.charts import training_chart
 def jobs(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
     page = paginate(request, project.jobs.defer("options", "result", "curves").select_related("case", "created_by"))
-    return project_page(request, project, "jobs/jobs.html", page=page, jobs=_rows(request, page))
+    context = {"page": page, "jobs": _rows(request, page), "unused_cards": why_cards_are_unused()}
+    return project_page(request, project, "jobs/jobs.html", **context)
 
 
 def job(request: SignedInRequest, pk: int) -> HttpResponse:

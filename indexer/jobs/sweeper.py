@@ -7,7 +7,7 @@ from typing import NoReturn
 from django.conf import settings
 from django.utils import timezone
 
-from indexer.jobs import chores, workers
+from indexer.jobs import chores, gpu, workers
 from indexer.jobs.kinds import clean_up, queue_of
 from indexer.jobs.queue import dispatch
 from indexer.models import Job
@@ -43,6 +43,6 @@ def sweep() -> None:
 def sweep_forever(worker: str, queue: str) -> NoReturn:
     while True:
         with chores.surviving("of checking in"):
-            workers.check_in(worker, queue)
+            workers.check_in(worker, queue, gpu.standing.card, gpu.standing.verdict)
         chores.run("sweeper")
         time.sleep(SWEEP_SECONDS)

@@ -6,13 +6,14 @@ from typing import Any
 from celery import signals
 
 from indexer.celery import RUN_JOB, app
-from indexer.jobs import runner
+from indexer.jobs import gpu, runner
 from indexer.jobs.sweeper import sweep_forever
 
 
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
     runner.run(job_id)
+    gpu.release_memory()
 
 
 @signals.worker_ready.connect

@@ -5,14 +5,17 @@ from datetime import timedelta
 
 from django.db.models import Q
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from indexer.models import Worker
+from inference.cards import PASSED, Verdict
 
 SILENCE = timedelta(seconds=60)
 
 
-def check_in(name: str, queue: str) -> None:
-    Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": timezone.now()})
+def check_in(name: str, queue: str, card: str = "", verdict: Verdict = PASSED) -> None:
+    details = {"queue": queue, "seen_at": timezone.now(), "card": card, **asdict(verdict)}
+    Worker.objects.update_or_create(name=name, defaults=details)
     Worker.objects.exclude(_seen_lately()).delete()
 
 
@@ -23,6 +26,20 @@ def check_out(name: str) -> None:
 def alive() -> Counter[str]:
     """How many serve each queue."""
     return Counter(Worker.objects.filter(_seen_lately()).values_list("queue", flat=True))
+
+
+def cards() -> list[Worker]:
+    """A living worker for each machine, kind of card and verdict."""
+    living = Worker.objects.filter(_seen_lately()).exclude(card="").order_by("name")
+    return list({(each.machine, each.card, each.problem, each.decoding_problem): each for each in living}.values())
+
+
+def why_cards_are_unused() -> list[str]:
+    return [
+        f"The {each.card} in {each.machine} is not used, so models run on the CPU there. {each.problem}"
+        for each in cards()
+        if each.problem
+    ]
 
 
 def _seen_lately() -> Q:

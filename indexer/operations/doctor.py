@@ -15,6 +15,7 @@ from indexer.jobs.kinds import QUEUES
 from indexer.media.rehearsal import rehearse_conversion
 from indexer.media.sources import fault
 from indexer.models import ModelVersion, Removal, Video
+from indexer.notifications import mail
 from indexer.operations import schema
 from indexer.storage import files
 from indexer.storage.failures import OVERDUE, CheckFailed, explain
@@ -70,6 +71,17 @@ def running_workers() -> str:
     return ", ".join(f"{alive[queue]} {queue}" for queue in QUEUES)
 
 
+def gpus() -> str:
+    if reasons := workers.why_cards_are_unused():
+        raise CheckFailed(f"{' '.join(reasons)} To do without it, start the workers with CUDA_VISIBLE_DEVICES empty.")
+    in_use = [
+        f"{each.card} in {each.machine} runs models and "
+        + (f"leaves decoding to the CPU ({each.decoding_problem})" if each.decoding_problem else "decodes video")
+        for each in workers.cards()
+    ]
+    return "; ".join(in_use) or "no running worker has one, so models run on the CPU"
+
+
 def kept_files() -> str:
     videos = Video.objects.all()
     faults = list(filter(None, map(fault, videos)))
@@ -89,7 +101,6 @@ def deletions() -> str:
 
 
 def encoder() -> str:
-    from inference.devices import best_device
     from inference.features.encoder_files import is_at_hand
     from inference.features.spec import FeatureSpec
     from inference.screening import scene
@@ -97,8 +108,7 @@ def encoder() -> str:
     in_use = ModelVersion.objects.filter(active=True, fine_tuned=False).values_list("encoder", flat=True)
     absent = sorted(name for name in {*in_use, FeatureSpec().encoder} if not is_at_hand(name))
     absent += [] if scene.MODEL.is_at_hand() else [scene.MODEL.name]
-    where = f"runs on the {'GPU' if best_device().type == 'cuda' else 'CPU'} here"
-    return f"{where}; {', '.join(absent)} will be downloaded when first needed" if absent else where
+    return f"{', '.join(absent)} will be downloaded when first needed" if absent else "its weights are on this machine"
 
 
 CHECKS: dict[str, Callable[[], str]] = {
@@ -108,9 +118,11 @@ CHECKS: dict[str, Callable[[], str]] = {
     **files.checks(),
     "FFmpeg": ffmpeg,
     "Workers": running_workers,
+    "GPU": gpus,
     "Files": kept_files,
     "Deletions": deletions,
     "Encoder": encoder,
+    "Email": mail.check,
 }
 HINTS = {
     "Database": "Check DATABASE_URL.",

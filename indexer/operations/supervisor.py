@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import dataclass, field
 from typing import NoReturn, Self
 
 from django.conf import settings
@@ -14,23 +15,45 @@ from django.conf import settings
 from annotations.errors import Refusal
 from indexer.celery import app
 from indexer.operations.tether import SECONDS_TO_STOP
+from inference.cards import Card
 
 logger = logging.getLogger(__name__)
 
 SECONDS_TO_START = 10
 
 
+@dataclass(frozen=True)
+class Program:
+    command: list[str]  # a module and its arguments
+    environment: dict[str, str] = field(default_factory=dict)
+    files: tuple[int, ...] = ()  # that it inherits
+
+
+def site_programs(listener: socket.socket, host_name: str, queues: list[str]) -> dict[str, Program]:
+    environment = {"SCOPELINE_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, host_name])}
+    gunicorn = [
+        *("gunicorn", "indexer.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=16"),
+        *("--preload", "--keep-alive=75", "--graceful-timeout=3", "--log-level=warning", "--no-control-socket"),
+    ]
+    workers = {f"{queue} worker": Program(["indexer", "worker", queue], environment) for queue in queues}
+    return {"web server": Program(gunicorn, environment, (listener.fileno(),)), **workers}
+
+
+def workers_for_cards(queue: str, cards: list[Card]) -> dict[str, Program]:
+    """Each sees one card."""
+    command = ["indexer", "worker", queue]
+    return {f"{queue} worker of GPU {card.id}": Program(command, {"CUDA_VISIBLE_DEVICES": card.id}) for card in cards}
+
+
+def stop_on_signals() -> None:
+    """Each then raises `KeyboardInterrupt`, so that a supervisor can stop its processes."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+
+
 class Supervisor:
-    def __init__(self, listener: socket.socket, host_name: str, queues: list[str]) -> None:
-        self._listener = listener
-        self._environment = {**os.environ, "SCOPELINE_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, host_name])}
-        self._commands = {
-            "web server": [
-                *("gunicorn", "indexer.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=16"),
-                *("--preload", "--keep-alive=75", "--graceful-timeout=3", "--log-level=warning", "--no-control-socket"),
-            ],
-            **{f"{queue} worker": ["indexer", "worker", queue] for queue in queues},
-        }
+    def __init__(self, programs: dict[str, Program]) -> None:
+        self._programs = programs
         self._running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
         self._tether, _ = os.pipe()  # whose other end stays open for exactly as long as this process lives
 
@@ -39,7 +62,7 @@ class Supervisor:
             # Makes the broker's tables, which new workers would otherwise race to do.
             with app.connection_for_write() as broker:
                 broker.default_channel.queue_declare("cpu")  # type: ignore[attr-defined]
-        for name in self._commands:
+        for name in self._programs:
             self._launch(name)
         return self
 
@@ -68,11 +91,12 @@ class Supervisor:
                 process.wait()
 
     def _launch(self, name: str) -> None:
+        program = self._programs[name]
         process = subprocess.Popen(
-            [sys.executable, "-m", "indexer.operations.tether", str(self._tether), *self._commands[name]],
+            [sys.executable, "-m", "indexer.operations.tether", str(self._tether), *program.command],
             cwd=settings.PACKAGE.parent,
-            env={**self._environment, "SCOPELINE_HOME": str(settings.HOME.root)},
+            env={**os.environ, **program.environment, "SCOPELINE_HOME": str(settings.HOME.root)},
             stdin=subprocess.DEVNULL,
-            pass_fds=[self._tether, self._listener.fileno()] if name == "web server" else [self._tether],
+            pass_fds=[self._tether, *program.files],
         )
         self._running[name] = (process, time.monotonic())

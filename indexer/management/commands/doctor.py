@@ -11,7 +11,7 @@ from indexer.operations.doctor import CHECKS, examine
 
 
 class Command(base.Command):
-    help = "Checks the database, broker, disk, bucket, FFmpeg, workers, files and encoder, and names each fault's fix."
+    help = "Checks the database, storage, FFmpeg, workers, GPUs, files, encoder and email, and names each fault's fix."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true")

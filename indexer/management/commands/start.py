@@ -1,5 +1,4 @@
 import shutil
-import signal
 import socket
 from contextlib import suppress
 from ipaddress import ip_address
@@ -13,7 +12,7 @@ from annotations.pages.accounts import setup_link
 from indexer.jobs.kinds import QUEUES
 from indexer.management import base
 from indexer.operations import housekeeping
-from indexer.operations.supervisor import Supervisor
+from indexer.operations.supervisor import Supervisor, site_programs, stop_on_signals
 from indexer.storage.failures import without_number
 
 
@@ -40,9 +39,8 @@ class Command(base.Command):
 
         queues = [] if options["no_workers"] else list(QUEUES)
 
-        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(stop, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), Supervisor(listener, name, queues) as site:
+        stop_on_signals()
+        with suppress(KeyboardInterrupt), Supervisor(site_programs(listener, name, queues)) as site:
             housekeeping.start()
             self._say(f"Scopeline is running at http://{name}:{port}/ (Ctrl+C stops it)")
             if not address.is_loopback and not settings.SESSION_COOKIE_SECURE:

@@ -1,23 +1,40 @@
 import os
 import socket
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from indexer.jobs import workers
+from indexer.jobs import gpu, workers
 from indexer.jobs.kinds import QUEUES
 from indexer.management import base
 from indexer.operations import housekeeping
+from indexer.operations.supervisor import Supervisor, stop_on_signals, workers_for_cards
+from indexer.watching import threads
+from inference.cards import visible_cards
 
 
 class Command(base.Command):
-    help = "Runs a Celery worker. Those for gpu and training use the CPU if there is no GPU."
+    help = "Runs a Celery worker. For gpu and training it runs one on each GPU, or else uses the CPU."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=QUEUES)
 
     def handle(self, *, queue: str, **options: Any) -> None:
+        cards = [] if queue == "cpu" else visible_cards()
+        if len(cards) > 1:
+            stop_on_signals()
+            with suppress(KeyboardInterrupt), Supervisor(workers_for_cards(queue, cards)) as supervisor:
+                supervisor.keep_running()
+            return
+        if cards:
+            gpu.adopt(cards[0])
+        elif queue == "cpu":
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # it proves no card, so it uses none
+        self._serve(queue)
+
+    def _serve(self, queue: str) -> None:
         from indexer.celery import app
 
         os.nice(10)  # on a shared machine, people who are editing come first
@@ -28,6 +45,8 @@ class Command(base.Command):
         # Under root, as in many containers, Celery warns for the sake of pickled messages, which are not accepted here.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
         housekeeping.start()
+        if queue == "cpu":
+            threads.start()
         try:
             app.worker_main(["--quiet", "worker", *arguments, *quiet])
         finally:
