@@ -26,6 +26,7 @@ NAMES = (
     "retraining",
     "screening",
     "training",
+    "watching",
     "wide",
 )
 

@@ -27,5 +27,6 @@ urlpatterns = [
     path("", include("indexer.search.urls")),
     path("", include("indexer.sharing.urls")),
     path("", include("indexer.training.urls")),
+    path("", include("indexer.watching.urls")),
     path("", include("indexer.web.urls")),
 ]

@@ -9,7 +9,8 @@ from tempfile import mkdtemp
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
-from indexer.ingest.discovery import MAX_FILES, File, folder_of, kind_of, why_stray
+from indexer.ingest import dicom
+from indexer.ingest.discovery import MAX_FILES, File, Kind, folder_of, kind_of, may_be_dicom, why_stray
 from indexer.ingest.unused import Unused
 from indexer.storage.space import require_space
 from inference.progress import Progress
@@ -18,6 +19,8 @@ MAX_TEXT_BYTES = 2 * MAX_EXPORT_BYTES  # all of a zip's exports together, which 
 # Exports shrink to a tenth or a fiftieth. Only text that repeats itself shrinks this much more.
 MAX_SHRINKING = 300
 SMALL_TEXT_BYTES = 2**20
+# Python unpacks a block of bzip2 or LZMA whole, whatever size is stated, and a few bytes can stand for gigabytes.
+USUAL_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def unpacked(files: list[File], workspace: Path, progress: Progress, unused: Unused) -> Iterator[File]:
@@ -38,15 +41,15 @@ def _members(
 ) -> Iterator[File]:
     """Beside videos, a zip is their labels however it is laid out. Otherwise its folders are cases."""
     names = {info: PurePath(*PureWindowsPath(info.filename).parts) for info in archive.infolist() if not info.is_dir()}
-    members = {}
+    kinds, members = {info: _kind(archive, info, name) for info, name in names.items()}, {}
     for info, name in names.items():
-        if reason := _why_unused(name, beside_videos):
+        if reason := _why_unused(name, kinds[info], beside_videos):
             unused.add(f"{file.name}/{name}", reason)
         else:
             members[info] = name
     if not members:
         unused.add(file.name, "nothing in this zip was used.")
-    _require_safe(file.path, members)
+    _require_safe(file.path, {info: kinds[info] for info in members})
 
     has_videos = any(kind_of(name) == "video" for name in members.values())
     as_folder = (file.folder or PurePath()) / file.path.stem
@@ -60,27 +63,34 @@ def _members(
         yield File(target, file.folder if beside_videos or (folder == as_folder and not has_videos) else folder)
 
 
-def _why_unused(name: PurePath, beside_videos: bool) -> str:
-    match kind_of(name):
+def _kind(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: PurePath) -> Kind | None:
+    if may_be_dicom(name) and not info.flag_bits & 1 and info.compress_type in USUAL_COMPRESSIONS:
+        with archive.open(info) as stream:
+            if dicom.has_signature(stream):
+                return "dicom"
+    return kind_of(name)
+
+
+def _why_unused(name: PurePath, kind: Kind | None, beside_videos: bool) -> str:
+    match kind:
         case None:
             return why_stray(name)
         case "zip":
             return "a zip inside a zip is not opened."
-        case "video" if beside_videos:
+        case "video" | "dicom" if beside_videos:
             return "a zip beside videos gives only their labels. To add a video in it, unpack it first."
     return ""
 
 
-def _require_safe(file: Path, members: dict[zipfile.ZipInfo, PurePath]) -> None:
+def _require_safe(file: Path, members: dict[zipfile.ZipInfo, Kind | None]) -> None:
     """No more than its stated size is ever written of a member, so these checks hold for a zip that lies."""
-    text_bytes = sum(info.file_size for info, name in members.items() if kind_of(name) != "video")
+    text_bytes = sum(info.file_size for info, kind in members.items() if kind not in ("video", "dicom"))
     if len(members) > MAX_FILES or text_bytes > MAX_TEXT_BYTES:
         raise Refusal(f"{file.name} holds more than {MAX_FILES:,} files or {MAX_TEXT_BYTES // 2**20:,} MB of text.")
     if text_bytes > max(SMALL_TEXT_BYTES, MAX_SHRINKING * file.stat().st_size):
         raise Refusal(f"{file.name} would unpack to over {MAX_SHRINKING} times its size, which no export does.")
     if any(info.flag_bits & 1 for info in members):
         raise Refusal(f"{file.name} is locked with a password. Unpack it first.")
-    # Python unpacks a block of bzip2 or LZMA whole, whatever size is stated, and a few bytes can stand for gigabytes.
-    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members):
+    if any(info.compress_type not in USUAL_COMPRESSIONS for info in members):
         raise Refusal(f"{file.name} is not compressed in the usual way (Deflate). Unpack it first.")
     require_space(sum(info.file_size for info in members), file.name)

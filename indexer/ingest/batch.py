@@ -16,11 +16,12 @@ from annotations.models import Role
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.ingest import archives, folders, uploads
 from indexer.ingest.choices import without_options
-from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources
+from indexer.ingest.discovery import File, Source, find_files, folder_of, sort_into_sources, why_stray
 from indexer.ingest.jobs import ImportOptions
 from indexer.ingest.label_files import LabelFiles
 from indexer.ingest.planning import UNPLACED, ImportPlan, tidy
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseImportReport, store_case
+from indexer.ingest.studies import Studies
 from indexer.ingest.unused import Unused
 from indexer.models import Job
 from inference.progress import Progress, within
@@ -34,8 +35,9 @@ class ImportBatch:
         self._workspace = workspace = uploads.workspace(job)
         self.unused = unused = Unused()
         given = _given_files(job, options, workspace, progress, unused)
-        self.files = list(archives.unpacked(given, workspace, progress, unused))
-        self.failures: list[CaseImportReport] = []
+        self._studies = studies = Studies(job.project, workspace, progress)
+        self.files = studies.unwrap(list(archives.unpacked(given, workspace, progress, unused)), unused)
+        self.failures: list[CaseImportReport] = studies.failures
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._task_names: set[str] = set()
         self._taxonomy, self.label_files = Taxonomy(job.project), LabelFiles(job.project, self.choices.reading)
@@ -43,7 +45,7 @@ class ImportBatch:
         left_out = set(self.choices.left_out)
         sources = sort_into_sources(file for file in self.files if file.id not in left_out)
         if self.choices.case and sum(bool(source.of("video")) for source in sources if source.case) > 1:
-            raise Refusal("One case name was given, but these files are in several case folders.")
+            raise Refusal("One case name was given, but these files are in several case folders or DICOM studies.")
         plan, case_folders = ImportPlan(job.project, self.choices), dict[str, PurePath | None]()
         for index, source in enumerate(sources):
             progress(READING_SHARE * index / len(sources), f"Reading {source.case or 'the files'}")
@@ -89,6 +91,7 @@ class ImportBatch:
                 self._workspace,
                 share,
                 listings=self.listings.get(name, ()),
+                operations=self._studies.operations_of(parts),
                 dry_run=dry_run,
             )
             report.summary += self._notes[name]
@@ -180,7 +183,10 @@ def _given_files(job: Job, options: ImportOptions, workspace: Path, progress: Pr
     if job.created_by:  # whoever runs a command can read the disk anyway
         folders.require_allowed(job.project, [file.path for file in files])
     given = uploads.complete(job.project, options.uploads)
-    return files + [File(uploads.received(each, workspace, progress), folder_of(PurePath(each.name))) for each in given]
+    files += [File(uploads.received(each, workspace, progress), folder_of(PurePath(each.name))) for each in given]
+    for file in (file for file in files if not file.kind):  # an upload that might have been DICOM
+        unused.add(file.name, why_stray(PurePath(file.path.name)))
+    return [file for file in files if file.kind]
 
 
 def _configs(files: list[File], unused: Unused) -> Iterator[Config]:

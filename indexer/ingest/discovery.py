@@ -1,7 +1,9 @@
 """Finds the videos, exports and labelling configs among the files that a user gave, and sorts them by folder."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Literal
@@ -11,6 +13,7 @@ from natsort import natsorted
 from annotations.errors import Refusal
 from annotations.formats import workbooks
 from annotations.formats.label_studio.file_names import is_video
+from indexer.ingest import dicom
 from indexer.ingest.unused import Unused, is_litter
 
 MAX_DEPTH = 8
@@ -21,10 +24,11 @@ SORTING_FOLDERS = {
     *("private", "avchd", "bdmv", "stream"),
 }
 
-Kind = Literal["video", "export", "config", "zip"]
+Kind = Literal["video", "dicom", "export", "config", "zip"]
 # Spreadsheets save a table as .txt when asked for Unicode.
 SUFFIXES: dict[str, Kind] = {
     **dict.fromkeys((".json", ".csv", ".tsv", ".txt", ".eaf", *workbooks.SUFFIXES), "export"),
+    **dict.fromkeys(dicom.SUFFIXES, "dicom"),
     ".xml": "config",
     ".zip": "zip",
 }
@@ -34,6 +38,7 @@ SUFFIXES: dict[str, Kind] = {
 class File:
     path: Path
     folder: PurePath | None = None  # as its user knows it, which for an upload or in a zip is not where it lies
+    case: str = ""  # if that is not named after the folder
 
     @property
     def id(self) -> str:
@@ -44,9 +49,14 @@ class File:
         """For a person, who knows a case's folder but not where it lies."""
         return str(PurePath(self.folder.name if self.folder else "", self.path.name))
 
-    @property
+    @cached_property
     def kind(self) -> Kind | None:
-        return kind_of(PurePath(self.path.name))
+        name = PurePath(self.path.name)
+        if may_be_dicom(name) and self.path.is_file():
+            with suppress(OSError), self.path.open("rb") as stream:
+                if dicom.has_signature(stream):
+                    return "dicom"
+        return kind_of(name)
 
 
 @dataclass
@@ -63,17 +73,22 @@ class Source:
 
 
 def kind_of(name: PurePath) -> Kind | None:
-    """None for a stray file."""
-    if _is_hidden(name):
+    """None for a stray file, as far as its name tells."""
+    if is_hidden(name):
         return None
     if name.name.isdigit():  # target storage names a file after its annotation's id
         return "export"
     return "video" if is_video(name.name) else SUFFIXES.get(name.suffix.lower())
 
 
+def may_be_dicom(name: PurePath) -> bool:
+    """Exports name their files IM000001, or after an identifier such as 1.2.840.1, as often as they use .dcm."""
+    return not is_hidden(name) and (name.suffix.lower() in ("", *dicom.SUFFIXES) or name.suffix[1:].isdigit())
+
+
 def why_stray(name: PurePath) -> str:
     """Why a file of no kind is not used."""
-    if _is_hidden(name):
+    if is_hidden(name):
         return "names that start with a dot are hidden, and are not read."
     kind = f"{name.suffix.lower()} files" if name.suffix else "files without an extension"
     return f"Scopeline reads neither video nor labels from {kind}."
@@ -90,7 +105,9 @@ def folder_of(name: PurePath, within: PurePath | None = None) -> PurePath | None
 def find_files(paths: Iterable[Path], unused: Unused) -> list[File]:
     files = []
     for path in dict.fromkeys(paths):
-        if path.is_dir():
+        if path.name.lower() == dicom.INDEX and path.is_file():  # it lists the DICOM files below its folder
+            files += [file for file in find_files([path.parent], Unused()) if file.kind == "dicom"]
+        elif path.is_dir():
             found = list(islice(_walk(path, path, unused), MAX_FILES + 1))
             if not found:
                 raise Refusal("\n".join([f"{path} holds no videos and no labels.", *unused.lines()]))
@@ -120,7 +137,7 @@ def sort_into_sources(files: Iterable[File]) -> list[Source]:
     for folder, source in sources.items():
         # An export beside case folders describes those cases.
         if folder and (source.of("video") or folder not in has_cases_below):
-            source.case = folder.name
+            source.case = max(file.case for file in source.files) or folder.name
         nearest = (
             sources[each].of("config")
             for each in (folder, *(folder.parents if folder else ()), None)
@@ -130,7 +147,7 @@ def sort_into_sources(files: Iterable[File]) -> list[Source]:
     return natsorted(sources.values(), key=lambda source: (not source.case, str(source.folder)))
 
 
-def _is_hidden(name: PurePath) -> bool:
+def is_hidden(name: PurePath) -> bool:
     return is_litter(name) or any(step.startswith(".") for step in name.parts)
 
 
@@ -139,9 +156,9 @@ def _walk(folder: Path, top: Path, unused: Unused) -> Iterator[Path]:
         raise Refusal(f"{folder} lies more than {MAX_DEPTH} folders deep.")
     for entry in natsorted(folder.iterdir()):
         name, shown = PurePath(entry.name), top.name / entry.relative_to(top)
-        if entry.is_dir() and not _is_hidden(name):
+        if entry.is_dir() and not is_hidden(name):
             yield from _walk(entry, top, unused)
-        elif not kind_of(name):
+        elif not File(entry).kind:
             unused.add(shown, why_stray(name))
         elif entry.is_file() or not entry.exists():  # a broken link fails its case
             yield entry

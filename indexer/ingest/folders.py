@@ -1,19 +1,28 @@
 """Folders on the server from which a project may register files in place."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from threading import Thread
+from typing import Any, TypeVar
 
 from django.conf import settings
 from natsort import natsorted
 
-from annotations.errors import Refusal
+from annotations.errors import Refusal, Unavailable
 from annotations.models import Project, User
 from annotations.names import is_one_line
 from indexer.models import AllowedFolder
 
 SUGGESTED_PER_FOLDER = 500
+PATIENCE_SECONDS = 3
+
+T = TypeVar("T")
+_hanging: dict[str, Future[Any]] = {}
 
 
 def allow(project: Project, path: str) -> AllowedFolder:
@@ -43,7 +52,30 @@ def suggestions(project: Project) -> list[str]:
     found = []
     for folder in map(Path, project.allowed_folders.values_list("path", flat=True)):
         found.append(str(folder))
-        with suppress(OSError):  # a share that is not mounted just now
-            inside = (str(each) for each in folder.iterdir() if each.is_dir() and not each.name.startswith("."))
-            found += natsorted(islice(filter(is_one_line, inside), SUGGESTED_PER_FOLDER))
+        with suppress(OSError, Unavailable):  # a share that is not mounted just now
+            found += promptly(str(folder), partial(_subfolders, folder))
     return found
+
+
+def promptly(path: str, read: Callable[[], T]) -> T:
+    """For a request that reads a share, which can hang for hours. It is not asked again until it has answered."""
+    answer = Future[T]()
+
+    def ask() -> None:
+        try:
+            answer.set_result(read())
+        except Exception as error:
+            answer.set_exception(error)
+
+    if path not in _hanging or _hanging[path].done():
+        Thread(target=ask, daemon=True).start()
+        if wait([answer], PATIENCE_SECONDS).done:
+            return answer.result()
+        _hanging[path] = answer
+    raise Unavailable(f"{path} does not answer.")
+
+
+def _subfolders(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        inside = (each.path for each in entries if each.is_dir() and not each.name.startswith("."))
+        return natsorted(islice(filter(is_one_line, inside), SUGGESTED_PER_FOLDER))

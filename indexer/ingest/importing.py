@@ -10,7 +10,7 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.ingest import folders, uploads
 from indexer.ingest.batch import ImportBatch
 from indexer.ingest.choices import without_options
-from indexer.ingest.discovery import kind_of
+from indexer.ingest.discovery import kind_of, may_be_dicom
 from indexer.ingest.jobs import DRY_RUN, INGEST, ImportOptions, ImportResult, StoredCases
 from indexer.ingest.parts import follow_up
 from indexer.ingest.storing import CaseImportReport
@@ -28,7 +28,10 @@ def request(project: Project, user: User, options: ImportOptions, *, dry_run: bo
     given = uploads.complete(project, options.uploads, user)
     folders.require_allowed(project, map(Path, options.paths))
     if dry_run is None:
-        only_videos = all(kind_of(PurePath(each.name)) == "video" for each in given)
+        names = [PurePath(each.name) for each in given]
+        only_videos = all(
+            kind_of(name) == "video" or (may_be_dicom(name) and kind_of(name) != "export") for name in names
+        )
         withheld_only_litter = all(map(is_litter, map(PurePath, options.withheld)))
         dry_run = bool(options.paths) or not (options.choices.case and only_videos and withheld_only_litter)
     return enqueue(DRY_RUN if dry_run else INGEST, project, options, user=user)

@@ -11,7 +11,7 @@ from indexer.ingest.discovery import SUFFIXES
 from indexer.ingest.parts import may_change
 from indexer.jobs.pages import with_permissions
 from indexer.media.sources import damage_note, fault
-from indexer.models import Job, Video
+from indexer.models import Job, Video, WatchedFolder
 from indexer.storage import files
 from inference.video.probing import VideoInfo
 
@@ -22,6 +22,7 @@ def add_case(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "suffixes": " ".join([*VIDEO_SUFFIXES, *(SUFFIXES if is_admin else ())]),
         "server_folders": folders.suggestions(project) if is_admin else [],  # recorders name them after patients
+        "groupings": WatchedFolder.Grouping.choices,
         "waiting": [(each, files.receiver(each).offset) for each in project.uploads.filter(user=request.user)],
     }
     return project_page(request, project, "ingest/add_case.html", **context)

@@ -1,13 +1,13 @@
 """Writes one case: all of it, or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from django.db import transaction
 
-from annotations import timelines
+from annotations import dealing, timelines
 from annotations.errors import Refusal
 from annotations.formats.label_studio.importing import import_labels, keep_originals
 from annotations.formats.label_studio.placed import place_tasks
@@ -25,7 +25,7 @@ from indexer.ingest.placing import store_parts, unfinished_copies
 from indexer.ingest.placing_listings import STAND_IN, ListingPlacer
 from indexer.ingest.planning import IncomingPart
 from indexer.media.sources import examine, share
-from indexer.models import Video
+from indexer.models import Operation, Video
 from indexer.storage.failures import explain
 from inference.errors import InferenceError
 from inference.progress import Progress
@@ -60,6 +60,7 @@ def store_case(
     progress: Progress,
     *,
     listings: Sequence[Listing] = (),
+    operations: Collection[Operation] = (),
     dry_run: bool = False,
 ) -> CaseImportReport:
     """A dry run takes the very same steps and rolls them back, so it cannot differ from what follows."""
@@ -79,6 +80,7 @@ def store_case(
                     share(videos[each.name], project.cases.filter(name=name), workspace)
         with transaction.atomic():
             report = _write(project, name, incoming, list(listings), videos, unfinished, author, choices, dry_run)
+            project.operations.filter(pk__in=[each.pk for each in operations], case=None).update(case=report.id)
             if dry_run or not report.parts:
                 transaction.set_rollback(True)
     except EXPECTED_FAILURES as failure:
@@ -87,6 +89,11 @@ def store_case(
         cause = f"{name} has no video, and its export has no finished annotation with labelled regions."
         return CaseImportReport(name, outcome="skipped", summary=[cause])
     return report
+
+
+def hand_out(case: Case) -> None:
+    """Once for each new case, however it came."""
+    dealing.deal(case)
 
 
 def _write(
@@ -130,6 +137,8 @@ def _write(
             report.summary += report.labels.decisions() if report.labels.revision else []
             read_as = dict.fromkeys((task.original for each in tasks.values() for task in each), choices.reading)
             keep_originals(case, read_as | {each.original: each.read_as for each in listings})
+    if created:
+        hand_out(case)
     _describe(case, report)
     if was_reviewed and case.status == Status.IN_CORRECTION:
         report.summary.append("The case goes back to correction, and needs approval again.")

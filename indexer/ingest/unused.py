@@ -7,7 +7,7 @@ from annotations.names import is_one_line
 
 NAMED_PER_REASON = 20  # a folder may hold a picture of every frame
 # What operating systems and office programs leave in folders. Nobody means to import it.
-_LITTER = ("._", "~$", ".ds_store", "__macosx", "thumbs.db", "desktop.ini")
+LITTER = ("._", "~$", ".ds_store", "__macosx", "thumbs.db", "desktop.ini")
 
 
 class Unused:
@@ -29,9 +29,14 @@ class Unused:
         for reason, names in self._names.items():
             more = self._counts[reason] - len(names)
             line = f"{', '.join(names)}{f' and {more:,} more' if more else ''}: {reason}"
-            lines.append("".join(each if is_one_line(each) else "\N{REPLACEMENT CHARACTER}" for each in line))
+            lines.append(printable(line))
         return lines
 
 
+def printable(text: str) -> str:
+    """A file's name may hold line breaks, or bytes that are not text."""
+    return "".join(each if is_one_line(each) else "\N{REPLACEMENT CHARACTER}" for each in text)
+
+
 def is_litter(name: PurePath) -> bool:
-    return any(step.lower().startswith(_LITTER) for step in name.parts)
+    return any(step.lower().startswith(LITTER) for step in name.parts)

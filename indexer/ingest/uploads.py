@@ -14,7 +14,7 @@ from annotations.errors import Conflict, Refusal, TooLarge
 from annotations.formats.label_studio.reading import MAX_EXPORT_BYTES
 from annotations.models import Project, Role, User
 from annotations.names import is_one_line
-from indexer.ingest.discovery import kind_of, why_stray
+from indexer.ingest.discovery import kind_of, may_be_dicom, why_stray
 from indexer.models import Job, Upload, video_files
 from indexer.storage import files
 from inference.progress import Progress
@@ -29,11 +29,12 @@ def begin(project: Project, user: User, name: str, length: int, modified: str) -
     path = PurePosixPath(name)
     if not is_one_line(name) or path.is_absolute() or len(name) > 1000 or len(path.name.encode()) > 255:
         raise Refusal(f"{name[:60]!r} is not a file name.")
-    if not (kind := kind_of(PurePath(path))):
+    # Only its bytes can tell DICOM from an export without an extension, so the import checks those again.
+    if not (kind := "dicom" if may_be_dicom(PurePath(path)) else kind_of(PurePath(path))):
         raise Refusal(f"{name} is neither a video nor a file of labels.")
-    if kind != "video" and not project.grants(user, Role.ADMIN):
+    if kind not in ("video", "dicom") and not project.grants(user, Role.ADMIN):
         raise PermissionDenied(ADMINS_ONLY)
-    if length > (limit := MAX_UPLOAD_BYTES if kind in ("video", "zip") else MAX_EXPORT_BYTES):
+    if length > (limit := MAX_UPLOAD_BYTES if kind in ("video", "dicom", "zip") else MAX_EXPORT_BYTES):
         raise TooLarge(f"{name} is larger than the {limit // 2**20:,} MB allowed.")
     upload = Upload(project=project, user=user, name=str(path), length=length, modified=modified[:30])
     files.receiver(upload).begin()
@@ -88,12 +89,28 @@ def received(upload: Upload, workspace: Path, progress: Progress) -> Path:
 def discard(uploads: Iterable[Upload]) -> None:
     for upload in uploads:
         with files.receiver(upload).discarding():
-            _delete_unregistered(upload.path.parent)
+            delete_unregistered(upload.path.parent)
             upload.delete()
 
 
 def discard_expired() -> None:
     discard(Upload.objects.filter(touched_at__lt=timezone.now() - KEPT_FOR))
+
+
+def unfit_for_backups(kept: Iterable[Path]) -> set[Path]:
+    """Those of these files that may be DICOM on its way in, with all its patient's tags."""
+    folder, names = settings.HOME.uploads, {each.uuid.hex: each.name for each in Upload.objects.all()}
+    inside = (file for file in kept if file.is_relative_to(folder))
+    return {file for file in inside if _may_hold_tags(names.get(file.relative_to(folder).parts[0], file.name))}
+
+
+def discard_unrestored() -> None:
+    """After a restore, so that choosing such a file again starts afresh."""
+    discard(each for each in Upload.objects.all() if _may_hold_tags(each.name) and not files.receiver(each).offset)
+
+
+def _may_hold_tags(name: str) -> bool:
+    return may_be_dicom(PurePath(name)) or kind_of(PurePath(name)) == "zip"
 
 
 def workspace(job: Job) -> Path:
@@ -104,7 +121,7 @@ def workspace(job: Job) -> Path:
 def clear_workspace(job: Job) -> None:
     """An earlier attempt may have made one too, even on another machine."""
     for folder in files.starting_with(settings.HOME.uploads / _workspace_prefix(job)):
-        _delete_unregistered(folder)
+        delete_unregistered(folder)
 
 
 def _workspace_prefix(job: Job) -> str:
@@ -112,7 +129,7 @@ def _workspace_prefix(job: Job) -> str:
     return f"job-{job.pk}-{job.created_at.timestamp():.0f}-"
 
 
-def _delete_unregistered(folder: Path) -> None:
+def delete_unregistered(folder: Path) -> None:
     """Leaves only the videos of parts. The database has its own copy of an export."""
     kept = {video.path for video in video_files(location__contains=folder.name)}
     files.delete(*{*files.listing(folder), *files.on_disk(folder)} - kept)

@@ -4,14 +4,20 @@ from datetime import timedelta
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from annotations.models import Part, Project, ScopedQuerySet
+from annotations.models import Case, Part, Project, ScopedQuerySet
 from indexer.models.ingest import Operation
+
+
+def counted(count: int, why: str) -> str:
+    return f"{count:,} file{pluralize(count)}: {why}"
 
 
 class WatchedFolder(models.Model):
     SILENCE = timedelta(minutes=2)
+    SHOWN = 200  # of the files that were not taken
 
     class Grouping(models.TextChoices):
         TIMES = "times", "By the files' names and times"
@@ -51,6 +57,33 @@ class WatchedFolder(models.Model):
         if timezone.now() - max(self.heard_at or self.changed_at, self.changed_at) > self.SILENCE:
             return "The folder does not answer, or no cpu worker is running. Its files will be taken when it is back."
         return self.problem
+
+    @property
+    def summary(self) -> str:
+        if not self.heard_at:
+            return "A worker will look at it in a few seconds."
+        if not self.files:
+            return "It is empty. If it should not be, check that its share is mounted."
+        waiting = f"{self.waiting:,} being written or read" if self.waiting else "nothing new"
+        return f"It holds {self.files:,} file{pluralize(self.files)}: {waiting}."
+
+    @property
+    def latest_cases(self) -> list[Case]:
+        operations = self.project.operations.filter(recordings__part__isnull=False).distinct().reverse()
+        return [each.case for each in operations.select_related("case")[:5] if each.case]
+
+    @property
+    def not_taken(self) -> list["WatchedFile"]:
+        return list(self.project.watched_files.exclude(name="").reverse()[: self.SHOWN])
+
+    @property
+    def notes(self) -> list[str]:
+        """On the files that are not named."""
+        rows = self.project.watched_files
+        passed_over = rows.filter(outcome=WatchedFile.Outcome.PASSED_OVER).values_list("reason").order_by("reason")
+        counts = dict(passed_over.annotate(count=models.Count("pk")))
+        counts["these were not taken either, and are too many to list."] = rows.exclude(name="").count() - self.SHOWN
+        return [*self.passed_over, *(counted(count, why) for why, count in counts.items() if count > 0)]
 
 
 class WatchedFile(models.Model):

@@ -15,6 +15,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal, Unavailable
+from indexer.ingest import uploads
 from indexer.operations import manifests
 from indexer.operations.manifests import FILES, KEPT, TABLES
 from indexer.storage import drafts, files, removal
@@ -71,6 +72,7 @@ def restore(folder: Path, *, skip_damaged: bool = False) -> list[Path]:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
     call_command("migrate", verbosity=0, skip_checks=True)
+    uploads.discard_unrestored()
     return damaged
 
 
@@ -126,11 +128,13 @@ def _require_empty(executor: MigrationExecutor) -> None:
 
 
 def _save_files(target: Path) -> None:
-    home, deleted = settings.HOME.root, set(removal.pending())
+    home = settings.HOME.root
+    kept = [file for name in KEPT for file in files.listing(home / name)]
+    left_out = {*removal.pending(), *uploads.unfit_for_backups(kept)}
     target.mkdir()
-    for file in (file for name in KEPT for file in files.listing(home / name)):
+    for file in kept:
         try:
-            if deleted.isdisjoint([file, *file.parents]):
+            if left_out.isdisjoint([file, *file.parents]):
                 files.copy_out(file, target / file.relative_to(home))
         except (FileNotFoundError, Unavailable):
             if files.exists(file):  # and was not deleted meanwhile

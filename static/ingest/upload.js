@@ -34,7 +34,7 @@ async function add(form) {
   const endpoint = form.dataset.uploads ?? "";
   /** @type {File[]} */
   const chosen = [...form.files.files];
-  const files = usable(chosen, form.dataset.suffixes?.split(" ") ?? []);
+  const files = await usable(chosen, form.dataset.suffixes?.split(" ") ?? []);
   const sent = new Set(files);
   const withheld = chosen.filter((file) => !sent.has(file)).map(nameOf);
   const bars = files.map(() => Object.assign(document.createElement("progress"), { value: 0 }));
@@ -45,7 +45,8 @@ async function add(form) {
   const uploads = [];
   for (const [index, file] of files.entries()) {
     const same = begun.find(
-      ({ name, length, modified }) => name === nameOf(file) && length === file.size && modified === `${file.lastModified}`,
+      ({ name, length, modified }) =>
+        name === nameOf(file) && length === file.size && modified === `${file.lastModified}`,
     );
     uploads.push(await send(file, endpoint, same, bars[index]));
   }
@@ -58,12 +59,18 @@ async function add(form) {
  * Other files stay on this computer, and the dry run names them. If that is all of them, the server says why at once.
  * @param {File[]} files @param {string[]} suffixes
  */
-function usable(files, suffixes) {
-  const kept = files.filter((file) => {
+async function usable(files, suffixes) {
+  const kept = [];
+  for (const file of files.filter((file) => !/(^|\/)(\.|__MACOSX|~\$)/.test(nameOf(file)))) {
     const suffix = /^\d+$/.test(file.name) ? ".json" : file.name.slice(file.name.lastIndexOf(".")).toLowerCase();
-    return suffixes.includes(suffix) && !/(^|\/)(\.|__MACOSX|~\$)/.test(nameOf(file));
-  });
+    if (suffixes.includes(suffix) || (await isDicom(file))) kept.push(file);
+  }
   return kept.length ? kept : files;
+}
+
+/** Such files often have no extension, or an identifier's last number in its place. @param {File} file */
+async function isDicom(file) {
+  return /^[^.]*$|\.(dcm|dicom|\d+)$/i.test(file.name) && (await file.slice(128, 132).text()) === "DICM";
 }
 
 /** @param {File} file */
