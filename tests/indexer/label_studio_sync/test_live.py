@@ -12,7 +12,6 @@ import httpx
 import pytest
 from django.core.management import CommandError
 from playwright.sync_api import TimeoutError as BrowserTimeout
-from playwright.sync_api import expect
 
 from annotations import review
 from annotations.models import Case, Project, SourceExport
@@ -40,11 +39,11 @@ IN_SECONDS = """<View><Video name="video" value="$video" sync="audio"/><Audio na
 <Labels name="l" toName="audio"><Label value="Cut, Hook"/></Labels></View>"""
 # Goes to the start of the one region, and gives the number in the picture there once it has arrived.
 SHOWN_AT_THE_REGION = """() => {
-  const video = document.querySelector("video"), {names, regions} = Htx.annotationStore.selected;
-  if (!regions.length || !video || video.seeking || video.readyState < 2) return;
+  const video = document.querySelector("video"), {names, regions} = window.Htx?.annotationStore.selected ?? {};
+  if (!regions?.length || !video || video.seeking || video.readyState < 2) return;
   if (video.currentTime < 1.5) {
     if (names.has("audio")) names.get("audio")._ws?.setCurrentTime(regions[0].start, true);
-    else document.querySelector(".lsf-outliner-item").click();
+    else document.querySelector(".lsf-outliner-item")?.click();
     return;
   }
   const canvas = new OffscreenCanvas(16, 6).getContext("2d");
@@ -52,6 +51,11 @@ SHOWN_AT_THE_REGION = """() => {
   canvas.drawImage(video, 0, 0, 16, 6);
   const bits = canvas.getImageData(0, 1, 16, 1).data.filter((_, index) => index % 4 === 1);
   return bits.reduce((number, bit) => 2 * number + (bit > 128), 0);
+}"""
+# The editor keeps only the regions that fit its labelling config.
+PREDICTED_LABELS = """() => {
+  const labels = window.Htx?.annotationStore.predictions[0]?.regions.flatMap((region) => region.labels);
+  return labels?.length && labels;
 }"""
 
 
@@ -78,7 +82,8 @@ class Studio:
         result = [{**frames("l", *region), "to_name": "video"} for region in regions]
         return self.call("POST", f"/api/tasks/{task['id']}/annotations/", json={"result": result})
 
-    def open_first_task(self, open_page, project):
+    def ask_editor(self, open_page, project, question):
+        """The first answer that a script gives in the editor of the project's first task."""
         page = open_page(self.url)
         page.route(lambda url: not url.startswith((self.url, "blob:", "data:")), lambda route: route.abort())
         page.goto("/user/login/")
@@ -86,13 +91,12 @@ class Studio:
         page.fill("#password", self.secret)
         page.keyboard.press("Enter")
         page.wait_for_url(lambda url: "login" not in url)
-        # On a busy machine, Label Studio's video editor now and then never lists the regions.
-        for _ in range(6):
+        # Label Studio's editor now and then fails to load a task.
+        for _ in range(4):
             page.goto(f"/projects/{project}/data?task={self.tasks(project)[0]['id']}")
             with suppress(BrowserTimeout):
-                page.locator(".lsf-outliner-item").first.wait_for(timeout=20_000)
-                break
-        return page
+                return page.wait_for_function(question, polling=500, timeout=45_000).json_value()
+        pytest.fail(f"The editor never answered. It shows:\n{page.inner_text('body')}\n{self.tasks(project)}")
 
 
 @pytest.fixture(scope="module")
@@ -239,8 +243,7 @@ def test_a_region_keeps_its_pictures_when_they_start_after_the_sound(
     studio.call(
         "POST", f"/api/tasks/{studio.tasks(remote)[0]['id']}/annotations/", json={"result": [drawn | {"id": "r"}]}
     )
-    page = studio.open_first_task(open_page, remote)
-    assert page.wait_for_function(SHOWN_AT_THE_REGION, polling=500, timeout=90_000).json_value() == 25
+    assert studio.ask_editor(open_page, remote, SHOWN_AT_THE_REGION) == 25
 
     surgeon = make_member(connect(remote), "surgeon")
     scopeline("pull")
@@ -325,5 +328,5 @@ def test_an_export_is_accepted_and_shown(studio, scopeline, open_page, kind):
     studio.call("POST", "/api/storages/localfiles/", json={"project": remote, "path": str(folder)})
     studio.call("POST", f"/api/projects/{remote}/import", json=json.loads(scopeline("export", f"--format={kind}")))
 
-    regions = studio.open_first_task(open_page, remote).locator(".lsf-outliner-item")
-    expect(regions).to_contain_text(["Setup.Scope.No Action", "Closure.Suturing.Stitching"], timeout=90_000)
+    labels = studio.ask_editor(open_page, remote, PREDICTED_LABELS)
+    assert labels == ["Setup.Scope.No Action", "Closure.Suturing.Stitching"]
