@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from django.db.models import F, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotations import review
+from annotations import readings, review
 from annotations.models import Case, Part, Project, Status, User
 from indexer.library.ribbons import percent
 
@@ -63,9 +63,14 @@ def loads(project: Project) -> list[Load]:
 
 
 def _load(project: Project, person: User) -> Load:
-    to_correct = list(review.to_correct(person).filter(project=project).order_by().values_list("pk", flat=True))
+    to_correct = _ids(project, review.to_correct(person), readings.to_read(person))
+    to_approve = _ids(project, review.to_approve(person), readings.to_settle(person))
     video_us = Part.objects.filter(case__in=to_correct).aggregate(total=Sum("duration_us"))["total"] or 0
-    return Load(person, len(to_correct), int(video_us), review.to_approve(person).filter(project=project).count())
+    return Load(person, len(to_correct), int(video_us), len(to_approve))
+
+
+def _ids(project: Project, *queues: QuerySet[Case]) -> set[int]:
+    return {pk for cases in queues for pk in cases.filter(project=project).order_by().values_list("pk", flat=True)}
 
 
 def _monday(moment: datetime) -> date:
