@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import django_stubs_ext
 import environ
@@ -50,7 +51,7 @@ WEBHOOK_HOSTS = [
     host.strip().lower().removeprefix("https://").rstrip("/").removesuffix(":443")
     for host in env.list("SCOPELINE_WEBHOOK_HOSTS", default=[])
 ]
-SMTP: dict[str, str | int] = {}  # the options of Django's SMTP backend
+SMTP: dict[str, Any] = {}  # the options of Django's SMTP backend
 if _smtp_host := env.str("SCOPELINE_SMTP_HOST", "").strip():
     _ports, _security = {"starttls": 587, "tls": 465, "none": 25}, env.str("SCOPELINE_SMTP_SECURITY", "") or "starttls"
     if (_security := _security.lower()) not in _ports:

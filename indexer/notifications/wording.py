@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotations.models import User
 from annotations.projects import password_link
-from indexer.models import Notice
+from indexer.models import Notice, Operation
 
 Topic = Notice.Topic
 
@@ -28,7 +28,9 @@ class Line(NamedTuple):
 
 def lines(notices: Sequence[Notice]) -> list[Line]:
     """Three replies on one case make one line."""
-    return list(dict.fromkeys(map(_line, notices)))
+    operations = Operation.objects.filter(case__in={notice.case_id for notice in notices if notice.case_id})
+    study_numbers = {operation.case_id: operation.study_number for operation in operations}
+    return list(dict.fromkeys(_line(notice, study_numbers.get(notice.case_id)) for notice in notices))
 
 
 def email(recipient: User, notices: Sequence[Notice]) -> tuple[str, str]:
@@ -51,8 +53,8 @@ def _password_email(recipient: User, topic: str) -> tuple[str, str]:
     )
 
 
-def _line(notice: Notice) -> Line:
-    number = notice.case.stand_in if notice.case else ""
+def _line(notice: Notice, study_number: str | None) -> Line:
+    number = study_number or (notice.case.stand_in if notice.case else "")
     if job := notice.job:
         subject = f"{job.get_kind_display()}, {number}" if number else job.get_kind_display()
         return Line(f"Job {job.pk} has failed ({subject})", _link(job.get_absolute_url()))

@@ -39,6 +39,10 @@ def confine(case, label_studio, folder):
         return
     if "project_url" in body:
         body["project_url"] = f"{label_studio.url}/projects/1/{body['project_url']}"
+    if "url" in body and "webhook" in case.path:
+        body["url"] = f"{label_studio.url}/webhook/{body['url']}"
+    if "email" in body:
+        body["email"] = "someone@example.invalid"
     if "path" in body and "folders" in case.path:
         body["path"] = inside(body["path"])
     if isinstance(body.get("paths"), list):

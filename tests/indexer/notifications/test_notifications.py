@@ -129,6 +129,7 @@ def test_mail_waits_out_every_failure_of_the_server(case, mail_server):
     mail_server.stop()
     review.assign(case, sam, bob)
     review.assign(case, sam, ann)
+    case.project.operations.create(number=7, case=case)
     assert sent(mail_server) == []
     with pytest.raises(Refusal, match="cannot be reached"):
         mail.check()
@@ -137,7 +138,7 @@ def test_mail_waits_out_every_failure_of_the_server(case, mail_server):
     assert sent(mail_server) == []  # it is not yet time to try again
     retry()
     mail_server.unknown = {bob.email}
-    assert [name for name, _ in sent(mail_server)] == ["ann"]
+    assert sent(mail_server) == [("ann", "Scopeline: Study-0007 has been assigned to you")]
     assert "550 No such user" in api_client(bob).get("/accounts/").text
     with pytest.raises(Refusal, match="bob@example"):
         mail.check()
