@@ -70,7 +70,9 @@ if _smtp_host := env.str("SCOPELINE_SMTP_HOST", "").strip():
     }
 SITE_URL = env.str("SCOPELINE_URL", "").strip().rstrip("/")  # for the links in messages
 if (SMTP or WEBHOOK_HOSTS) and not SITE_URL.startswith(("https://", "http://")):
-    raise SystemExit("For email or webhooks, set SCOPELINE_URL to the site's address, such as https://scopeline.example.")
+    raise SystemExit(
+        "For email or webhooks, set SCOPELINE_URL to the site's address, such as https://scopeline.example."
+    )
 # Only the tests set this. Their drawn video shows no patient, and is not screened.
 GENERATED_VIDEO = False
 TIME_ZONE = env.str("SCOPELINE_TIME_ZONE", "UTC")
