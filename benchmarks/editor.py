@@ -52,7 +52,7 @@ def run(data: Path) -> list[Figure]:
         shorter = make_case(project, "1 hour", part, PARTS // 4)
         with_few_key_frames = make_case(project, "Few key frames", sparse, PARTS)
         with site.serve() as url:
-            with _signed_in(url) as page:
+            with signed_in(url) as page:
                 cold, warm = _openings(page, case.get_absolute_url(), "#segments .row")
             figures = [
                 Figure("open, empty cache, median (s)", cold, target=1),
@@ -76,7 +76,7 @@ def _seeking(url: str, case: Case, shorter: Case, with_few_key_frames: Case) -> 
     (seeks, memory), (_, shorter_memory), (slow_seeks, _) = (
         _seek_at_random(url, each) for each in (case, shorter, with_few_key_frames)
     )
-    with _signed_in(url) as page:
+    with signed_in(url) as page:
         joins = []
         for number in range(1, JOINS + 1):
             _open(page, case, at=number * PART_SECONDS - 1)
@@ -84,7 +84,7 @@ def _seeking(url: str, case: Case, shorter: Case, with_few_key_frames: Case) -> 
     return [
         Figure("seek, median (ms)", median(seeks), target=200),
         Figure("seek, p95 (ms)", _p95(seeks), target=200),
-        Figure("seek in 480p with key frames 10 s apart, p95 (ms)", _p95(slow_seeks), target=200),
+        Figure("seek in 480p with key frames 10 s apart, p95 (ms)", _p95(slow_seeks), target=100),
         Figure("pause at a join, beyond one frame's 40, median (ms)", median(joins) - FRAME_US / 1000),
         Figure(f"browser memory after {SEEKS} seeks (MB)", memory),
         Figure("browser memory, 4 hours over 1 hour", memory / shorter_memory, target=1.1),
@@ -93,7 +93,7 @@ def _seeking(url: str, case: Case, shorter: Case, with_few_key_frames: Case) -> 
 
 def _seek_at_random(url: str, case: Case) -> tuple[list[float], float]:
     """Clicks on the ruler, nearly always into a part that is not loaded. Returns the times, and the memory after."""
-    with _signed_in(url) as page:
+    with signed_in(url) as page:
         _open(page, case)
         places = random.Random(0).sample(range(1, 1000), SEEKS)
         return [probes.seek_ms(page, place / 1000) for place in places], probes.memory_mb(page)
@@ -101,7 +101,7 @@ def _seek_at_random(url: str, case: Case) -> tuple[list[float], float]:
 
 def _editing(url: str, case: Case) -> list[Figure]:
     """With the whole case in view, where every edit repaints every segment, and with autosave running."""
-    with _signed_in(url) as page:
+    with signed_in(url) as page:
         _open(page, case)
         timings = []
         for place in random.Random(1).sample(range(1, 1000), ROUNDS_OF_EDITS):
@@ -121,7 +121,7 @@ def _editing(url: str, case: Case) -> list[Figure]:
             checks.append(perf_counter() - began)
     work, elapsed = zip(*timings, strict=True)
     return [
-        Figure("edit to paint, the page's work, p95 (ms)", _p95(work), target=16),
+        Figure("edit to paint, the page's work, p95 (ms)", _p95(work), target=8),
         Figure("edit to paint, with the wait for the display, p95 (ms)", _p95(elapsed)),
         Figure("guided check, key to the next stills, median (s)", median(checks), target=1),
     ]
@@ -183,7 +183,7 @@ def _browser(url: str) -> Iterator[Page]:
 
 
 @contextmanager
-def _signed_in(url: str) -> Iterator[Page]:
+def signed_in(url: str) -> Iterator[Page]:
     client, name = Client(), settings.SESSION_COOKIE_NAME
     client.force_login(User.objects.get())
     with _browser(url) as page:
