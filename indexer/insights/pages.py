@@ -5,7 +5,7 @@ from annotations.errors import Refusal
 from annotations.models import Role
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.insights import workload
-from indexer.insights.annotation_charts import ANNOTATION_CHARTS, AnnotationCharts
+from indexer.insights.annotation_charts import AnnotationCharts
 from indexer.insights.dashboard import CHARTS, Dashboard
 from indexer.insights.options import DashboardOptions, LevelOptions, SideBySideOptions, StatisticsOptions
 from indexer.insights.report import Report
@@ -34,7 +34,7 @@ def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
         return refused(request, project, template, refusal, **case_choices(project))
     context = {
         "dashboard": found,
-        "charts": {name: found.chart(name) for name in CHARTS if name not in ANNOTATION_CHARTS},
+        "charts": {name: found.chart(name) for name in CHARTS},
         "legend": found.labels.legend(found.level),
         "level_name": found.labels.levels[found.level].lower(),
     }
