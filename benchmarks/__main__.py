@@ -21,6 +21,7 @@ NAMES = (
     "ingest",
     "library",
     "load",
+    "long_forecasts",
     "methods",
     "playback",
     "prelabel",

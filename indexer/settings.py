@@ -177,6 +177,7 @@ JOB_KINDS = [
     "indexer.training.jobs.EVALUATE",
     "indexer.sharing.jobs.CUT",
     "indexer.prelabelling.jobs.ENCODE",
+    "indexer.prelabelling.jobs.ENCODE_UPLOAD",
     "indexer.prelabelling.jobs.READ",
     "indexer.training.jobs.IMPORT_MODEL",
     "indexer.forecasting.jobs.FORECAST",
@@ -217,6 +218,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 1} if CELERY_BROKER_URL.starts
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # How long a running job may go without a heartbeat before another worker takes it over.
 JOB_SILENCE_SECONDS = env.float("SCOPELINE_JOB_SILENCE_SECONDS", 45)
+GPU_DECODING = env.bool("SCOPELINE_GPU_DECODING", default=True)
 CELERY_IMPORTS = ["indexer.jobs.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
