@@ -15,12 +15,15 @@ from annotations.api.projects import MemberSerializer
 from annotations.api.review import ReviewSerializer, review_state
 from annotations.api.revisions import RevisionSerializer
 from annotations.models import Case, Part, User
+from annotations.reading_work import shown_revision
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.api import JobSerializer
 from indexer.media.jobs import PLAYBACK
+from indexer.media.pieces import Pieces
 from indexer.media.playback import Playback
 from indexer.models import Job, Prelabel
 from indexer.prelabelling.versions import latest_prelabel
+from indexer.storage import files
 
 
 def workspace(case: Case, user: User) -> dict[str, Any]:
@@ -28,7 +31,7 @@ def workspace(case: Case, user: User) -> dict[str, Any]:
     jobs = JobSerializer(case.jobs.filter(state__in=Job.UNFINISHED), many=True).data
     case.refresh_from_db(fields=["status", "current_revision"])
     project, prelabel = case.project, latest_prelabel(case)
-    revision = RevisionSerializer(case.current_revision).data if case.current_revision else None
+    revision = RevisionSerializer(shown).data if (shown := shown_revision(case, user)) else None
     taxonomy = Taxonomy(project)
     converting = any(job["kind"] == PLAYBACK.name for job in jobs)
     return {
@@ -60,12 +63,16 @@ def _guidance(prelabel: Prelabel) -> dict[str, Any]:
 
 def _part(part: Part, converting: bool) -> dict[str, Any]:
     found = {"frame_rate": None, "video_url": None, "video_state": "missing", "video_fault": "", "thumbnails": None}
-    media: dict[str, Any] = {}
+    media: dict[str, Any] = {"piece_us": None}
     if hasattr(part, "video"):
         playback = Playback(part.video)
         media |= {"frame_rate": playback.info.frame_rate, "video_fault": playback.fault}
+        url, pieces = reverse("part-video", args=[part.pk]), Pieces(playback)
         if playback.playable:
-            media |= {"video_url": reverse("part-video", args=[part.pk]), "video_state": "ready"}
+            query = "?quick=true" if files.exists(playback.quick_copy) else ""
+            media |= {"video_url": url + query, "video_state": "ready"}
+        elif pieces.are_on_offer:
+            media |= {"video_url": url, "video_state": "preparing", "piece_us": pieces.length_us}
         elif converting:
             media["video_state"] = "preparing"
         if playback.has_thumbnails:

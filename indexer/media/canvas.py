@@ -8,9 +8,9 @@ import numpy as np
 
 from annotations.segments import SECOND
 from indexer.media.second_look import REACH_US, SecondLook
-from indexer.media.shots import Filters, Shot, upright_frames
+from indexer.media.shots import Filters, Shot, lasting, upright_frames
 from inference.screening.covers import Box, paint
-from inference.video.frames import ROUNDING_US, Size
+from inference.video.frames import Size
 
 _BLACK = (16, 128, 128)  # in each plane
 
@@ -28,18 +28,14 @@ class Canvas:
             yield from ((self._black, end_us - start_us) for start_us, end_us in pairwise(times))
             return
         frames = look.after(upright_frames(shot, self.size, REACH_US)) if look else upright_frames(shot, self.size)
-        at_us, centred = span.start_us, None
-        for frame, start_us, end_us in frames:
-            until_us = span.end_us if end_us > span.end_us - ROUNDING_US else end_us
-            if at_us == span.end_us or until_us < min(at_us + ROUNDING_US, span.end_us):
-                continue  # it was only looked at
+        centred = None
+        for (frame, start_us, end_us), length_us in lasting(span, frames):
             if not shot.shows(start_us, end_us) or (look and look.hides(start_us, end_us)):
-                yield self._black, until_us - at_us
+                yield self._black, length_us
             else:
                 _paint(frame, shot.covered(start_us, end_us, look.covers if look else []))
                 centred = centred or Filters(frame, ("pad", "{}:{}:-1:-1".format(*self.size)))
-                yield frame if (frame.width, frame.height) == self.size else centred(frame), until_us - at_us
-            at_us = until_us
+                yield frame if (frame.width, frame.height) == self.size else centred(frame), length_us
 
 
 def _paint(frame: av.VideoFrame, boxes: list[Box]) -> None:

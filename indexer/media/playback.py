@@ -23,12 +23,16 @@ from inference.video.probing import TIMED_CONTAINERS, VideoInfo, probe
 from inference.video.sampling import OnFrame
 from inference.video.thumbnails import Sheet, SheetLayout, decode_sheet
 
+# A seek decodes from a keyframe on. This much, which is 6 s of 480p at 25 fps, is felt as a wait.
+SLOW_SEEK_PIXELS = 60_000_000
+
 
 class Playback:
     def __init__(self, video: Video) -> None:
         self.video = video
         folder = Path(settings.HOME.playback, video.sha256)
         self._copy, self.thumbnails_file = folder / "video.mp4", folder / "thumbnails.jpg"
+        self.quick_copy, self.pieces_folder = folder / "quick.mp4", folder / "pieces"
         self.sheet = SheetLayout.of(self.info.duration_us)
 
     @property
@@ -47,6 +51,14 @@ class Playback:
     @property
     def playable(self) -> bool:
         return not self.fault and files.exists(self.file)
+
+    @property
+    def lacks_quick_copy(self) -> bool:
+        """With more keyframes, for the editor alone. Larger video has none, since a proxy would lose its detail."""
+        info = self.info
+        seeks_slowly = info.most_frames_per_keyframe * info.width * info.height > SLOW_SEEK_PIXELS
+        is_wanted = seeks_slowly and _keeps_its_frames(info) and info.height <= ffmpeg.PROXY_HEIGHT
+        return is_wanted and not files.exists(self.quick_copy)
 
     @property
     def has_thumbnails(self) -> bool:
@@ -74,14 +86,16 @@ class Playback:
             return
         if self.playable:
             return
-        source = verified_path(self.video)
-
-        def on_time(done_us: int) -> None:
-            progress(min(1, done_us / self.info.duration_us), f"Converting {self.video}")
-
+        source, on_time = verified_path(self.video), self._converting(progress)
         with files.writing(self._copy) as draft:
             if not self._remuxed(source, draft, on_time):
                 ffmpeg.transcode(source, draft, self.info, on_time)
+        files.delete(*files.listing(self.pieces_folder))  # but not the folder, into which a request may be writing
+
+    def make_quick_copy(self, progress: Progress) -> None:
+        if self.lacks_quick_copy:
+            with files.writing(self.quick_copy) as draft:
+                ffmpeg.transcode(verified_path(self.video), draft, self.info, self._converting(progress))
 
     def make_thumbnails(self, progress: Progress) -> None:
         if not self.has_thumbnails:
@@ -95,13 +109,16 @@ class Playback:
         if sheet.is_full and not self.has_thumbnails:
             self._keep(sheet)
 
+    def _converting(self, progress: Progress) -> ffmpeg.OnTime:
+        return lambda done_us: progress(min(1, done_us / self.info.duration_us), f"Converting {self.video}")
+
     def _keep(self, sheet: Sheet) -> None:
         with files.writing(self.thumbnails_file) as draft:
             sheet.image.save(draft)
 
     def _remuxed(self, source: Path, draft: Path, on_time: ffmpeg.OnTime) -> bool:
         """A copy counts only if it starts at zero and lasts as long. Any other would put labels beside their frames."""
-        if not _browsers_decode(self.info) or self.info.container.split(",")[0] not in TIMED_CONTAINERS:
+        if not _keeps_its_frames(self.info):
             return False
         try:
             ffmpeg.remux(source, draft, self.info, on_time)
@@ -119,7 +136,7 @@ def request(case: Case, user: User | None) -> None:
     """Queues what is missing. A screening or pre-label that is on its way makes the thumbnails from its own frames."""
     playbacks = _playbacks(case)
     wants_thumbnails = not (_awaits_decoding(case) or all(each.has_thumbnails for each in playbacks))
-    if wants_thumbnails or not all(each.is_judged and each.playable for each in playbacks):
+    if wants_thumbnails or any(not (each.is_judged and each.playable) or each.lacks_quick_copy for each in playbacks):
         enqueue(PLAYBACK, case.project, PlaybackOptions(), case=case, user=user)
 
 
@@ -140,6 +157,8 @@ def prepare(job: Job, options: PlaybackOptions, progress: Progress) -> PlaybackR
         steps += [step for each in playbacks for step in (each.judge, each.make_playable)]
     if not _awaits_decoding(job.case):
         steps += [each.make_thumbnails for each in playbacks]
+    if not options.only_thumbnails:
+        steps += [each.make_quick_copy for each in playbacks if each.lacks_quick_copy]
     failures = []
 
     def report(fraction: float, message: str) -> None:
@@ -181,6 +200,11 @@ def _browsers_decode(info: VideoInfo) -> bool:
     """Where FFmpeg carries on, they stop at a damaged frame, and stop or show another after a seek to an open one."""
     is_common = info.codec in ("h264", "vp9") and info.pixel_format in ("yuv420p", "yuvj420p")
     return is_common and not (info.interlaced or info.has_open_keyframes or damage_note(info))
+
+
+def _keeps_its_frames(info: VideoInfo) -> bool:
+    """It is played as it is, or else remuxed."""
+    return _browsers_decode(info) and info.container.split(",")[0] in TIMED_CONTAINERS
 
 
 def _plays_as_it_is(info: VideoInfo) -> bool:

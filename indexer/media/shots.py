@@ -12,6 +12,7 @@ from pathlib import Path
 
 import av
 from av.filter import Graph
+from av.video.reformatter import ColorRange
 from PIL import Image
 
 from annotations.segments import Span
@@ -96,9 +97,21 @@ def upright_frames(shot: Shot, limit: Size, reach_us: int = 0) -> Iterator[Timed
             (frame, _, _), run = _peek(alike)
             size = size or fitted(reader.size_of(frame), limit, multiple=2)
             upright = [("yadif", "")] * shot.interlaced + _TURNS[quarter_turns(frame)]
-            scale = ("scale", "{}:{}:out_range=tv".format(*size))
-            tidy = ("format", "yuv420p"), ("setsar", "1"), ("sidedata", "delete")
-            yield from Filters(frame, *upright, scale, *tidy).each_of(run)
+            scale = [("scale", "{}:{}:out_range=tv".format(*size)), ("format", "yuv420p")]
+            # Scaling copies even a frame that it leaves as it is.
+            fits = (frame.width, frame.height, frame.format.name) == (*size, "yuv420p")
+            needed = upright + scale if upright or not fits or frame.color_range == ColorRange.JPEG else []
+            yield from Filters(frame, *needed, ("setsar", "1"), ("sidedata", "delete")).each_of(run)
+
+
+def lasting(span: Span, frames: Iterable[TimedFrame]) -> Iterator[tuple[TimedFrame, int]]:
+    """Those that are on screen during a span, and for how long. The lengths add up to the span's exactly."""
+    at_us = span.start_us
+    for frame, start_us, end_us in frames:
+        until_us = span.end_us if end_us > span.end_us - ROUNDING_US else end_us
+        if at_us < span.end_us and until_us >= min(at_us + ROUNDING_US, span.end_us):
+            yield (frame, start_us, end_us), until_us - at_us
+            at_us = until_us
 
 
 class Filters:

@@ -71,6 +71,7 @@ export class Frames {
   async #read(video, frame) {
     const part = this.#clock.partAt(frame);
     if (!part.video_url) return null;
+    if (part.piece_us) return fetchFrame(part, frame);
     if (video.getAttribute("src") !== part.video_url) {
       video.src = part.video_url;
       await until(video, "loadedmetadata");
@@ -79,11 +80,23 @@ export class Frames {
     video.currentTime = ((frame + this.#clock.frameAt(frame).end) / 2 - part.start) / SECOND;
     await until(video, "seeked");
     if (video.readyState < HTMLMediaElement.HAVE_CURRENT_DATA) await until(video, "canplay");
-    const width = Math.min(video.videoWidth, WIDEST);
-    const picture = new OffscreenCanvas(width, Math.round((width * video.videoHeight) / video.videoWidth));
-    picture.getContext("2d")?.drawImage(video, 0, 0, picture.width, picture.height);
-    return picture;
+    return shrunk(video, video.videoWidth, video.videoHeight);
   }
+}
+
+/** From the server, while the part's video is being prepared. @param {PlacedPart} part @param {number} frame */
+async function fetchFrame({ frame_rate, start, video_url }, frame) {
+  const image = el("img", { src: `${video_url}?frame=${Math.round(((frame - start) / SECOND) * (frame_rate ?? 0))}` });
+  await image.decode();
+  return shrunk(image, image.naturalWidth, image.naturalHeight);
+}
+
+/** @param {CanvasImageSource} source @param {number} width @param {number} height */
+function shrunk(source, width, height) {
+  const scale = Math.min(1, WIDEST / width);
+  const picture = new OffscreenCanvas(Math.round(width * scale), Math.round(height * scale));
+  picture.getContext("2d")?.drawImage(source, 0, 0, picture.width, picture.height);
+  return picture;
 }
 
 /** @param {HTMLVideoElement} video @param {string} type of event */

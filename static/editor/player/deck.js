@@ -2,10 +2,15 @@
 
 import { clamp } from "../model/spans.js";
 import { byId, setText } from "../ui/dom.js";
+import { reelAt } from "./reels.js";
 import { VideoPart } from "./video-part.js";
 
-/** The part on show and one on each side. A fixed number keeps memory the same for a case of any length. */
+/** @import { Reel } from "./reels.js" */
+
+/** The reel on show and one on each side. A fixed number keeps memory the same for a case of any length. */
 const MOST_REELS = 3;
+/** The server finishes a piece that nobody waits for any more, so scrubbing must not ask for all that it passes. */
+const MOST_CONVERSIONS = 2;
 /** Containers round their timestamps, so a seek to the very edge of a frame can show its neighbour. */
 const FRAME_INSET = 1000;
 
@@ -16,72 +21,98 @@ const NO_PICTURE = {
 };
 
 export class Deck {
+  /** The one under the playhead. */
+  reel;
   #stage = byId("picture");
   #message = byId("no-picture");
-  /** @type {Map<PlacedPart, VideoPart>} least recently used first */
+  /** By address, least recently used first. @type {Map<Reel["url"], VideoPart>} */
   #videoParts = new Map();
   #clock;
-  #part;
 
   /** @param {import("../model/clock.js").Clock} clock */
   constructor(clock) {
     this.#clock = clock;
-    this.#part = clock.parts[0];
+    this.reel = reelAt(clock, 0);
   }
 
   /** The video under the playhead, if there is one that works. */
   get videoPart() {
-    const videoPart = this.#videoParts.get(this.#part);
+    const videoPart = this.#videoParts.get(this.reel.url);
     return videoPart?.failed ? undefined : videoPart;
   }
 
   /** Pauses on the frame at `time`. @param {number} time */
   show(time) {
     this.videoPart?.video.pause();
-    this.#part = this.#clock.partAt(time);
-    this.#load(time);
+    this.reel = reelAt(this.#clock, time);
+    this.#release((videoPart) => !videoPart.isOpen);
+    this.#load(this.reel, time);
     this.#render();
   }
 
-  /** Readies the frame at `time` out of sight, if it lies in another part. @param {number} time */
+  /** Readies the frame at `time` out of sight, if it lies in another reel. @param {number} time */
   cue(time) {
-    const videoPart = this.#clock.partAt(time) !== this.#part && this.#load(time);
-    // Other parts fetch only what a seek needs, but this one must be able to play at once.
+    const reel = reelAt(this.#clock, time);
+    const videoPart = reel.url !== this.reel.url && this.#load(reel, time);
+    // Other reels fetch only what a seek needs, but this one must be able to play at once.
     if (videoPart && videoPart.video.preload !== "auto") videoPart.video.preload = "auto";
   }
 
   /** Lets videos that failed be loaded afresh. */
   forgetFailures() {
-    for (const [part, videoPart] of this.#videoParts) if (videoPart.failed) this.#release(part);
+    this.#release((videoPart) => videoPart.failed);
   }
 
-  /** @param {number} time */
-  #load(time) {
-    const part = this.#clock.partAt(time);
-    if (!part.video_url) return;
-    const videoPart = this.#videoParts.get(part) ?? new VideoPart(part.video_url, () => this.#render());
-    this.#videoParts.delete(part);
-    this.#videoParts.set(part, videoPart);
+  /** @param {Reel} reel @param {number} time */
+  #load(reel, time) {
+    if (!reel.url) return;
+    const videoPart = this.#videoParts.get(reel.url) ?? new VideoPart(reel, () => this.#changed());
+    this.#videoParts.delete(reel.url);
+    this.#videoParts.set(reel.url, videoPart);
     if (!videoPart.video.isConnected) this.#stage.prepend(videoPart.video);
     const frame = this.#clock.frameAt(time);
-    videoPart.seek(clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET) - part.start);
-    const spare = [...this.#videoParts.keys()].find((other) => other !== this.#part);
-    if (spare && this.#videoParts.size > MOST_REELS) this.#release(spare);
+    videoPart.seek(clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET) - reel.start);
+    this.#openWhatIsDue();
+    this.#release((other) => this.#videoParts.size > MOST_REELS && other !== videoPart && this.#isSpare(other));
     return videoPart;
   }
 
-  /** @param {PlacedPart} part */
-  #release(part) {
-    this.#videoParts.get(part)?.release();
-    this.#videoParts.delete(part);
+  /** A piece that is only cued waits until the server has nothing else to do for this page. */
+  #openWhatIsDue() {
+    const all = [...this.#videoParts.values()];
+    for (const videoPart of [this.videoPart, ...all]) {
+      if (!videoPart || videoPart.isOpen) continue;
+      const most = videoPart === this.videoPart ? MOST_CONVERSIONS : 1;
+      if (!videoPart.reel.isPiece || all.filter((each) => each.isConverting).length < most) videoPart.open();
+    }
+  }
+
+  /** @param {VideoPart} videoPart */
+  #isSpare({ isConverting, reel, video }) {
+    return reel.url !== this.reel.url && !isConverting && !video.classList.contains("on-show");
+  }
+
+  /** @param {(videoPart: VideoPart) => boolean} isChosen */
+  #release(isChosen) {
+    for (const [url, videoPart] of this.#videoParts) {
+      if (!isChosen(videoPart)) continue;
+      videoPart.release();
+      this.#videoParts.delete(url);
+    }
+  }
+
+  #changed() {
+    this.#openWhatIsDue();
+    this.#render();
   }
 
   #render() {
     const { videoPart } = this;
+    const { part, url } = this.reel;
     const isWaiting = videoPart !== undefined && !videoPart.settled;
     this.#stage.ariaBusy = String(isWaiting);
     this.#message.hidden = videoPart !== undefined;
-    setText(this.#message, videoPart ? "" : this.#part.video_fault || NO_PICTURE[this.#part.video_state]);
+    setText(this.#message, videoPart ? "" : part.video_fault || NO_PICTURE[url ? "ready" : part.video_state]);
     // The last picture stays until the new one is there, so that a join does not flash black.
     if (!isWaiting)
       for (const other of this.#videoParts.values()) other.video.classList.toggle("on-show", other === videoPart);

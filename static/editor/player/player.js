@@ -6,7 +6,7 @@ import { Watched } from "../model/watched.js";
 import { Deck } from "./deck.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
-/** How long before a join, in waiting time, the part beyond it starts to load. */
+/** How long before a join, in waiting time, the reel beyond it starts to load. */
 const CUE_AHEAD = 5 * SECOND;
 const LONGEST_TICK_MS = 500;
 const MOST_HASTE = 3;
@@ -129,10 +129,13 @@ export class Player {
   }
 
   #moved() {
-    const part = this.#clock.partAt(this.time);
+    const { start, end, isPiece } = this.#deck.reel;
     const reach = CUE_AHEAD * (this.playing ? Math.max(1, this.speed) : 1);
-    if (part.end - this.time < reach) this.#deck.cue(part.end);
-    if (this.direction <= 0 && this.time - part.start < reach) this.#deck.cue(part.start - 1);
+    // A piece has to be converted first, so it is cued only in the direction that the playhead is likely to take.
+    const isBehindDue = this.direction < 0 || (!this.playing && !isPiece);
+    const isAheadDue = this.direction >= 0 || !isPiece;
+    if (isAheadDue && end - this.time < reach) this.#deck.cue(end);
+    if (isBehindDue && this.time - start < reach) this.#deck.cue(start - 1);
     this.changed.emit();
   }
 
@@ -162,22 +165,22 @@ export class Player {
     } else if (time < 0 || time >= this.#clock.duration) {
       this.time = time;
       this.pause();
-    } else if (leader && time < this.#clock.partAt(this.time).end) {
+    } else if (leader && time < this.#deck.reel.end) {
       leader.play(this.speed);
       this.time = time;
       this.#moved();
     } else {
       this.#jump(time);
-      // The next part was cued, so it can start without waiting for another tick.
+      // The next reel was cued, so it can start without waiting for another tick.
       if (leader && this.#deck.videoPart?.settled) this.#deck.videoPart.play(this.speed);
     }
   }
 
   /** The video's own clock, but never past the frame that is on screen. @param {import("./video-part.js").VideoPart} videoPart */
   #timeShownBy(videoPart) {
-    const part = this.#clock.partAt(this.time);
-    if (videoPart.video.ended || videoPart.position >= part.duration_us) return part.end;
-    const frame = this.#clock.frameAt(this.#clock.nearestCut(part.start + videoPart.presented));
-    return Math.max(this.time, Math.min(part.start + videoPart.position, frame.end - 1));
+    const { start, end } = videoPart.reel;
+    if (videoPart.video.ended || start + videoPart.position >= end) return end;
+    const frame = this.#clock.frameAt(this.#clock.nearestCut(start + videoPart.presented));
+    return Math.max(this.time, Math.min(start + videoPart.position, frame.end - 1));
   }
 }

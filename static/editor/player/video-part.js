@@ -1,4 +1,4 @@
-/** One part's video element. Times are microseconds within the part. */
+/** One reel's video element. Times are microseconds within the reel. */
 
 import { SECOND } from "../model/spans.js";
 import { el } from "../ui/dom.js";
@@ -10,16 +10,31 @@ export class VideoPart {
   /** @type {number | null} */
   #wanted = null;
 
-  /** @param {string} url @param {() => void} onChange called when a picture arrives or the video fails */
-  constructor(url, onChange) {
+  /** @param {import("./reels.js").Reel} reel @param {() => void} onChange called when a picture arrives or fails */
+  constructor(reel, onChange) {
+    this.reel = reel;
     for (const type of ["loadedmetadata", "canplay", "waiting", "seeked", "error"]) {
       this.video.addEventListener(type, () => {
         this.#seekIfFree();
         onChange();
       });
     }
-    this.video.src = url;
+  }
+
+  /** Nothing is asked of the server before this. */
+  open() {
+    if (this.reel.isPiece) this.video.preload = "auto";
+    this.video.src = this.reel.url ?? "";
     this.#watchFrames();
+  }
+
+  get isOpen() {
+    return this.video.hasAttribute("src");
+  }
+
+  /** Whether the server is at work on it. */
+  get isConverting() {
+    return this.reel.isPiece && this.isOpen && !this.failed && this.video.readyState < HTMLMediaElement.HAVE_METADATA;
   }
 
   get failed() {

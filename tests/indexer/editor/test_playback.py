@@ -1,17 +1,22 @@
 """The picture and the playhead, checked against videos whose frames carry their own number."""
 
 import re
+import subprocess
 from fractions import Fraction
 
 import pytest
+from django.conf import settings
 from playwright.sync_api import expect
 
+from indexer.media.playback import Playback
 from indexer.media.sources import examine
 from indexer.models import Job
+from inference.progress import silent
 from tests.browsers import OTHER_BROWSERS
 from tests.factories import make_case, numbered_video, store_prelabel
 from tests.indexer.editor.driver import INSERTION, MUCOSAL, READ_PICTURE, STITCHING, Editor
 
+TIME = "document.getElementById('timecode').textContent.slice(2)"
 # Notes the playhead and the picture at every paint.
 WATCH = f"""() => {{
     window.seen = [];
@@ -71,7 +76,7 @@ def test_other_browsers_show_the_playheads_frame_when_stepping_pausing_and_playi
         tab.wait_for(f"() => document.querySelector('#picture[aria-busy=false]') && {playhead} === {index}")
         tab.wait_for(f"() => String(({READ_PICTURE})()) === '{index // 50},{index % 50}'")
 
-    playhead = "Math.round(document.getElementById('timecode').textContent.slice(2) * 25)"
+    playhead = f"Math.round({TIME} * 25)"
     tab = sign_in_with(name, annotator)
     tab.goto(f"/cases/{case.pk}/?t=1.92")
     expect_frame(48)
@@ -88,6 +93,44 @@ def test_other_browsers_show_the_playheads_frame_when_stepping_pausing_and_playi
     tab.press("l")
     tab.wait_for(f"() => {playhead} > 110")
     assert {part for _, part, _ in tab.evaluate("() => seen")} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("name", ["chromium", *OTHER_BROWSERS])
+def test_hevc_is_played_in_pieces_until_its_proxy_is_made(sign_in, sign_in_with, project, annotator, monkeypatch, name):
+    def expect_frame(index):
+        wait_for(f"() => document.querySelector('#picture[aria-busy=false]') && {playhead} === {index}")
+        wait_for(f"() => ({READ_PICTURE})()[1] === {index}")
+
+    monkeypatch.setattr("indexer.media.pieces.PIECE_SECONDS", 0.5)
+    rate, file = Fraction(30000, 1001), settings.HOME.scratch / f"hevc-{name}.mp4"
+    source, playhead = numbered_video(2, tag=len(name), rate=rate), f"Math.round({TIME} * {rate})"
+    encoding = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "log-level=0:keyint=20"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", source, *encoding, file], check=True)
+    case, video = make_case(project, durations=[2.002]), examine(file)
+    video.part = case.parts.get()
+    video.save()
+    project.jobs.create(kind="playback", case=case, state=Job.State.RUNNING)
+    tab = sign_in_with(name, annotator) if name in OTHER_BROWSERS else sign_in(annotator)
+    wait_for, press = (
+        (tab.wait_for, tab.press) if name in OTHER_BROWSERS else (tab.wait_for_function, tab.keyboard.press)
+    )
+
+    tab.goto(f"/cases/{case.pk}/?t=0.98")
+    expect_frame(29)
+    for key, index in zip("..,,,", [30, 31, 30, 29, 28], strict=True):
+        press(key)
+        expect_frame(index)
+    if name in OTHER_BROWSERS:
+        press("l")
+        expect_frame(59)
+    else:
+        with tab.expect_request(lambda sent: sent.url.endswith("/watched/") and "2002000" in sent.post_data) as report:
+            press("l")
+        [watched] = report.value.post_data_json["spans"]
+        assert (watched["start_us"], watched["end_us"]) == (pytest.approx(934_267, abs=2000), 2_002_000)
+        Playback(video).make_playable(silent)
+        tab.wait_for_function("() => document.querySelector('video.on-show').src.endsWith('video/')")
+        expect_frame(59)
 
 
 def test_the_next_part_is_loaded_before_the_join(editor):

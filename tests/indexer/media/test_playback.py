@@ -1,5 +1,6 @@
 import io
 import subprocess
+import threading
 from importlib import import_module
 
 import numpy as np
@@ -8,11 +9,12 @@ from django.apps import apps
 from PIL import Image
 
 from annotations.errors import Refusal
-from indexer.media import ffmpeg
+from indexer.media import ffmpeg, pieces
 from indexer.media.playback import Playback
 from indexer.media.rehearsal import rehearse_conversion
 from indexer.media.sources import examine, verified_path
 from indexer.models import Video
+from inference.progress import silent
 from inference.video.probing import probe
 from tests.factories import (
     api_client,
@@ -122,6 +124,48 @@ def test_what_the_first_release_gave_to_browsers_is_judged_again(tmp_path, name,
     (tmp_path / "after.mp4").write_bytes(after := content(client.get(url)))
     assert not probe(tmp_path / "after.mp4").has_open_keyframes
     assert (after == before) == is_kept
+
+
+def test_pieces_and_frames_are_bounded_and_last_only_until_the_copy_is_made(tmp_path, monkeypatch):
+    subprocess.run(["ffmpeg", "-v", "error", "-i", numbered_video(2), "-c:v", "mpeg4", tmp_path / "a.avi"], check=True)
+    video = part_with(tmp_path / "a.avi")
+    client, url = api_client(make_member(video.part.case.project)), f"/api/parts/{video.pk}/video/"
+    playback = Playback(video)
+
+    def offered():
+        return client.get(f"/api/cases/{video.part.case_id}/workspace/").data["parts"][0]["piece_us"]
+
+    assert offered() == 4_000_000
+    assert frame_number(np.array(Image.open(io.BytesIO(content(client.get(url, {"frame": 37})))).convert("L"))) == 37
+    queries = ["piece=0", "piece=1", "frame=50", "piece=-1", "frame=x", ""]
+    assert [client.get(f"{url}?{query}").status_code for query in queries] == [200, 404, 404, 400, 400, 404]
+    with monkeypatch.context() as patched:
+        patched.setattr(pieces, "_admitted", threading.Semaphore(0))
+        assert [client.get(f"{url}?{query}").status_code for query in ("piece=0", "frame=0")] == [200, 503]
+        patched.setattr(pieces, "MOST_PIXELS", 320 * 180 * 100)
+        assert (offered(), client.get(url, {"frame": 0}).status_code) == (None, 404)
+
+    playback.make_playable(silent)
+    assert (offered(), list(playback.pieces_folder.iterdir())) == (None, [])
+
+
+def test_the_editor_alone_gets_a_copy_of_a_video_that_seeks_slowly(scopeline, tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.media.playback.SLOW_SEEK_PIXELS", 320 * 180 * 50)
+    command = ["ffmpeg", "-v", "error", "-i", numbered_video(3), "-sc_threshold", "0", tmp_path / "a.mp4"]
+    subprocess.run(command, check=True)
+    scopeline("ingest", tmp_path / "a.mp4")
+    video = Video.objects.get()
+    client = api_client(make_member(video.part.case.project))
+
+    def in_the_editor():
+        url = client.get(f"/api/cases/{video.part.case_id}/workspace/").data["parts"][0]["video_url"]
+        (tmp_path / "shown.mp4").write_bytes(content(client.get(url)))
+        return probe(tmp_path / "shown.mp4")
+
+    assert in_the_editor().most_frames_per_keyframe == 75
+    run_queued_jobs()
+    assert in_the_editor().most_frames_per_keyframe == 25
+    assert content(client.get(f"/api/parts/{video.pk}/video/")) == video.path.read_bytes()
 
 
 def test_a_rehearsal_finds_an_ffmpeg_that_cannot_convert(tmp_path, monkeypatch):

@@ -11,13 +11,15 @@ from django.core.management import CommandError
 from annotations.models import Case
 from annotations.segments import SECOND
 from indexer.jobs import runner
+from indexer.media import pieces
 from indexer.media.playback import Playback
+from indexer.media.sources import examine
 from indexer.models import Job, Video
 from inference.forecast.case_video import CaseVideo, VideoPart
 from inference.video.probing import index_packets, probe
 from inference.video.sampling import sample_frames
 from tests.browsers import OTHER_BROWSERS
-from tests.factories import frame_number, make_member, numbered_video, run_queued_jobs
+from tests.factories import frame_number, make_case, make_member, make_project, numbered_video, run_queued_jobs
 from tests.inference.videos import rotate
 
 STEADY = np.arange(50) / 25
@@ -121,7 +123,11 @@ def sampled(file, interval_us):
 
 
 def played(video):
-    with av.open(Playback(video).file) as file:
+    return frames_of(Playback(video).file)
+
+
+def frames_of(path):
+    with av.open(path) as file:
         return [
             (round(frame.time * 25), frame_number(frame.to_ndarray(format="gray"))) for frame in file.decode(video=0)
         ]
@@ -162,6 +168,18 @@ def test_each_kind_shows_the_right_frame_to_the_model_and_to_forecasts(recording
         [picture] = CaseVideo(None, [part], None).frames([20], (90, 160))
         assert frame_number(picture[..., 1]) == number
         assert picture[-1, [0, -1]].min() > 80  # no bars
+
+
+@pytest.mark.parametrize("name", [name for name, (_, _, given) in RECORDINGS.items() if given != "itself"])
+def test_each_kind_shows_the_right_frame_in_its_pieces(db, recordings, monkeypatch, name):
+    monkeypatch.setattr(pieces, "PIECE_SECONDS", 0.72)
+    times, video = RECORDINGS[name][1], examine(recordings / name)
+    video.part = make_case(make_project(), durations=[video.info["duration_us"] / SECOND]).parts.get()
+    made = pieces.Pieces(Playback(video))
+    for number in (1, 2):
+        start, end = (each * made.length_us / SECOND for each in (number, number + 1))
+        wanted = range(np.searchsorted(times, start + 0.001) - 1, np.searchsorted(times, end - 0.001))
+        assert frames_of(made.file(number)) == [(max(0, round((times[n] - start) * 25)), n) for n in wanted]
 
 
 @pytest.mark.parametrize("viewer", ["chromium", *OTHER_BROWSERS])
