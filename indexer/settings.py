@@ -303,6 +303,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "TimelineKind": "annotations.models.Timeline.Kind",
         "ReviewEventKind": "annotations.models.ReviewEvent.Kind",
+        "CaseFieldKind": "annotations.models.CaseField.Kind",
         "LogEntryKind": "indexer.models.LogEntry.Kind",
         "JobKind": "indexer.models.jobs.kind_choices",
     },

@@ -111,6 +111,7 @@ EVENTS: dict[str, Event | None] = {
     # Many cases at once, and case fields
     **_each(VIEWED, "GET", "/api/projects/{}/cases/selection/ /api/projects/{}/case-fields/"),
     **_each(Event(Kind.ASSIGNED, "cases"), "POST", "/api/projects/{}/cases/assign/ /api/projects/{}/cases/deal/"),
+    "POST /api/projects/{}/cases/read-blind/": Event(Kind.ASSIGNED, "cases"),
     "POST /api/projects/{}/cases/tag/": Event(Kind.CHANGED, "the tags of cases"),
     "PATCH /api/projects/{}/cases/details/": Event(Kind.CHANGED, "the details of cases"),
     "POST /api/projects/{}/cases/prelabel/": Event(Kind.STARTED, "pre-labelling cases"),

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import Http404
 
-from annotations import dealing, review, timelines
+from annotations import dealing, readings, review, timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, Role, Status, User
 from annotations.problems import explain
@@ -75,6 +75,10 @@ def deal(project: Project, user: User) -> Action:
             raise Refusal("It is assigned already." if case.assignee_id else "It is not waiting for an annotator.")
 
     return action
+
+
+def read_blind(user: User) -> Action:
+    return lambda case, seen: readings.start(case, user)
 
 
 def edit_details(typed: dict[str, Any]) -> Action:

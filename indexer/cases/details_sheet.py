@@ -25,6 +25,7 @@ MAX_BYTES = 5 * 2**20
 MAX_ROWS = 20_000
 HEADER_WITHIN = 30
 SHOWN_NAMES = 20
+TOTALS = ("total", "totals", "sum", "mean", "average", "median")
 
 Table = list[list[str]]
 
@@ -157,12 +158,19 @@ def _lines(table: Table, header: int, known: Columns) -> dict[int, dict[str, str
     lines, columns, keys = {}, known.find(table[header]), list(map(key, table[header]))
     if twice := [table[header][at] for at in columns.values() if keys.count(keys[at]) > 1]:
         raise Refusal(f"The spreadsheet has two columns named “{twice[0]}”. Remove or rename one.")
+    named = ((line, cells[columns["case"]]) for line, cells in enumerate(table, 1) if columns["case"] < len(cells))
+    last_case = max(line for line, name in named if key(name) not in ("", *TOTALS))
     for line, cells in enumerate(table[header + 1 :], header + 2):
         values = dict.fromkeys(known.names, "") | {
             name: unguarded(cells[at].strip()) for name, at in columns.items() if at < len(cells)
         }
         is_header = key(values["case"]) == keys[columns["case"]] and known.find(cells) == columns
-        if is_header or not any(text for name, text in values.items() if name != "case"):
+        is_total = key(values["case"]) in TOTALS and not (values["surgeon"] or values["date"] or values["tags"])
+        if (
+            is_header
+            or (is_total and line > last_case)
+            or not any(text for name, text in values.items() if name != "case")
+        ):
             continue
         if any(cell.strip() for cell in cells[len(table[header]) :]):
             raise Refusal(f"Line {line} has more cells than the header. Put quotes around a cell with a separator.")

@@ -1,6 +1,7 @@
 """The values of case fields, as people type them. Each has one stored spelling, and an empty one means none."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from annotations.errors import Refusal
@@ -15,7 +16,9 @@ MAX_NUMBER = 1e12
 def spelled(field: CaseField, typed: str, decimal_mark: str = ".") -> str:
     """With no decimal mark, a number must mean the same with either."""
     typed = cells.text(typed)
-    if option := next((each for each in field.options if each.casefold() == typed.casefold()), None):
+    if typed in field.options:
+        return typed
+    if option := next((each for each in field.options if _folded(each) == _folded(typed)), None):
         return option
     # “None” is an answer, which a choice must not lose.
     if cells.is_blank(typed) and not (field.kind == Kind.CHOICE and typed.casefold() == "none"):
@@ -48,6 +51,10 @@ def decimal_mark(column: Iterable[str], *, trusts_points: bool) -> str:
 
 def row(case: Case, field: CaseField, text: str) -> FieldValue:
     return FieldValue(case=case, field=field, text=text, number=None if field.kind == Kind.CHOICE else float(text))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _number(text: str, decimal_mark: str) -> float | None:

@@ -39,7 +39,7 @@ def change(field: CaseField, wanted: Mapping[str, Any], was: Mapping[str, Any]) 
     if wanted.get("kind", field.kind) != field.kind:
         raise Refusal("A field's kind cannot be changed. Add another field.")
     if any(name in was and getattr(field, name) not in (was[name], value) for name, value in wanted.items()):
-        raise Conflict(f"Someone has just changed {field}, so nothing was saved. Save again to replace that.")
+        raise Conflict(f"Someone has just changed {field}, so nothing was saved. Look at it, and change it again.")
     for name, value in wanted.items():
         setattr(field, name, value)
     _save(field)
@@ -79,7 +79,7 @@ def _lock(field: CaseField) -> None:
 
 def _save(field: CaseField) -> CaseField:
     field.name = tidy(field.name)
-    if not (key := sheet_columns.key(field.name)) or not is_one_line(field.name):
+    if not (key := sheet_columns.letters(field.name)) or not is_one_line(field.name):
         raise Refusal("A field's name needs a letter or a digit, and only printable characters.")
     others = field.project.case_fields.exclude(pk=field.pk)
     if key in chain(*sheet_columns.Columns(others).names.values()):

@@ -105,6 +105,15 @@ class DealMany(BulkView):
         return self.apply(project, self.valid(ChosenCasesSerializer)["cases"], bulk.deal(project, self.user), "in turn")
 
 
+class ReadManyBlind(BulkView):
+    @takes(ChosenCasesSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Gives each to the two least busy annotators, to read blind. For admins and surgeons."""
+        bulk.require_assigner(project := self.project(), self.user)
+        cases = self.valid(ChosenCasesSerializer)["cases"]
+        return self.apply(project, cases, bulk.read_blind(self.user), "to be read blind")
+
+
 class TagManySerializer(ChosenCasesSerializer):
     add = serializers.CharField(allow_blank=True, default="", help_text="With commas between them.")
     remove = serializers.CharField(allow_blank=True, default="")

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast, Concat, Lower, NullIf
 from rest_framework import serializers
 
 from annotations import viewer
-from annotations.models import Case, Part, Project, Status, User
+from annotations.models import Case, Part, Project, Reading, Status, User
 from indexer.library.filters import CaseFilter, CaseFilterOptions
 
 NOBODY = "nobody"
@@ -42,8 +42,11 @@ def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", s
     found = cases.apply(project).alias(number=number, shown_name=Switch(*hidden, default=F("name")))
     if q:
         found = found.filter(Q(shown_name__icontains=q) | Q(private_name=True, number__icontains=q))
-    if assignee:
-        found = found.filter(assignee=None if assignee == NOBODY else int(assignee))
+    if assignee == NOBODY:
+        found = found.filter(assignee=None).exclude(status=Status.BLIND)
+    elif assignee:
+        reading = Reading.objects.filter(reader=int(assignee), withdrawn=False).values("case")
+        found = found.filter(Q(assignee=int(assignee)) | Q(status=Status.BLIND, pk__in=reading))
     key = SORT_KEYS[sort.removeprefix("-")]
     return found.order_by(key.desc(nulls_last=True) if sort.startswith("-") else key.asc(nulls_last=True), "pk")
 

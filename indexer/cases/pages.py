@@ -34,7 +34,9 @@ def cases(request: SignedInRequest, pk: int) -> HttpResponse:
         has_video=Exists(Video.objects.filter(part__case=OuterRef("pk"))),
         unfamiliar=Exists(Prelabel.objects.filter(revision=OuterRef("current_revision"), unfamiliar=True)),
     )
-    shown = shown.select_related("assignee").prefetch_related("parts", "editing_times", "tags", "field_values__field")
+    shown = shown.select_related("assignee").prefetch_related(
+        "parts", "editing_times", "tags", "field_values__field", "readings__reader"
+    )
     table = table_of(shown, labels)
     context = {
         "page": page,

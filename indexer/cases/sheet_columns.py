@@ -19,7 +19,9 @@ BUILT_IN = {
 class Columns:
     def __init__(self, fields: Iterable[CaseField]) -> None:
         self.fields = list(fields)
-        self.names = BUILT_IN | {field.key: [key(field.name)] for field in self.fields}
+        self.names = BUILT_IN | {
+            field.key: [FIELD_PREFIX + letters(field.name), letters(field.name)] for field in self.fields
+        }
 
     def find(self, cells: list[str]) -> dict[str, int]:
         """Where each is in this row."""
@@ -33,4 +35,10 @@ class Columns:
 
 
 def key(heading: str) -> str:
-    return re.sub(rf"^({FIELD_PREFIX})+|[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
+    """An export's prefix is kept, so that a field called Confidence is not taken from the timeline's column."""
+    name = heading.strip().casefold()
+    return FIELD_PREFIX * name.startswith(FIELD_PREFIX) + letters(name.removeprefix(FIELD_PREFIX))
+
+
+def letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())

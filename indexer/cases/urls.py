@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/projects/<int:pk>/cases/selection/", list_api.Selection.as_view()),
     path("api/projects/<int:pk>/cases/assign/", list_api.AssignMany.as_view()),
     path("api/projects/<int:pk>/cases/deal/", list_api.DealMany.as_view()),
+    path("api/projects/<int:pk>/cases/read-blind/", list_api.ReadManyBlind.as_view()),
     path("api/projects/<int:pk>/cases/tag/", list_api.TagMany.as_view()),
     path("api/projects/<int:pk>/cases/details/", list_api.EditMany.as_view()),
     path("api/projects/<int:pk>/cases/prelabel/", list_api.PrelabelMany.as_view()),

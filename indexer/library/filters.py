@@ -20,7 +20,7 @@ from annotations.segments import SECOND
 MAX_SECONDS = 10**7
 SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
 MAX_ID = 2**63 - 1
-FIELD_FILTER = re.compile(r"(field_[0-9]{1,18})(|_min|_max)")
+FIELD_FILTER = re.compile(r"(field_[0-9]{1,18})(_min|_max|)")
 
 
 @dataclass(frozen=True)

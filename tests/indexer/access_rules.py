@@ -82,6 +82,7 @@ RULES = {
         """/api/projects/{}/cases/selection/ /api/projects/{}/cases/tag/ /api/projects/{}/cases/details/
         /api/projects/{}/cases/prelabel/ /api/projects/{}/cases/export/""",
     ),
+    "/api/projects/{}/cases/read-blind/": SURGEONS | ADMINS,
     "/api/projects/{}/case-fields/": ADMINS_CHANGE,
     **each(ADMINS, "/api/projects/{}/case-fields/{}/ /api/projects/{}/case-fields/{}/rename/"),
     **each(ADMINS, "/api/projects/{}/cases/delete/ /api/projects/{}/members/{}/turn/"),
