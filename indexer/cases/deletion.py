@@ -7,7 +7,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Role, SourceExport, User
 from indexer.cases import name_erasure, stray_uploads
 from indexer.exports import archives
-from indexer.forecasting import whole_case
+from indexer.forecasting import surprises
 from indexer.forecasting.generated_frames import previews_folder
 from indexer.ingest import uploads
 from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video, video_files
@@ -70,7 +70,7 @@ def _discard_files(case: Case) -> None:
     removal.discard(
         *(prelabel.evidence_file for prelabel in Prelabel.objects.filter(revision__timeline__case=case)),
         *(file for file in files.listing(previews_folder()) if file.name.startswith(jobs)),
-        whole_case.cache_folder(case),
+        surprises.cache_folder(case),
         archives.folder(case.project_id),
     )
     removal.release(video_files(part__case=case))

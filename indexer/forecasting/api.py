@@ -13,7 +13,7 @@ from indexer.forecasting import choosing, generated_frames
 from indexer.forecasting.jobs import FORECAST, TRAIN_VLM, PictureTrainingOptions
 from indexer.forecasting.outlook import forecast_at
 from indexer.forecasting.precedents import similar_clips
-from indexer.forecasting.whole_case import whole_case_json
+from indexer.forecasting.whole_case import whole_case
 from indexer.jobs.api import JobSerializer, accepted
 from indexer.jobs.queue import enqueue
 from indexer.jobs.shown import with_stand_ins
@@ -26,11 +26,17 @@ class ForecastTimeSerializer(serializers.Serializer[Any]):
     at_us = serializers.IntegerField(min_value=0, help_text="In case time.")
 
 
+class StretchSerializer(serializers.Serializer[Any]):
+    start = serializers.IntegerField(min_value=0, max_value=10**9, default=0, help_text="A second of case time.")
+    length = serializers.IntegerField(min_value=1, required=False, help_text="In seconds. The default is all the rest.")
+
+
 class CaseForecasts(ScopedView):
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=[StretchSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> HttpResponse:
-        """Forecasts for every second of the current revision, and its surprises. For teaching and review only."""
-        return HttpResponse(whole_case_json(self.case()), content_type="application/json")
+        """Forecasts for each second of the current revision, and all its surprises. For teaching and review only."""
+        found = whole_case(self.case(), **self.valid(StretchSerializer, request.query_params))
+        return HttpResponse(msgspec.json.encode(found), content_type="application/json")
 
 
 class CaseForecast(ScopedView):

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from annotations.errors import Refusal
 from annotations.models import Case, Status
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.label_classes import classes_by_label
 from indexer.forecasting import choosing
+from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster
 from inference.forecast.baselines import labels_ahead
@@ -67,19 +69,22 @@ def forecast_at(case: Case, time_us: int) -> Outlook:
 
 
 def instant_outlook(seconds: CaseSeconds, second: int, forecaster: Forecaster) -> Outlook:
-    model = choosing.load_compact(forecaster.folder)
-    forecast = model.forecast(recording_for(forecaster, seconds, second), np.array([second]))
-    return outlook(seconds, second, forecaster, model.schedule.horizons, forecast[0])
+    _require_known_label(forecaster, seconds, second)
+    forecasts = InstantForecasts(seconds, forecaster)
+    forecast = forecasts.forecast(np.array([second]))[0]
+    return outlook(seconds, second, forecaster, forecasts.model.schedule.horizons, forecast)
 
 
 def recording_for(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> Recording:
     """The case up to that second, and no further."""
+    _require_known_label(forecaster, seconds, second)
     whole = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
-    if whole.labels[second] == UNLABELLED:
-        raise Refusal(
-            f"“{state(seconds.taxonomy, seconds.label_ids[second]).path}” is newer than {forecaster}. Retrain."
-        )
     return Recording(whole.name, whole.features[: second + 1], whole.labels[: second + 1])
+
+
+def _require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> None:
+    if (label_id := seconds.label_ids[second]) not in classes_by_label(forecaster.label_ids, seconds.taxonomy):
+        raise Refusal(f"“{state(seconds.taxonomy, label_id).path}” is newer than {forecaster}. Retrain.")
 
 
 def outlook(

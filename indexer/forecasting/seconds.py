@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-from django.conf import settings
 from numpy.typing import NDArray
 
 from annotations import timelines
@@ -14,14 +12,14 @@ from annotations.review import trusted_segments
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.label_classes import classes_by_label
+from indexer.forecasting.part_features import PartFeatures
 from indexer.media.sources import verified_path
 from indexer.models import Video
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
 from inference.features.spec import FeatureSpec
 from inference.forecast.case_video import CaseVideo, VideoPart
-from inference.recording import UNLABELLED, Floats, Labels, Recording
-from inference.video.sampling import KEYFRAME_LEEWAY
+from inference.recording import UNLABELLED, Floats, Labels, Recording, runs
 
 
 class CaseSeconds:
@@ -61,14 +59,37 @@ class CaseSeconds:
         return np.where(self.mask(trusted_segments(self.case, taxonomy)), labels, UNLABELLED)
 
     def has_features(self, spec: FeatureSpec) -> bool:
-        return bool(self.videos) and all(map(files.exists, self._feature_files(spec)))
+        wanted = {part.file for part in self.part_features(spec)}
+        return bool(wanted) and files.existing(wanted) == wanted
 
     def recording(self, label_ids: Sequence[int], spec: FeatureSpec | None = None) -> Recording:
         """For a model with these labels. With `spec`, the features must be in the cache."""
+        features = self.features(self.part_features(spec) if spec else [], 0, self.count)
+        return Recording(self.case.name, features, self.classes(label_ids))
+
+    def classes(self, label_ids: Sequence[int]) -> Labels:
+        """Each second's place among these labels."""
         classes = classes_by_label(label_ids, self.taxonomy)
-        labels = np.array([classes.get(label_id, UNLABELLED) for label_id in self.label_ids.tolist()])
-        features = self._features(spec) if spec and self.videos else np.zeros((self.count, 0), np.float32)
-        return Recording(self.case.name, features, labels)
+        ids, starts, ends = runs(self.label_ids)
+        return np.array([classes.get(label_id, UNLABELLED) for label_id in ids.tolist()], int).repeat(ends - starts)
+
+    def part_features(self, spec: FeatureSpec) -> list[PartFeatures]:
+        return [
+            PartFeatures(spec, video.sha256, self.layout.offsets[video.pk], range(place.start, place.stop))
+            for video, place in self.places_of_videos().items()
+        ]
+
+    @staticmethod
+    def features(parts: Sequence[PartFeatures], start: int, end: int) -> Floats:
+        """[end - start, D], with zeros where there is no video."""
+        if not parts:
+            return np.zeros((end - start, 0), np.float32)
+        inside = [part for part in parts if part.seconds.start < end and start < part.seconds.stop] or parts[:1]
+        pieces = [(max(part.seconds.start - start, 0), part.rows(start, end)) for part in inside]
+        features = np.zeros_like(pieces[0][1], shape=(end - start, pieces[0][1].shape[1]))
+        for at, rows in pieces:
+            features[at : at + len(rows)] = rows
+        return features
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -93,17 +114,3 @@ class CaseSeconds:
             for span in [self.whole(video)]
         ]
         return CaseVideo(recording, parts, self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED))
-
-    def _feature_files(self, spec: FeatureSpec) -> list[Path]:
-        return [spec.cache_file(settings.HOME.features, video.sha256) for video in self.videos]
-
-    def _features(self, spec: FeatureSpec) -> Floats:
-        parts = [np.load(files.fetch(file)) for file in self._feature_files(spec)]
-        features = np.zeros((self.count, parts[0].shape[1]), parts[0].dtype)
-        for video, samples in zip(self.videos, parts, strict=True):
-            seconds = np.arange(self.count)[self.within(self.whole(video))]
-            # A sample shows a frame from within its interval, so the one that covers a second may lie ahead of it.
-            shown_by = round((0.5 + KEYFRAME_LEEWAY) * spec.interval_us)
-            latest = (seconds * SECOND - self.layout.offsets[video.pk] - shown_by) // spec.interval_us
-            features[seconds[latest >= 0]] = samples[latest[latest >= 0].clip(max=len(samples) - 1)]
-        return features

@@ -1,87 +1,76 @@
-"""Forecasts for every second of a case, kept on disk under a key of everything that they depend on."""
+"""Forecasts for every second of a case, or of a stretch of it, and the surprises of the whole."""
 
-import hashlib
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 import numpy as np
-from django.conf import settings
 
 from annotations.errors import Refusal
 from annotations.models import Case
 from indexer.forecasting import choosing, outlook
-from indexer.forecasting.seconds import CaseSeconds
-from indexer.models import Forecaster
-from indexer.storage import files
-from inference.forecast.surprise import Surprise, surprises
-from inference.recording import UNLABELLED
+from indexer.forecasting.instant import HOUR, InstantForecasts
+from indexer.forecasting.surprises import Surprise, surprises_of
+from inference.recording import UNLABELLED, Labels
 
-# Raise this with any change to `WholeCase` or to how it is computed, so that old files are not used.
-FORMAT_VERSION = 1
+# For each horizon: the chance of a change, then each likely label and its chance. Chances are in thousandths.
+Rows = list[list[int]]
 
 
 class WholeCase(msgspec.Struct):
-    """The long lists have one entry for each whole second of case time."""
+    """The long lists have one entry for each whole second of case time, from `start` on."""
 
     revision: int
     forecaster: outlook.Attribution
     horizons: list[int]
-    labels: list[int | None]
+    start: int
+    case_seconds: int
+    labels: list[int | None]  # these two go on to the last horizon of the last forecast
     by_person: list[bool]
-    # For each horizon: the chance of a change, then each likely label and its chance. Chances are in thousandths.
-    forecasts: list[list[list[int]] | None]
+    forecasts: list[Rows | None]
     surprises: list[Surprise]
     notice: str = outlook.NOTICE
 
 
-def whole_case_json(case: Case) -> bytes:
-    """A `WholeCase` for the current revision. It is computed if need be, so it cannot be stale."""
-    seconds = choosing.current_seconds(case)
-    forecaster = choosing.instant_forecaster(seconds)
-    depends_on = [
-        *(FORMAT_VERSION, forecaster.uuid, seconds.revision.pk, case.status, seconds.taxonomy.merged),
-        *(seconds.layout.durations, [video.sha256 for video in seconds.videos]),
-    ]
-    key = hashlib.sha256(msgspec.json.encode(depends_on)).hexdigest()[:32]
-    file = cache_folder(case) / f"{key}.json"
-    with suppress(FileNotFoundError):
-        return files.fetch(file).read_bytes()
-    content = msgspec.json.encode(_compute(seconds, forecaster))
-    files.delete(*files.listing(file.parent).keys() - {file})
-    with files.writing(file) as temporary:
-        temporary.write_bytes(content)
-    return content
-
-
-def cache_folder(case: Case) -> Path:
-    return Path(settings.HOME.root, "forecasts", str(case.pk))
+def whole_case(case: Case, start: int = 0, length: int | None = None) -> WholeCase:
+    """Of the current revision. A stretch ends where the case does."""
+    forecasts = _forecasts(case)
+    seconds, horizons = forecasts.seconds, list(forecasts.model.schedule.horizons)
+    end = min(start + (length or seconds.count), seconds.count)
+    by_second: dict[int, Rows] = {}
+    for first in range(start, end, HOUR):
+        if len(moments := forecasts.moments(first, min(first + HOUR, end))):
+            by_second.update(zip(moments.tolist(), _rows(forecasts, moments), strict=True))
+    told = slice(start, end + horizons[-1])
+    return WholeCase(
+        revision=seconds.revision.pk,
+        forecaster=outlook.source(forecasts.forecaster, case),
+        horizons=horizons,
+        start=start,
+        case_seconds=seconds.count,
+        labels=[None if label_id == UNLABELLED else label_id for label_id in seconds.label_ids[told].tolist()],
+        by_person=outlook.by_person(seconds)[told].tolist(),
+        forecasts=[by_second.get(second) for second in range(start, end)],
+        surprises=surprises_of(forecasts),
+    )
 
 
 def prepare(case: Case) -> None:
-    """Computes them ahead, so that they are there when the case is opened."""
+    """Finds the surprises ahead, so that they are there when the case is opened."""
     with suppress(Refusal):  # whoever opens the case is told why there are none
-        whole_case_json(case)
+        surprises_of(_forecasts(case))
 
 
-def _compute(seconds: CaseSeconds, forecaster: Forecaster) -> WholeCase:
-    model = choosing.load_compact(forecaster.folder)
-    recording = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
-    moments = np.flatnonzero(recording.labels != UNLABELLED)
-    label_ids, chances = outlook.by_label(model.forecast(recording, moments), forecaster, seconds.taxonomy)
+def _forecasts(case: Case) -> InstantForecasts:
+    seconds = choosing.current_seconds(case)
+    return InstantForecasts(seconds, choosing.instant_forecaster(seconds))
+
+
+def _rows(forecasts: InstantForecasts, moments: Labels) -> list[Rows]:
+    seconds = forecasts.seconds
+    label_ids, chances = outlook.by_label(forecasts.forecast(moments), forecasts.forecaster, seconds.taxonomy)
     states = np.searchsorted(label_ids, seconds.label_ids[moments])
-
     likely = outlook.likeliest(chances)
     rows = np.empty((*likely.shape[:2], 1 + 2 * likely.shape[2]), int)
     rows[..., 0] = np.rint(1000 * (1 - chances[np.arange(len(moments)), :, states]))
     rows[..., 1::2], rows[..., 2::2] = label_ids[likely], np.rint(1000 * np.take_along_axis(chances, likely, axis=-1))
-    by_second = dict(zip(moments.tolist(), rows.tolist(), strict=True))
-    return WholeCase(
-        revision=seconds.revision.pk,
-        forecaster=outlook.source(forecaster, seconds.case),
-        horizons=list(model.schedule.horizons),
-        labels=[None if label_id == UNLABELLED else label_id for label_id in seconds.label_ids.tolist()],
-        by_person=outlook.by_person(seconds).tolist(),
-        forecasts=[by_second.get(second) for second in range(seconds.count)],
-        surprises=surprises(moments, states, chances[:, 0]),
-    )
+    return list(rows.tolist())

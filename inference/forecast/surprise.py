@@ -1,7 +1,5 @@
 """Changes that the forecaster did not see coming."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from inference.recording import Floats, Labels
@@ -10,16 +8,8 @@ from inference.recording import Floats, Labels
 IMPROBABLE = 0.005
 
 
-@dataclass(frozen=True)
-class Surprise:
-    second: int  # the first with the new label
-    probability: float
-
-
-def surprises(moments: Labels, states: Labels, nearest: Floats) -> list[Surprise]:
-    """From the labelled seconds, their states, and their forecasts [N, K] for the first horizon."""
-    last = np.flatnonzero(np.diff(states))
-    others = nearest[last] * (np.arange(nearest.shape[1]) != states[last, None])
-    chances = others[np.arange(len(last)), states[last + 1]] / others.sum(axis=1)
-    found = zip(moments[last + 1].tolist(), chances.tolist(), strict=True)
-    return [Surprise(second, chance) for second, chance in found if chance < IMPROBABLE]
+def surprises(old: Labels, new: Labels, nearest: Floats) -> dict[int, float]:
+    """Which of some changes were improbable, and their chances. `nearest` [N, K] has the forecast just before each."""
+    others = nearest * (np.arange(nearest.shape[1]) != old[:, None])
+    chances = others[np.arange(len(new)), new] / others.sum(axis=1)
+    return {change: chance for change, chance in enumerate(chances.tolist()) if chance < IMPROBABLE}

@@ -12,6 +12,8 @@ import { mountPreview } from "./preview.js";
 
 /** While the panel is out of sight, a run of saves is not worth a forecast each. */
 const UNWATCHED_DELAY_MS = 5000;
+/** The stretch that is asked for, in seconds around the playhead, and how near its end the next one is. */
+const [BEHIND, AHEAD, MARGIN] = [120, 480, 60];
 const OUTDATED = "This case was changed elsewhere. Reload the page to see its forecasts.";
 
 /** @param {Editor} editor @param {Autosave} autosave @param {Observable<string>} tab */
@@ -38,15 +40,23 @@ export function mountForecast(editor, autosave, tab) {
       editor.surprises.value = surprises.map(({ second }) => ({ start: second * SECOND, end: (second + 1) * SECOND }));
     }
     clearTimeout(timer);
-    if (content || autosave.isDirty || isFetching) return;
+    if ((content && isEnough(content)) || autosave.isDirty || isFetching) return;
     timer = setTimeout(refresh, fetched && tab.value !== "forecast" ? UNWATCHED_DELAY_MS : 0);
   }
 
+  /** @param {WholeCaseForecasts | string} content */
+  function isEnough(content) {
+    if (typeof content === "string" || tab.value !== "forecast") return true;
+    const [second, end] = [player.time / SECOND, content.start + content.forecasts.length];
+    return second >= content.start && (second + MARGIN < end || end >= content.case_seconds);
+  }
+
   async function refresh() {
+    const start = Math.max(Math.floor(player.time / SECOND) - BEHIND, 0);
     const [asked, revision] = [key(), autosave.revision?.id];
     isFetching = true;
     const content = await editor
-      .request("GET", "forecasts/")
+      .request("GET", `forecasts/?start=${start}&length=${BEHIND + AHEAD}`)
       .then((/** @type {WholeCaseForecasts} */ reply) => (fits(reply, revision) ? reply : OUTDATED))
       .catch((/** @type {Error} */ error) => error.message);
     fetched = { key: asked, content };
@@ -58,13 +68,20 @@ export function mountForecast(editor, autosave, tab) {
   function fits(reply, revision) {
     const isKnown = (/** @type {number[]} */ row) =>
       row.every((label, index) => index % 2 === 0 || taxonomy.has(label));
-    const isSameLength = reply.labels.length === Math.ceil(editor.clock.duration / SECOND);
-    return reply.revision === revision && isSameLength && reply.forecasts.every((rows) => rows?.every(isKnown) ?? true);
+    const isSameLength = reply.case_seconds === Math.ceil(editor.clock.duration / SECOND);
+    const hasKnownLabels =
+      reply.forecasts.every((rows) => rows?.every(isKnown) ?? true) &&
+      reply.surprises.every(({ label }) => taxonomy.has(label));
+    return reply.revision === revision && isSameLength && hasKnownLabels;
   }
 
   tab.listen(() => {
     if (typeof fetched?.content === "string") fetched = null; // opening the panel tries again
   });
   renderOn([editor.copy.changed, editor.review, autosave.state, autosave.rebased, tab], update);
-  renderOn([player.changed, tab], () => tab.value === "forecast" && panel.follow(player.time));
+  renderOn([player.changed, tab], () => {
+    if (tab.value !== "forecast") return;
+    panel.follow(player.time);
+    if (fetched && !isFetching && !isEnough(fetched.content)) update();
+  });
 }

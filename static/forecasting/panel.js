@@ -34,7 +34,7 @@ export class ForecastPanel {
     if (typeof content === "string") return;
     setText(byId("forecast-source"), `${content.forecaster.description}.`);
     setText(byId("forecast-surprise-count"), count(content.surprises.length, "surprise"));
-    fill(byId("forecast-surprises"), ...content.surprises.map(({ second }) => this.#surpriseView(content, second)));
+    fill(byId("forecast-surprises"), ...content.surprises.map((surprise) => this.#surpriseView(surprise)));
   }
 
   /** @param {number} time */
@@ -47,7 +47,7 @@ export class ForecastPanel {
 
   #render() {
     const content = this.#content;
-    const second = this.#second;
+    const second = typeof content === "string" ? 0 : this.#second - content.start;
     const rows = typeof content === "string" ? null : content.forecasts[second];
     byId("forecast-moment").hidden = !rows;
     byId("forecast-case").hidden = typeof content === "string";
@@ -56,15 +56,15 @@ export class ForecastPanel {
 
     fill(byId("forecast-state"), this.#host.labelView(content.labels[second]));
     setText(byId("forecast-origin"), caveats(content.by_person[second], content.forecaster));
-    const views = content.horizons.map((ahead, index) => this.#horizonView(content, ahead, rows[index]));
+    const views = content.horizons.map((ahead, index) => this.#horizonView(content, second, ahead, rows[index]));
     fill(byId("forecast-horizons"), ...views);
   }
 
-  /** @param {WholeCaseForecasts} content @param {number} ahead @param {number[]} row */
-  #horizonView(content, ahead, [change, ...pairs]) {
-    const actual = content.labels.at(this.#second + ahead);
+  /** @param {WholeCaseForecasts} content @param {number} second @param {number} ahead @param {number[]} row */
+  #horizonView(content, second, ahead, [change, ...pairs]) {
+    const actual = content.labels.at(second + ahead);
     /** @type {Origin} */
-    const origin = content.by_person[this.#second + ahead] ? "person" : "prelabel";
+    const origin = content.by_person[second + ahead] ? "person" : "prelabel";
     const labels = pairs.filter((_, index) => index % 2 === 0);
     const isRevealed = this.#reveal.checked;
     const missed = isRevealed && actual !== undefined && !labels.includes(actual ?? NaN) ? [actual] : [];
@@ -76,17 +76,18 @@ export class ForecastPanel {
     return horizonView(ahead, change / 1000, rows, isRevealed && actual === undefined && "The case had ended.");
   }
 
-  /** @param {WholeCaseForecasts} content @param {number} second */
-  #surpriseView({ labels }, second) {
+  /** @param {WholeCaseForecasts["surprises"][number]} surprise */
+  #surpriseView({ second, label }) {
     const view = button(null, () => this.#host.seek(second * SECOND), { className: "choice" });
-    fill(view, el("small", {}, clockTime(second * SECOND)), this.#host.labelView(labels[second]));
+    fill(view, el("small", {}, clockTime(second * SECOND)), this.#host.labelView(label));
     return view;
   }
 }
 
-/** @param {WholeCaseForecasts | string} content @param {number} second */
+/** @param {WholeCaseForecasts | string} content @param {number} second from its start */
 function whyNone(content, second) {
   if (typeof content === "string") return content;
+  if (!(second in content.forecasts) && content.start + second < content.case_seconds) return "Forecasting…";
   if (content.labels[second]) return "This label is newer than the forecaster. Retrain to forecast from it.";
   return "There is no label here. A forecast starts from the current label.";
 }

@@ -12,11 +12,14 @@ interface WholeCaseForecasts {
   revision: number;
   forecaster: ForecastSource;
   horizons: number[];
+  /** The second with which the long lists begin. */
+  start: number;
+  case_seconds: number;
   labels: (number | null)[];
   by_person: boolean[];
   /** For each second and horizon: the chance of a change, then each likely label and its chance, in thousandths. */
   forecasts: (number[][] | null)[];
-  surprises: { second: number; probability: number }[];
+  surprises: { second: number; probability: number; label: number }[];
 }
 
 interface ForecastState {

@@ -1,14 +1,14 @@
 """Compact agents: small learned models over the state, its dwell time, recent labels and the frame's features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from inference.forecast.compact import network
-from inference.forecast.compact.frame_cues import FRAME_CUES, frame_cues
+from inference.forecast.compact.frame_cues import FRAME_CUES, Earlier, frame_cues
 from inference.forecast.compact.history import History
 from inference.forecast.loop import Decision, Image, at_horizons, roll
 from inference.forecast.saved import Saved
@@ -30,9 +30,9 @@ class CompactForecaster:
         """None if the agents go by labels alone."""
         return self.weights.get("readout")
 
-    def forecast(self, recording: Recording, moments: Labels) -> Floats:
-        """[N, horizons, K], for seconds that have a label."""
-        cues = Cues(recording, self.tree, self.readout)
+    def forecast(self, recording: Recording, moments: Labels, earlier: Earlier | None = None) -> Floats:
+        """[N, horizons, K], for seconds that have a label. The features begin where `earlier` ends."""
+        cues = Cues(recording, self.tree, self.readout, earlier)
         forecasts = np.empty((len(moments), len(self.schedule.horizons), len(self.tree.paths)), np.float32)
         agents = CompactAgents(self)
         for first in range(0, len(moments), MOMENTS_PER_BATCH):
@@ -41,6 +41,9 @@ class CompactForecaster:
             agents.attend(cues.at(moments[batch]), states)
             forecasts[batch] = at_horizons(roll(agents, self.tree, self.schedule, states), self.schedule)
         return forecasts
+
+    def to_first_horizon(self) -> Self:
+        return replace(self, schedule=Schedule(self.schedule.horizons[:1], self.schedule.step_sizes[:1]))
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         Saved("compact agents", self.tree, self.schedule, provenance, self.weights).write(folder)
@@ -54,13 +57,18 @@ class CompactForecaster:
 class Cues:
     """Everything that the network is told about a case."""
 
-    def __init__(self, recording: Recording, tree: Tree, readout: Floats | None) -> None:
-        self._history = History(recording.labels, tree)
-        self._frame_cues = None if readout is None else frame_cues(recording.features, readout)
+    def __init__(
+        self, recording: Recording, tree: Tree, readout: Floats | None, earlier: Earlier | None = None
+    ) -> None:
+        self._first = earlier.seconds if earlier else 0
+        self._history = History(recording.labels, tree, self._first)
+        self._frame_cues = None if readout is None else frame_cues(recording.features, readout, earlier)
 
     def at(self, moments: Labels) -> Floats:
         history = self._history.cues(moments)
-        return history if self._frame_cues is None else np.concatenate([history, self._frame_cues[moments]], axis=-1)
+        if self._frame_cues is None:
+            return history
+        return np.concatenate([history, self._frame_cues[moments - self._first]], axis=-1)
 
 
 class CompactAgents:

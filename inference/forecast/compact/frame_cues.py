@@ -1,6 +1,7 @@
 """What a frame's features say about the labels to come."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,15 @@ FRAME_CUES = 2 * len(LOOK_AHEAD_SECONDS)
 SHRINKAGE = 10.0
 FOLDS = 5
 ROWS_IN_CACHE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    """All that is needed of the features of a case's first seconds. They must end a glance before any moment."""
+
+    seconds: int
+    total: Floats  # [D]
+    seen: int  # how many of them had a frame
 
 
 def has_frames(recording: Recording) -> bool:
@@ -53,16 +63,18 @@ def fit_readouts(recordings: Sequence[Recording], tree: Tree) -> tuple[Floats, l
     return solve(None), [unseen[number % FOLDS] for number in range(len(recordings))]
 
 
-def frame_cues(features: Floats, readout: Floats) -> Floats:
+def frame_cues(features: Floats, readout: Floats, earlier: Earlier | None = None) -> Floats:
     """[T, M, FRAME_CUES]: how much the frame, and the last few together, look like each node."""
-    scores = _centred(features @ readout, features.any(axis=1))
+    total, count = (earlier.total @ readout, earlier.seen) if earlier else (0, 0)
+    scores = _centred(features @ readout, features.any(axis=1), total, count)
     both = np.hstack([scores, _trailing_mean(scores, GLANCE_SECONDS)])
     return both.reshape(len(features), FRAME_CUES, -1).swapaxes(1, 2)
 
 
-def _centred(rows: Floats, seen: ArrayLike) -> Floats:
+def _centred(rows: Floats, seen: ArrayLike, earlier_total: Floats | int = 0, earlier_count: int = 0) -> Floats:
     """Removes the patient's look. It is the mean so far, because the mean of the case would hold its future."""
-    so_far = _running_sums(rows, np.float32) / np.cumsum(seen, dtype=np.float32).clip(min=1)[:, None]
+    counts = earlier_count + np.cumsum(seen, dtype=np.float32)
+    so_far = (earlier_total + _running_sums(rows, np.float32)) / counts.clip(min=1)[:, None]
     centred: Floats = (rows - so_far) * np.expand_dims(seen, 1)
     return centred
 

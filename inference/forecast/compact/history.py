@@ -1,12 +1,14 @@
 """What a case's labels, up to each moment and no further, say about every node of the taxonomy."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.forecast.tree import Tree
 from inference.recording import UNLABELLED, Floats, Labels, runs
 
 MEMORY_SECONDS = (8.0, 40.0, 200.0, 1000.0)
 MEMORY_CHANGES = (3.0, 20.0)
+SUCCESSOR_FADE = 0.9
 CUES = 2 * len(MEMORY_SECONDS) + 2 * len(MEMORY_CHANGES) + 8
 
 
@@ -16,30 +18,54 @@ def carried_forward(labels: Labels) -> Labels:
 
 
 class History:
-    """One pass over a case's segments, after which the cues of any moment are a look-up."""
+    """One pass over a case's segments from `since` on, after which the cues of any such moment are a look-up."""
 
-    def __init__(self, labels: Labels, tree: Tree) -> None:
+    def __init__(self, labels: Labels, tree: Tree, since: int = 0) -> None:
         self._tree = tree
-        self._states, self._starts, ends = runs(carried_forward(labels))
+        states, starts, _ = runs(carried_forward(labels))
+        first = max(int(np.searchsorted(starts, since, side="right")) - 1, 0)
+        self._states, self._starts = states[first:], starts[first:]
         self._namesakes = (tree.name[:, None] == tree.name).astype(np.float32)
         count, size = len(self._states), len(tree.nodes)
-        self._active = tree.runs_through[self._states] & (self._states != UNLABELLED)[:, None]
+        self._active = self._nodes_of(self._states)
         # Each row holds what was known when that segment began.
         self._share = np.zeros((count, len(MEMORY_SECONDS), size), np.float32)
         self._visits = np.zeros((count, len(MEMORY_CHANGES), size), np.float32)
         self._followed, self._entered, self._left, self._last_stay = np.zeros((4, count, size), np.float32)
         successors = np.zeros((len(tree.paths), size), np.float32)
+        if first:
+            self._sum_up(states[: first + 1], starts[: first + 1], successors)
         for now in range(1, count):
             was, active, start = self._active[now - 1], self._active[now], self._starts[now]
-            fade = np.exp((self._starts[now - 1] - ends[now - 1]) / np.array(MEMORY_SECONDS))[:, None]
+            fade = np.exp((self._starts[now - 1] - start) / np.array(MEMORY_SECONDS))[:, None]
             self._share[now] = self._share[now - 1] * fade + was * (1 - fade)
             self._visits[now] = self._visits[now - 1] * np.exp(-1 / np.array(MEMORY_CHANGES))[:, None] + (was & ~active)
             self._entered[now] = np.where(active & ~was, start, self._entered[now - 1])
             self._left[now] = np.where(was & ~active, start, self._left[now - 1])
             self._last_stay[now] = np.where(was & ~active, start - self._entered[now], self._last_stay[now - 1])
             if was.any():
-                successors[self._states[now - 1]] = 0.9 * successors[self._states[now - 1]] + (active & ~was)
+                former = self._states[now - 1]
+                successors[former] = SUCCESSOR_FADE * successors[former] + (active & ~was)
             self._followed[now] = successors[self._states[now]]
+
+    def _sum_up(self, states: Labels, starts: Labels, successors: Floats) -> None:
+        """Fills the first row with what a pass over these segments would end on, in a small part of the time."""
+        active, times = self._nodes_of(states), starts[1:].astype(np.float32)[:, None]
+        entering, leaving = active[1:] & ~active[:-1], active[:-1] & ~active[1:]
+        kept = np.diff(np.exp((starts - starts[-1]) / np.array(MEMORY_SECONDS)[:, None]))
+        self._share[0] = _weighted_sums(kept, active[:-1])
+        changes_ago = np.arange(len(leaving))[::-1]
+        self._visits[0] = _weighted_sums(np.exp(-changes_ago / np.array(MEMORY_CHANGES)[:, None]), leaving)
+        entries = entering * times
+        self._entered[0], self._left[0] = entries.max(axis=0), (leaving * times).max(axis=0)
+        self._last_stay[0] = self._left[0] - (entries * (times < self._left[0])).max(axis=0)
+        for state in set(states[:-1].tolist()) - {UNLABELLED}:
+            followers = entering[states[:-1] == state]
+            successors[state] = SUCCESSOR_FADE ** np.arange(len(followers))[::-1] @ followers
+        self._followed[0] = successors[states[-1]]
+
+    def _nodes_of(self, states: Labels) -> NDArray[np.bool_]:
+        return np.asarray(self._tree.runs_through[states] & (states != UNLABELLED)[:, None])
 
     def cues(self, moments: Labels) -> Floats:
         """[N, M, CUES], each roughly between 0 and 1."""
@@ -63,6 +89,12 @@ class History:
         counts = [share, share @ self._namesakes, visits / 4, visits @ self._namesakes / 4]
         cues = np.concatenate([np.stack(single, axis=1), *map(np.sqrt, counts)], axis=1, dtype=np.float32)
         return np.ascontiguousarray(cues.swapaxes(1, 2))
+
+
+def _weighted_sums(weights: Floats, rows: NDArray[np.bool_]) -> Floats:
+    """Without the rows that have faded away."""
+    counted = weights.max(axis=0) > 1e-12
+    return np.asarray(weights[:, counted] @ rows[counted])
 
 
 def _scaled(seconds: Floats) -> Floats:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotations.models import Revision
 from indexer.forecasting.generated_frames import frame_file
-from indexer.forecasting.whole_case import cache_folder
+from indexer.forecasting.surprises import cache_folder
 from indexer.ingest import parts
 from indexer.media.sources import examine
 from indexer.models import Download, Prelabel

@@ -65,17 +65,28 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
     expect(panel.get_by_role("switch")).not_to_be_focused()
 
     held = []
-    page.route("**/forecasts/", lambda route: held.append(route))
-    with page.expect_request("**/forecasts/"):
+    page.route("**/forecasts/?*", lambda route: held.append(route))
+    with page.expect_request("**/forecasts/?*"):
         editor.relabel(27, "Stitching")
         expect(soon).to_be_hidden()
     expect(panel).to_contain_text("Forecasting…")
-    page.unroute("**/forecasts/")
+    page.unroute("**/forecasts/?*")
     expect(panel).to_contain_text("A person set this label.")
     editor.go(22)
     expect(soon.get_by_role("listitem").filter(has_text="happened")).to_contain_text("Stitching")
     panel.get_by_role("switch").uncheck()
     shows_the_forecast_at(22)
+
+
+def test_a_long_case_is_forecast_around_the_playhead(trained, open_case):
+    case = make_case(trained, "long", [2000])
+    timelines.save_prelabel(case, "model", segments_of(case, spans(np.repeat([0, 5], [1990, 10]))))
+    editor = open_case(case)
+    state = editor.page.locator("#forecast-state")
+    for keys, label in (["Home"], 0), (["End", "ArrowLeft"], 5), (["Home"], 0):
+        editor.press(*keys)
+        expect(state).to_be_visible()
+        expect(state).to_contain_text(NAMES[label].split(".")[-1])
 
 
 def test_forecasts_for_someone_elses_revision_are_not_shown(trained, case, open_case):
@@ -86,7 +97,7 @@ def test_forecasts_for_someone_elses_revision_are_not_shown(trained, case, open_
         edit(case, make_member(trained), spans(routine(3, 120)))
         route.continue_()
 
-    editor.page.route("**/forecasts/", someone_saves_first)
+    editor.page.route("**/forecasts/?*", someone_saves_first)
     editor.page.reload()
     editor.open_tab("Forecast")
     expect(editor.page.get_by_role("tabpanel", name="Forecast")).to_contain_text("changed elsewhere")

@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.forecasting import generated_frames, picture_training
+from indexer.forecasting import choosing, generated_frames, picture_training, surprises
 from indexer.forecasting.compact_training import fit_cohort, register_alone
+from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.schedules import schedule_of
 from indexer.forecasting.seconds import CaseSeconds
-from indexer.forecasting.whole_case import cache_folder
 from indexer.jobs.kinds import queue_of
 from indexer.models import Forecaster, Job
 from inference.features.spec import FeatureSpec
@@ -29,9 +29,11 @@ from tests.factories import (
     api_client,
     edit,
     frame_number,
+    make_case,
     make_member,
     make_project,
     run_queued_jobs,
+    store_prelabel,
     task,
     write_case,
 )
@@ -165,9 +167,23 @@ def test_the_best_forecaster_that_can_answer_is_the_default(recorded, scopeline,
     assert (answered_by("a", 1), answered_by("no video", 5)) == ("frames", "labels")
 
 
-def test_prelabelling_leaves_the_forecasts_ready(recorded, scopeline, tmp_path):
+def test_prelabelling_leaves_the_surprises_ready(recorded, scopeline, tmp_path, monkeypatch):
     assert {each["kind"] for each in scopeline("train", "--json")["forecasters"]} == {"labels", "frames"}
     scopeline("prelabel", write_case(tmp_path / "new", videos={"v.mp4": (6, 9)}))
     case = recorded.cases.get(name="new")
-    (file,) = cache_folder(case).iterdir()
-    assert api_client(make_member(recorded)).get(f"/api/cases/{case.pk}/forecasts/").content == file.read_bytes()
+    monkeypatch.delattr(surprises, "_find")
+    assert api_client(make_member(recorded)).get(f"/api/cases/{case.pk}/forecasts/").status_code == 200
+
+    # The frames before a stretch count as they do in the whole case.
+    forecaster = recorded.forecasters.ranked().get(kind="frames")
+    case = make_case(recorded, "long", [20.4, 15, 20], video=True)
+    store_prelabel(case, spans(np.repeat([0, 2, 0], 18)))
+    seconds, spec = choosing.current_seconds(case), choosing.spec_of(forecaster)
+    forecasts, random = InstantForecasts(seconds, forecaster), np.random.default_rng(0)
+    for _ in range(2):  # features may be refined
+        for part in seconds.part_features(spec):
+            part.file.parent.mkdir(exist_ok=True)
+            np.save(part.file, random.normal(1, size=(21, len(forecasts.model.readout))).astype(np.float16))
+        moments = np.arange(48, 54)
+        whole = forecasts.model.forecast(seconds.recording(forecaster.label_ids, spec), moments)
+        assert forecasts.forecast(moments) == pytest.approx(whole, abs=1e-5)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from django.core.management import CommandError
 from annotations import review
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import add_label, rename
-from indexer.forecasting import whole_case
+from indexer.forecasting import surprises
 from indexer.forecasting.outlook import forecast_at
+from inference.forecast import surprise
 from tests.factories import api_client, edit, make_case, make_member, make_project, run_queued_jobs, store_prelabel
 from tests.inference.forecast.toys import NAMES, imported_case, routine, spans
 
@@ -124,10 +126,30 @@ def test_an_edit_changes_the_forecasts_after_it_and_none_before(case, surgeon, f
     assert after["forecasts"][80] != before["forecasts"][80]
 
 
-def test_forecasts_are_kept_until_the_parts_or_the_forecaster_change(case, scopeline, fetch, monkeypatch):
+def test_a_stretch_costs_only_itself_and_an_edit_only_the_surprises_near_it(case, surgeon, fetch, monkeypatch):
+    monkeypatch.setattr(surprises, "HOUR", 20)
+    monkeypatch.setattr(surprise, "IMPROBABLE", 1.1)
+    whole, url = fetch(), f"/api/cases/{case.pk}/forecasts/"
+    stretch = api_client(surgeon).get(url, {"start": 50, "length": 5}).json()
+    assert np.array(stretch["forecasts"]) == pytest.approx(np.array(whole["forecasts"][50:55]), abs=1)
+    assert (stretch["labels"], stretch["case_seconds"]) == (whole["labels"][50:115], 120)
+    assert stretch["surprises"] == whole["surprises"] != []
+    assert all(whole["labels"][each["second"]] == each["label"] for each in whole["surprises"])
+    assert api_client(surgeon).get(url, {"start": 500}).json()["forecasts"] == []
+    assert api_client(surgeon).get(url, {"start": -1}).status_code == 400
+
+    labels = routine(5, 120)
+    labels[45:48] = (labels[44] + 1) % len(NAMES)
+    edit(case, surgeon, spans(labels))
+    monkeypatch.setattr(surprises, "_find", find := Mock(wraps=surprises._find))
+    assert 45 in [each["second"] for each in fetch()["surprises"]]
+    assert find.call_count == 2
+
+
+def test_surprises_are_kept_until_the_parts_or_the_forecaster_change(case, scopeline, fetch, monkeypatch):
     first = fetch()
     with monkeypatch.context() as patch:
-        patch.delattr(whole_case, "_compute")
+        patch.delattr(surprises, "_find")
         assert fetch() == first
     case.parts.filter(position=0).update(position=2)
     assert fetch()["labels"] == first["labels"][60:] + first["labels"][:60]

@@ -8,9 +8,11 @@ from inference.forecast.compact import agents_fit
 from inference.forecast.compact.agents import CompactForecaster, WatchingAgents
 from inference.forecast.compact.agents_fit import fit_compact
 from inference.forecast.compact.cross_validation import cross_validate
+from inference.forecast.compact.history import History
 from inference.forecast.loop import at_horizons, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.surprise import surprises
+from inference.recording import UNLABELLED
 from tests.inference.forecast.toys import TREE, recording, routine, trees
 
 SCHEDULE = Schedule()
@@ -92,7 +94,8 @@ def test_a_slip_is_a_surprise_and_the_routine_is_not(by_labels):
 
     def found():
         nearest = by_labels.forecast(recording(labels), moments)[:, 0]
-        return [surprise.second for surprise in surprises(moments, labels, nearest)]
+        last = np.flatnonzero(np.diff(labels))
+        return [moments[last[change] + 1] for change in surprises(labels[last], labels[last + 1], nearest[last])]
 
     assert found() == []
     slip = np.flatnonzero(labels == 4)[30]
@@ -120,3 +123,14 @@ def test_a_saved_forecaster_is_the_same_and_is_never_overwritten(watcher, tmp_pa
     (folder / "model.safetensors").write_bytes(b"damaged")
     with pytest.raises(InferenceError, match="damaged"):
         CompactForecaster.load(folder)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_summing_up_the_past_gives_the_cues_of_a_pass_over_all_of_it(seed):
+    random = np.random.default_rng(seed)
+    labels = random.integers(UNLABELLED, len(TREE.paths), 60).repeat(random.integers(1, 40, 60))
+    labels[: 5 * (seed % 2)] = UNLABELLED
+    for since in 7, random.integers(len(labels)), len(labels) - 1:
+        moments = since + np.flatnonzero(labels[since:] != UNLABELLED)
+        whole = History(labels, TREE).cues(moments)
+        np.testing.assert_allclose(History(labels, TREE, since).cues(moments), whole, atol=1e-4)

@@ -1,0 +1,34 @@
+"""Compact agents at work on a stretch of a case. What lies before the stretch is only summed up."""
+
+import numpy as np
+
+from indexer.forecasting import choosing
+from indexer.forecasting.seconds import CaseSeconds
+from indexer.models import Forecaster
+from inference.forecast.compact.frame_cues import GLANCE_SECONDS, Earlier
+from inference.recording import UNLABELLED, Floats, Labels, Recording
+
+HOUR = 3600  # the longest stretch to ask about at once, which bounds the memory
+
+
+class InstantForecasts:
+    def __init__(self, seconds: CaseSeconds, forecaster: Forecaster) -> None:
+        self.seconds, self.forecaster = seconds, forecaster
+        self.model = choosing.load_compact(forecaster.folder)
+        self._labels = seconds.classes(forecaster.label_ids)
+        spec = choosing.spec_of(forecaster)
+        self._parts = seconds.part_features(spec) if spec else []
+
+    def moments(self, start: int, end: int) -> Labels:
+        """The seconds between these whose label the forecaster knows."""
+        return start + np.flatnonzero(self._labels[start:end] != UNLABELLED)
+
+    def forecast(self, moments: Labels, *, first_horizon_only: bool = False) -> Floats:
+        """[N, horizons, K], for one or more rising moments."""
+        first, end = max(int(moments[0]) - GLANCE_SECONDS, 0), int(moments[-1]) + 1
+        features = self.seconds.features(self._parts, first, end)
+        sums = [part.summed(first) for part in self._parts if part.seconds.start < first]
+        total = sum((each for each, _ in sums), np.zeros(features.shape[1], np.float32))
+        earlier = Earlier(first, total, sum(seen for _, seen in sums))
+        model = self.model.to_first_horizon() if first_horizon_only else self.model
+        return model.forecast(Recording(self.seconds.case.name, features, self._labels[:end]), moments, earlier)

@@ -1,0 +1,64 @@
+"""A case's surprises. They are kept hour by hour, so that an edit costs two hours' work however long the case is."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from django.conf import settings
+
+from annotations.models import Case
+from indexer.forecasting.instant import HOUR, InstantForecasts
+from indexer.forecasting.outlook import by_label
+from indexer.storage import files
+from inference.forecast.surprise import surprises
+from inference.recording import Labels
+
+# Raise this with any change to how they are computed, so that old files are not used.
+FORMAT_VERSION = 2
+
+
+class Surprise(msgspec.Struct):
+    second: int  # the first with the new label
+    probability: float
+    label: int
+
+
+def cache_folder(case: Case) -> Path:
+    return Path(settings.HOME.root, "forecasts", str(case.pk))
+
+
+def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
+    """An hour's are worked out again when its labels or the previous hour's change. Older ones have little say."""
+    seconds, file = forecasts.seconds, cache_folder(forecasts.seconds.case) / "surprises.json"
+    kept: dict[str, list[Surprise]] = {}
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        kept = msgspec.json.decode(files.fetch(file).read_bytes(), type=dict[str, list[Surprise]])
+    parts = seconds.layout.durations, [video.sha256 for video in seconds.videos]
+    depends_on = msgspec.json.encode([FORMAT_VERSION, forecasts.forecaster.uuid, seconds.taxonomy.merged, parts])
+    moments = forecasts.moments(0, seconds.count)
+    last = np.flatnonzero(np.diff(seconds.label_ids[moments]))
+    changes = np.column_stack([moments[last], moments[last + 1], seconds.label_ids[moments[last + 1]]])
+    hours = {}
+    for start in range(0, seconds.count, HOUR):
+        own = changes[slice(*np.searchsorted(changes[:, 0], [start, start + HOUR]))]
+        labels = seconds.label_ids[max(start - HOUR, 0) : start + HOUR]
+        key = hashlib.sha256(depends_on + own.tobytes() + labels.tobytes()).hexdigest()[:32]
+        hours[key] = kept[key] if key in kept else _find(forecasts, *own.T)
+    if hours.keys() != kept.keys():
+        files.delete(*files.listing(file.parent).keys() - {file})
+        with files.writing(file) as temporary:
+            temporary.write_bytes(msgspec.json.encode(hours))
+    return [surprise for found in hours.values() for surprise in found]
+
+
+def _find(forecasts: InstantForecasts, before: Labels, after: Labels, new_labels: Labels) -> list[Surprise]:
+    """Among the changes from each second in `before` to its partner in `after`."""
+    if not len(before):
+        return []
+    nearest = forecasts.forecast(before, first_horizon_only=True)[:, 0]
+    label_ids, chances = by_label(nearest, forecasts.forecaster, forecasts.seconds.taxonomy)
+    old, new = (np.searchsorted(label_ids, each) for each in (forecasts.seconds.label_ids[before], new_labels))
+    found = surprises(old, new, chances)
+    return [Surprise(int(after[change]), chance, int(new_labels[change])) for change, chance in found.items()]
