@@ -23,10 +23,16 @@ x-worker: &worker
   depends_on:
     web: { condition: service_healthy } # it migrates the database
 
+x-gpu-worker: &gpu-worker
+  <<: *worker
+  image: scopeline-gpu
+  profiles: [gpu]
+  gpus: all
+
 services:
   web:
     <<: *app
-    build: { context: .., dockerfile: deploy/Dockerfile }
+    build: { context: .., dockerfile: deploy/Dockerfile, args: [DEVICE=cpu, SCOPELINE_TORCH_INDEX] }
     pull_policy: build
     command: [start, --host, 0.0.0.0, --no-workers]
     depends_on:
@@ -42,8 +48,12 @@ services:
   # Start either the profile `cpu` or the profile `gpu`.
   model-worker: { <<: *worker, command: [worker, gpu], profiles: [cpu] }
   training-worker: { <<: *worker, command: [worker, training], profiles: [cpu] }
-  gpu-model-worker: { <<: *worker, command: [worker, gpu], profiles: [gpu], gpus: all }
-  gpu-training-worker: { <<: *worker, command: [worker, training], profiles: [gpu], gpus: all }
+  gpu-model-worker:
+    <<: *gpu-worker
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    pull_policy: build
+    command: [worker, gpu]
+  gpu-training-worker: { <<: *gpu-worker, command: [worker, training] }
 
   proxy:
     image: nginxinc/nginx-unprivileged:stable

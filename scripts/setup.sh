@@ -35,6 +35,13 @@ when_changed() {
   cat "${files[@]}" >"$stamp"
 }
 
+install_requirements() {
+  if [ "$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! compgen -G '.venv/lib/*/site-packages/nvidia' >/dev/null; then
+    scripts/cpu-torch .venv/bin/pip --no-compile
+  fi
+  .venv/bin/pip install --quiet --no-compile -r requirements.txt
+}
+
 if [ ! -x .venv/bin/pip ]; then
   need python3 python3 python
   if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
@@ -45,7 +52,6 @@ if [ ! -x .venv/bin/pip ]; then
   python3 -m venv .venv
 fi
 # It runs beside the installation of programs. Wait for it before using .venv.
-when_changed .venv/installed requirements.txt pyproject.toml -- \
-  .venv/bin/pip install --quiet --no-compile -r requirements.txt &
+when_changed .venv/installed requirements.txt pyproject.toml -- install_requirements &
 installing_packages=$!
 need ffmpeg ffmpeg ffmpeg
