@@ -1,6 +1,5 @@
 """The work from a held-out pre-label, or from no model, to the finish line; and the wait after each answer."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import sittings
-from benchmarks.corpus import labelled_timelines, load_recordings
+from benchmarks.corpus import load_recordings
 from benchmarks.corrector import Corrector
 from benchmarks.figures import Figure
-from benchmarks.made_up_evidence import noisy_evidence
+from benchmarks.guided_waits import waits
 from benchmarks.sittings import Stage
 from inference.decoding.evidence import Evidence
-from inference.guidance.basis import Basis, Known
-from inference.guidance.belief import Belief
-from inference.guidance.finish import next_screen
+from inference.guidance.basis import Basis
 from inference.guidance.looks import looks_of
 from inference.hierarchy import relabelled
 from inference.recording import LabelPath, Labels, Recording
@@ -25,9 +22,6 @@ from inference.training.cross_validation import held_out_models
 from inference.training.recipe import Recipe
 
 SEEDS = range(3)
-FIXES = 5
-MOST_LABELS = 2000
-LONG_CASE_SAMPLES = 4 * 3600
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +83,7 @@ def of_day_one(runs: Sequence[HeldOut]) -> list[Figure]:
 def of_instruments(runs: Sequence[HeldOut]) -> list[Figure]:
     stages = [each.corrected() for each in runs]
     by_hand = [sittings.from_scratch(run.case.labels) for run in runs]
-    mended, spoiled = np.mean([fix for run in runs for fix in sittings.single_fixes(run.basis, run.truth, FIXES)], 0)
+    mended, spoiled = np.transpose([fix for run in runs for fix in sittings.single_fixes(run.basis, run.truth)])
     share = sum(each[-1].actions for each in stages) / sum(by_hand)
     at_half = [
         [stage for stage in each if stage.actions <= most / 2][-1] for each, most in zip(stages, by_hand, strict=True)
@@ -101,15 +95,12 @@ def of_instruments(runs: Sequence[HeldOut]) -> list[Figure]:
             "Instruments: accuracy within half the actions", float(np.mean([s.accuracy for s in at_half])), 0.95, True
         ),
         Figure("Instruments: runs whose error is under twice the estimate", _honest([each[-1] for each in stages])),
-        Figure("Instruments: seconds of look-alikes that one fix mends", mended),
-        Figure("Instruments: seconds that one fix spoils", spoiled),
+        Figure("Instruments: single fixes", len(mended)),
+        Figure("Instruments: fixes whose look-alikes do more good than harm", int((mended > spoiled).sum())),
+        Figure("Instruments: fixes whose look-alikes do more harm than good", int((mended < spoiled).sum())),
+        Figure("Instruments: seconds of look-alikes that all those fixes mend", mended.sum()),
+        Figure("Instruments: seconds that they spoil", spoiled.sum()),
     ]
-
-
-def waits(data: Path) -> list[Figure]:
-    truths, temset = labelled_timelines(data / "temset")
-    most: list[LabelPath] = [(f"Label {number}",) for number in range(MOST_LABELS)]
-    return [_wait(np.concatenate(truths), temset), _wait(np.arange(MOST_LABELS).repeat(7), most)]
 
 
 def _held_out(folder: Path) -> Iterator[HeldOut]:
@@ -144,17 +135,3 @@ def _at_the_finish(
 
 def _honest(ends: Sequence[Stage]) -> float:
     return float(np.mean([end.wrong < 2 * end.estimate for end in ends]))
-
-
-def _wait(labels: Labels, paths: list[LabelPath]) -> Figure:
-    evidence = noisy_evidence(np.resize(labels, LONG_CASE_SAMPLES), paths)
-    looks = looks_of(np.random.default_rng(0).normal(size=(LONG_CASE_SAMPLES, 64)))
-    basis = Basis(evidence, [paths[path] for path in evidence.paths], looks)
-    known = Known(basis.unaided.labels, np.where(np.arange(LONG_CASE_SAMPLES) % 100, 0, len(evidence.levels)))
-    seconds = []
-    for _ in range(5):
-        started = time.perf_counter()
-        next_screen(Belief.of(basis, known))
-        seconds.append(time.perf_counter() - started)
-    name = f"Seconds to decode 4 hours with {len(paths)} paths and choose the next screen"
-    return Figure(name, float(np.median(seconds)), 1)

@@ -15,6 +15,7 @@ from inference.hierarchy import relabelled
 from inference.recording import UNLABELLED, Floats, Labels, runs
 
 MOST_SCREENS = 200
+SHORTEST_FIX = 3  # samples
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,19 @@ def without_model(looks: Floats, truth: Labels, person: Corrector) -> list[Stage
     return stages
 
 
-def single_fixes(basis: Basis, truth: Labels, count: int) -> list[tuple[int, int]]:
-    """Each of the longest stretches with a wrong last name is fixed alone: what that mends, and spoils."""
+def single_fixes(basis: Basis, truth: Labels) -> list[tuple[int, int]]:
+    """Each stretch with a wrong last name is fixed alone: the samples that its look-alikes then mend, and spoil."""
     shown, names, results = basis.unaided.labels, basis.names[-1], []
-    right = names[shown] == names[truth]
-    wanted, starts, ends = runs(np.where(right | (truth == UNLABELLED), UNLABELLED, truth))
-    for stretch in np.argsort((starts - ends) * (wanted != UNLABELLED))[:count]:
-        fixed, known = np.arange(starts[stretch], ends[stretch]), Known.nothing(len(truth))
-        known.labels[fixed], known.depth[fixed] = wanted[stretch], len(basis.names)
+    before, wanted = names[shown], relabelled(truth, names)
+    mistakes, starts, ends = runs(
+        np.where((before == wanted) | (wanted == UNLABELLED), -1, wanted * len(names) + before)
+    )
+    worth_fixing = (mistakes >= 0) & (ends - starts >= SHORTEST_FIX)
+    for fixed in map(np.arange, starts[worth_fixing], ends[worth_fixing]):
+        known = Known.nothing(len(truth))
+        known.labels[fixed], known.depth[fixed] = truth[fixed], len(basis.names)
         changed = look_alikes(Belief.of(basis, known), shown, fixed)
-        results.append((int((names[truth[changed]] == names[wanted[stretch]]).sum()), int(right[changed].sum())))
+        results.append((int((wanted[changed] == wanted[fixed[0]]).sum()), int((wanted == before)[changed].sum())))
     return results
 
 

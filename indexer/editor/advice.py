@@ -1,5 +1,6 @@
 """What the editor's screens show: the confidence, the finish line, and the next strip or page."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -7,10 +8,10 @@ from msgspec import Struct
 
 from annotations.segments import Span
 from indexer.editor.guidance import MAX_SUGGESTIONS, Guide
+from indexer.features.grid import SampleGrid
 from inference.guidance import grid, tour
-from inference.guidance.finish import doubtful_places, next_screen
-from inference.guidance.looks import picture_changes
-from inference.recording import UNLABELLED, Labels
+from inference.guidance.sections import Section, chosen_screen
+from inference.recording import UNLABELLED, Floats, Labels
 
 
 class Confidence(Struct):
@@ -64,72 +65,73 @@ class Advice(Struct):
 
 def advise(guide: Guide, screen: str | None = None, level: int = 0, *, ask: bool = True) -> Advice:
     """`screen` is "tour" or "grid", or None for whichever helps most."""
-    belief, samples = guide.belief, guide.grid
-    best, doubt, looks = next_screen(belief), belief.doubt[-1], belief.basis.looks
-    percent = np.rint(100 * (1 - doubt)).astype(int)
+    samples, outlooks = guide.grid, [section.outlook(guide.known, guide.labels) for section in guide.sections]
+    doubt = np.concatenate([outlook.doubt for outlook in outlooks])
+    percent, wrong_us = np.rint(100 * (1 - doubt)).astype(int), doubt * (samples.ends - samples.starts)
     places = [
-        Place(*_bounds(span), round(float(doubt[samples.samples_in(span)].sum()) * samples.interval_us))
-        for place in doubtful_places(belief)
-        for span in _spans(guide, place.start, place.end)
+        Place(*_bounds(span), round(wrong_us[samples.samples_in(span)].sum()))
+        for outlook in outlooks
+        for place in outlook.places
+        for span in _spans(samples, place.start, place.end)
     ]
     advice = Advice(
         [Confidence(part, samples.interval_us, percent[own].tolist()) for part, own in samples.slices.items()],
-        Finish(round(doubt @ (samples.ends - samples.starts)), places, done=not (best and best.worthwhile)),
-        [] if guide.has_model or looks is None else [samples.span(sample) for sample in picture_changes(looks)],
+        Finish(round(wrong_us.sum()), places, done=not any(each.best and each.best.worthwhile for each in outlooks)),
+        [samples.span(sample) for sample in guide.proposed],
     )
-    if screen == "tour":
-        best = tour.next_strip(belief, min(level, belief.basis.last_level))
-    elif screen == "grid":
-        best = grid.next_page(belief)
-    if best and ask:
-        free = best.samples[~guide.settled[best.samples]]
+    if ask and (chosen := chosen_screen(guide.sections, outlooks, screen, level)):
+        section, best = chosen
+        board, asked = _Board(guide, section, doubt), section.reach.start + best.samples
+        free = asked[~guide.settled[asked]]
         if isinstance(best, tour.Strip):
-            advice.strip, advice.next = _strip(guide, best), samples.span(free[len(free) // 2])
+            advice.strip, advice.next = board.strip(best), samples.span(free[len(free) // 2])
         else:
-            advice.page, advice.next = _page(guide, best), samples.span(free[doubt[free].argmax()])
+            advice.page, advice.next = board.page(best), samples.span(free[doubt[free].argmax()])
     return advice
 
 
-def _strip(guide: Guide, strip: tour.Strip) -> Strip:
-    nodes = guide.belief.basis.nodes[strip.level]
-    stills = [Still(*_still(guide, sample, nodes)) for sample in strip.samples.tolist()]
-    return Strip(_lane(guide, strip.level), stills, strip.worthwhile)
+class _Board:
+    """Puts one section's screens in the case's times and labels."""
+
+    def __init__(self, guide: Guide, section: Section, doubt: Floats) -> None:
+        self.guide, self.belief, self.doubt = guide, section.belief(guide.known), doubt
+        self.basis, self.first = self.belief.basis, section.reach.start
+
+    def strip(self, strip: tour.Strip) -> Strip:
+        stills = [Still(*self._still(sample, self.basis.nodes[strip.level])) for sample in strip.samples.tolist()]
+        return Strip(self._lane(strip.level), stills, strip.worthwhile)
+
+    def page(self, page: grid.Page) -> Page:
+        names, tiles = self.basis.names[-1], []
+        for sample, start, end in zip(page.samples.tolist(), page.starts, page.ends, strict=True):
+            still, pieces = self._still(sample, names), _spans(self.guide.grid, self.first + start, self.first + end)
+            tiles.append(Tile(*still, next(piece for piece in pieces if piece.part == still[0])))
+        label, guesses = int(self.guide.shown[self.first + page.samples[0]]), self._guesses(page.samples, names)
+        return Page(self._lane(self.basis.last_level), label, guesses, tiles, page.worthwhile)
+
+    def _still(self, sample: int, groups: Labels) -> tuple[int, int, int, int | None, float, list[int]]:
+        guesses, in_case = self._guesses(np.array([sample]), groups), self.first + sample
+        label, confidence = int(self.guide.shown[in_case]), round(1 - float(self.doubt[in_case]), 2)
+        return *_bounds(self.guide.grid.span(in_case)), None if label == UNLABELLED else label, confidence, guesses
+
+    def _guesses(self, samples: Labels, groups: Labels) -> list[int]:
+        """With no model, the labels that have been given come before the project's others."""
+        likeliest = self.guide.label_ids[self.belief.guesses(samples, groups)].tolist()
+        others = [] if self.guide.has_model else islice(self.guide.taxonomy.labels, 2 * MAX_SUGGESTIONS)
+        return list(dict.fromkeys([*likeliest, *others]))[:MAX_SUGGESTIONS]
+
+    def _lane(self, level: int) -> int:
+        """The evidence's last level is always the whole label."""
+        last = len(self.guide.taxonomy.levels) - 1
+        return last if level == self.basis.last_level else min(level, last)
 
 
-def _page(guide: Guide, page: grid.Page) -> Page:
-    basis, tiles = guide.belief.basis, []
-    for sample, start, end in zip(page.samples.tolist(), page.starts, page.ends, strict=True):
-        stretch = next(span for span in _spans(guide, start, end) if span.part == guide.grid.parts[sample])
-        tiles.append(Tile(*_still(guide, sample, basis.names[-1]), stretch))
-    label, guesses = int(guide.shown[page.samples[0]]), _guesses(guide, page.samples, basis.names[-1])
-    return Page(_lane(guide, basis.last_level), label, guesses, tiles, page.worthwhile)
-
-
-def _still(guide: Guide, sample: int, groups: Labels) -> tuple[int, int, int, int | None, float, list[int]]:
-    label, confidence = int(guide.shown[sample]), round(1 - float(guide.belief.doubt[-1, sample]), 2)
-    guesses = _guesses(guide, np.array([sample]), groups)
-    return *_bounds(guide.grid.span(sample)), None if label == UNLABELLED else label, confidence, guesses
-
-
-def _guesses(guide: Guide, samples: Labels, groups: Labels) -> list[int]:
-    """With no model, the labels that have been given come before the project's others."""
-    likeliest = guide.label_ids[guide.belief.guesses(samples, groups)].tolist()
-    others = [] if guide.has_model else islice(guide.taxonomy.labels, 2 * MAX_SUGGESTIONS)
-    return list(dict.fromkeys([*likeliest, *others]))[:MAX_SUGGESTIONS]
-
-
-def _lane(guide: Guide, level: int) -> int:
-    """The evidence's last level is always the whole label."""
-    last = len(guide.taxonomy.levels) - 1
-    return last if level == guide.belief.basis.last_level else min(level, last)
-
-
-def _spans(guide: Guide, first: int, stop: int) -> list[Span]:
-    samples = guide.grid
-    pieces = ((part, max(first, own.start), min(stop, own.stop)) for part, own in samples.slices.items())
-    return [
-        Span(part, int(samples.starts[low]), int(samples.ends[high - 1])) for part, low, high in pieces if low < high
-    ]
+def _spans(samples: SampleGrid, first: int, stop: int) -> Iterator[Span]:
+    while first < stop:
+        part = int(samples.parts[first])
+        end = min(stop, samples.slices[part].stop)
+        yield Span(part, int(samples.starts[first]), int(samples.ends[end - 1]))
+        first = end
 
 
 def _bounds(span: Span) -> tuple[int, int, int]:

@@ -3,15 +3,17 @@ from typing import Any
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from msgspec import to_builtins
-from rest_framework import serializers
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations import timelines
 from annotations.api.base import ScopedView, StructList
 from annotations.api.revisions import ContentSerializer
+from annotations.reading_work import shown_revision
 from annotations.segments import Span
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.editor import glances
 from indexer.editor.advice import advise
 from indexer.editor.answers import Answer
 from indexer.editor.guidance import Guide, suggestions
@@ -20,7 +22,6 @@ from indexer.editor.workspace import workspace
 
 
 class RoundSerializer(ContentSerializer):
-    glances = StructList(Answer, default=list, help_text="Those of the last reply.")
     answers = StructList(
         Answer,
         default=list,
@@ -37,17 +38,20 @@ class Guidance(ScopedView):
     def get(self, request: Request, pk: int) -> Response:
         """The current revision's `confidence`, its `finish` line, and the `strip` or `page` to check next."""
         case = self.case()
-        content = timelines.read(case.current_revision, case.layout(), Taxonomy(case.project))
-        return Response(to_builtins(advise(Guide(case, timelines.Content(content.segments, content.touched)))))
+        content = timelines.read(shown_revision(case, self.user), case.layout(), Taxonomy(case.project))
+        return Response(to_builtins(advise(Guide(case, content, glances.of(case, self.user)))))
 
     @extend_schema(request=RoundSerializer, responses=OpenApiTypes.OBJECT)
     def post(self, request: Request, pk: int) -> Response:
         """Takes a person's answers, and relabels what no person has touched. Stores nothing.
 
-        The reply is that of GET, with the new `segments`, `touched` and `glances`.
+        The reply is that of GET, with the new `segments` and `touched`. Save those as a revision, and post its
+        `glances`, which are the answers about upper levels, to `glances/`.
         """
         case, sent = self.case(), self.valid(RoundSerializer)
-        guide = Guide(case, timelines.Content(sent["segments"], sent["touched"]), sent["glances"], sent["answers"])
+        guide = Guide(
+            case, timelines.Content(sent["segments"], sent["touched"]), glances.of(case, self.user), sent["answers"]
+        )
         if sent["fix"]:
             guide.spread(sent["fix"])
         elif sent["relabel"]:
@@ -55,6 +59,22 @@ class Guidance(ScopedView):
         advice = advise(guide, sent["screen"], sent["level"], ask=not sent["fix"])
         timeline = {"segments": guide.content.segments, "touched": guide.content.touched, "glances": guide.glances}
         return Response(to_builtins(advice) | to_builtins(timeline))
+
+
+class GlancesSerializer(serializers.Serializer[Any]):
+    screen = serializers.CharField(max_length=64, help_text="Any name. It replaces your earlier answers of that name.")
+    glances = StructList(Answer)
+    replacements_seen = serializers.IntegerField(
+        min_value=0, required=False, help_text="The review's `replacements` at the time. 409 if that has changed."
+    )
+
+
+class Glances(ScopedView):
+    @extend_schema(request=GlancesSerializer, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Keeps one screen's answers about upper levels, which then guide everyone. An empty list takes them back."""
+        glances.keep(self.case(), self.user, **self.valid(GlancesSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class UsualOrder(ScopedView):

@@ -1,22 +1,22 @@
 """Guided correction: a timeline and a person's answers, as the samples that `inference.guidance` reasons about."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from annotations.errors import Refusal
 from annotations.models import Case
-from annotations.segments import Segment, Span, clock, subtract
+from annotations.segments import Segment, Span
 from annotations.taxonomy.lookup import Taxonomy
 from annotations.timelines import Content, validated
 from indexer.editor import sources
-from indexer.editor.answers import Answer, own_spans, with_answers, woven
+from indexer.editor.answers import Answer, fitted, own_spans, with_answers, woven
 from indexer.prelabelling.versions import latest_prelabel
 from inference.decoding.decoder import MAX_CANDIDATES
-from inference.guidance.basis import Basis, Known
+from inference.guidance.basis import Known
 from inference.guidance.belief import Belief
 from inference.guidance.look_alikes import look_alikes
+from inference.guidance.sections import Section
 from inference.hierarchy import relabelled
 from inference.recording import UNLABELLED, Labels, runs
 
@@ -33,99 +33,105 @@ class Guide:
         self.grid = sources.grid_of(case, prelabel)
         self.has_model, features = bool(prelabel), sources.feature_files(case, self.grid)
         self._by_label: dict[int, int] = {}
+        self._levels = 1
         if prelabel:
-            basis, classes = sources.model_basis(prelabel, self.taxonomy, features)
+            self.sections, classes, self._levels = sources.model_sections(prelabel, self.taxonomy, features)
             self.label_ids, self._by_label = classes.label_ids, classes.by_label
-        self._take(validated(content, self.layout, self.taxonomy), glances, answers)
-        self.shown = self._label_ids_in(self.content.segments)
-        self.settled = self.grid.mask(own_spans(self.content))
-        self.settled |= ~np.isin(self.grid.parts, list(self.layout.durations))  # nobody can check a removed part
-        if prelabel:
-            known = self._known(basis.last_level + 1)
-        else:
+        self._take(validated(content, self.layout, self.taxonomy), fitted(answers, self.layout, self.taxonomy))
+        if not prelabel:
             given = np.unique(self.shown[self.settled & (self.shown != UNLABELLED)])[: MAX_CANDIDATES - 1]
             self.label_ids = np.append(given, UNLABELLED)
             self._by_label = {label: candidate for candidate, label in enumerate(given.tolist())}
-            basis = Basis.without_model(known := self._known(1), len(given), sources.looks(features))
-        self._decoded = Belief.of(basis, known)
-        self.belief = replace(self._decoded, labels=self._candidates(self.shown))
+            self.sections = sources.blank_sections(len(self.grid), len(given), features)
+        self.labels = self._candidates(self.shown)
+        self.known = self._known([*glances, *self.glances] if prelabel else [])
+        self.proposed = [] if prelabel else sources.proposed(features)
+        self._answered = self.grid.mask(answers)
 
     def relabel(self) -> None:
-        """Everything that no person has settled."""
-        self._adopt(np.flatnonzero(~self.settled), self._with_unknown_labels(self._ids(self._decoded.labels)))
-        self.belief = self._decoded
+        """Everything that no person has settled, in the sections that were answered or else in all."""
+        for section in self._sections_with(self._answered) or self.sections:
+            belief = section.belief(self.known)
+            self._adopt(section, belief, self._with_unknown_labels(section, belief), ~self.settled[section.reach])
 
     def spread(self, fix: Sequence[Span]) -> None:
         """Only the look-alikes of stretches that a person has just relabelled."""
-        samples = look_alikes(self._decoded, self.belief.labels, np.flatnonzero(self.grid.mask(fix) & self.settled))
-        self._adopt(samples, self._ids(self._decoded.labels))
-        self.belief = replace(self._decoded, labels=self._candidates(self.shown))
+        fixed = self.grid.mask(fix) & self.settled
+        for section in self._sections_with(fixed):
+            belief, shown = section.belief(self.known), self.labels[section.reach]
+            found = np.isin(np.arange(len(shown)), look_alikes(belief, shown, np.flatnonzero(fixed[section.reach])))
+            self._adopt(section, belief, relabelled(belief.labels, self.label_ids), found)
 
-    def _take(self, content: Content, glances: Sequence[Answer], answers: Sequence[Answer]) -> None:
-        """A later answer replaces an earlier one. A glance from before a change of parts or labels is dropped."""
-        if stale := [each for each in answers if not self._fits(each)]:
-            raise Refusal(f"The answer at {clock(stale[0].start_us)} does not fit this case's parts or labels. Reload.")
-        latest = {(each.part, each.start_us): each for each in self.layout.fit(answers)}.values()
-        upper = [each for each in latest if each.level < len(self.taxonomy.levels) - 1 and each.label in self._by_label]
+    def _take(self, content: Content, answers: Sequence[Answer]) -> None:
+        """Answers on the last level go into the timeline, and the others become `glances`."""
+        self._show(content)
+        upper = [
+            each for each in answers if each.level < len(self.taxonomy.levels) - 1 and each.label in self._by_label
+        ]
         # Where a person has been, a glance changes nothing, unless it says otherwise. Then it is their later word.
-        own = self._label_ids_in(content.segments)
-        own[~self.grid.mask(own_spans(content))] = UNLABELLED
-        upper = [each for each in upper if all(self._agrees(each, label) for label in own[self.grid.samples_in(each)])]
-        whole = set(latest) - set(upper)
-        self.content = validated(with_answers(content, whole, self.layout), self.layout, self.taxonomy)
-        self.glances = self.layout.fit([*subtract(filter(self._fits, glances), latest), *upper])
+        own = np.where(self.settled, self.shown, UNLABELLED)
+        self.glances = [each for each in upper if all(self._agrees(each, at) for at in own[self.grid.samples_in(each)])]
+        if whole := set(answers) - set(self.glances):
+            self._show(with_answers(content, whole, self.layout, self.taxonomy))
+
+    def _show(self, content: Content) -> None:
+        self.content, self.shown = content, self._label_ids_in(content.segments)
+        self.settled = self.grid.mask(own_spans(content))
+        for part in self.grid.slices.keys() - self.layout.durations.keys():  # nobody can check a removed part
+            self.settled[self.grid.slices[part]] = True
 
     def _agrees(self, glance: Answer, label: int) -> bool:
         labels, depth = self.taxonomy.labels, glance.level + 1
         return label == UNLABELLED or labels[label].path[:depth] == labels[glance.label].path[:depth]
 
-    def _fits(self, answer: Answer) -> bool:
-        inside = answer.start_us < min(answer.end_us, self.layout.durations.get(answer.part, 0))
-        return inside and answer.label in self.taxonomy.labels
-
-    def _known(self, levels: int) -> Known:
+    def _known(self, glances: Iterable[Answer]) -> Known:
+        """A later glance replaces an earlier one, and what a person has settled replaces both."""
         known = Known.nothing(len(self.grid))
-        for glance in self.glances:
-            if glance.label in self._by_label:
+        for glance in glances:
+            if (candidate := self._by_label.get(self.taxonomy.resolve(glance.label))) is not None:
                 samples = self.grid.samples_in(glance)
-                known.labels[samples], known.depth[samples] = (
-                    self._by_label[glance.label],
-                    min(glance.level + 1, levels),
-                )
-        known.labels[self.settled], known.depth[self.settled] = self._candidates(self.shown)[self.settled], levels
+                known.labels[samples], known.depth[samples] = candidate, min(glance.level + 1, self._levels)
+        known.labels[self.settled], known.depth[self.settled] = self.labels[self.settled], self._levels
         return known
 
-    def _with_unknown_labels(self, label_ids: Labels) -> Labels:
+    def _sections_with(self, samples: NDArray[np.bool_]) -> list[Section]:
+        return [section for section in self.sections if samples[section.reach].any()]
+
+    def _with_unknown_labels(self, section: Section, belief: Belief) -> Labels:
         """The model cannot spread an answer whose label it lacks, so that takes the nearest part of its segment."""
-        not_drawn = (each for each in self.content.segments if each.confidence is not None)
-        unknown = self.settled & (self._label_ids_in(not_drawn) != UNLABELLED)
-        unknown &= self._decoded.known.labels == UNLABELLED
+        label_ids, shown = relabelled(belief.labels, self.label_ids), self.shown[section.reach]
+        unknown = self.settled[section.reach] & (belief.known.labels == UNLABELLED) & (shown != UNLABELLED)
         if not unknown.any():
             return label_ids
-        seen = np.flatnonzero(self._decoded.known.depth)
+        not_drawn = [each for each in self.content.segments if each.confidence is not None]
+        unknown &= self._label_ids_in(not_drawn)[section.reach] != UNLABELLED
+        seen = np.flatnonzero(belief.known.depth)
         nearest = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, np.arange(len(label_ids)))]
-        _, starts, ends = runs(self._decoded.posterior.argmax(axis=1))
+        _, starts, ends = runs(belief.posterior.argmax(axis=1))
         segment = np.repeat(starts, ends - starts)
-        return np.where(unknown[nearest] & (segment == segment[nearest]), self.shown[nearest], label_ids)
+        return np.where(unknown[nearest] & (segment == segment[nearest]), shown[nearest], label_ids)
 
-    def _adopt(self, samples: Labels, label_ids: Labels) -> None:
-        self.shown[samples] = label_ids[samples]
+    def _adopt(self, section: Section, belief: Belief, label_ids: Labels, where: NDArray[np.bool_]) -> None:
+        """The arrays span the section's reach, and only its own samples change."""
+        chosen = section.inner.start + np.flatnonzero(where[section.inner])
+        if not len(chosen):
+            return
+        samples = section.reach.start + chosen
+        self.labels[samples], self.shown[samples] = belief.labels[chosen], label_ids[chosen]
         new, cleared = np.full((2, len(self.grid)), UNLABELLED)
-        new[samples], cleared[samples] = label_ids[samples], 0
-        confidence = 1 - self._decoded.doubt[-1]
-        segments: list[Segment] = self.grid.segments(new, confidence)
-        segments = woven(self.content, segments, self.layout, self.grid.segments(cleared, confidence))
+        sureness = np.zeros(len(self.grid))
+        new[samples], cleared[samples], sureness[samples] = label_ids[chosen], 0, 1 - belief.doubt[-1, chosen]
+        segments = woven(
+            self.content, self.grid.segments(new, sureness), self.layout, self.grid.segments(cleared, sureness)
+        )
         self.content = Content(segments, self.content.touched)
 
     def _label_ids_in(self, segments: Iterable[Segment]) -> Labels:
         return self.grid.rasterise(segments, {label: label for label in self.taxonomy.labels})
 
     def _candidates(self, label_ids: Labels) -> Labels:
-        labels, places = np.unique(label_ids, return_inverse=True)
-        return np.array([self._by_label.get(label, UNLABELLED) for label in labels.tolist()])[places]
-
-    def _ids(self, candidates: Labels) -> Labels:
-        return relabelled(candidates, self.label_ids)
+        labels, starts, ends = runs(label_ids)
+        return np.repeat([self._by_label.get(label, UNLABELLED) for label in labels.tolist()], ends - starts)
 
 
 def suggestions(case: Case, start_us: int, end_us: int) -> list[tuple[int, float]]:
@@ -133,11 +139,16 @@ def suggestions(case: Case, start_us: int, end_us: int) -> list[tuple[int, float
     if not (prelabel := latest_prelabel(case)):
         return []
     grid = sources.grid_of(case, prelabel)
-    basis, classes = sources.model_basis(prelabel, Taxonomy(case.project), sources.feature_files(case, grid))
+    sections, classes, _ = sources.model_sections(prelabel, Taxonomy(case.project), sources.feature_files(case, grid))
     samples = grid.mask(case.layout().between(start_us, max(end_us, start_us + 1)))
     if not samples.any():
         return []
+    chances = sum(
+        section.basis(Known.nothing(0)).unaided.posterior[section.inner][samples[section.own]].sum(axis=0)
+        for section in sections
+        if samples[section.own].any()
+    )
     label_ids, owners = np.unique(classes.label_ids, return_inverse=True)
-    probability = np.bincount(owners, weights=basis.unaided.posterior[samples].mean(axis=0))
+    probability = np.bincount(owners, weights=chances) / samples.sum()
     best = np.argsort(-probability, kind="stable")[:MAX_SUGGESTIONS]
     return [(int(label_ids[index]), round(float(probability[index]), 4)) for index in best]

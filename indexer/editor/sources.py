@@ -18,8 +18,10 @@ from indexer.storage import files
 from inference.decoding.evidence import Evidence
 from inference.errors import InferenceError
 from inference.features.spec import FeatureSpec
+from inference.guidance import sections
 from inference.guidance.basis import Basis
-from inference.guidance.looks import looks_of
+from inference.guidance.looks import looks_of, picture_changes
+from inference.guidance.sections import Section
 from inference.recording import Floats, LabelPath
 
 
@@ -53,16 +55,25 @@ def feature_files(case: Case, grid: SampleGrid) -> FeatureFiles | None:
     return None
 
 
-def model_basis(prelabel: Prelabel, taxonomy: Taxonomy, features: FeatureFiles | None) -> tuple[Basis, Classes]:
+def model_sections(
+    prelabel: Prelabel, taxonomy: Taxonomy, features: FeatureFiles | None
+) -> tuple[list[Section], Classes, int]:
+    """With the candidates' labels, and the number of the evidence's levels."""
     evidence = _evidence(prelabel.evidence_file)
     classes, last = Classes(prelabel.model, evidence, taxonomy), len(evidence.levels) - 1
     # Labels may have been moved since, and some models have one level whatever the taxonomy has.
     padded = ([*taxonomy.labels[label].path, *[""] * last] for label in classes.label_ids.tolist())
     paths = tuple((*path[:last], ".".join(filter(None, path[last:]))) for path in padded)
-    return _basis(prelabel.evidence_file, paths, features), classes
+    return _sections(prelabel.evidence_file, paths, features), classes, last + 1
 
 
-# These files never change, and one person asks about the same case many times a minute.
+@lru_cache(maxsize=8)
+def proposed(features: FeatureFiles | None) -> list[int]:
+    """The samples at which the picture changes."""
+    return [] if (own := looks(features)) is None else picture_changes(own).tolist()
+
+
+# These files hardly change, and one person asks about the same case many times a minute.
 @lru_cache(maxsize=8)
 def looks(features: FeatureFiles | None) -> Floats | None:
     if features is None:
@@ -75,8 +86,13 @@ def looks(features: FeatureFiles | None) -> Floats | None:
 
 
 @lru_cache(maxsize=8)
-def _basis(file: Path, paths: tuple[LabelPath, ...], features: FeatureFiles | None) -> Basis:
-    return Basis(_evidence(file), paths, looks(features))
+def blank_sections(samples: int, given: int, features: FeatureFiles | None) -> list[Section]:
+    return sections.without_model(samples, given, looks(features))
+
+
+@lru_cache(maxsize=8)
+def _sections(file: Path, paths: tuple[LabelPath, ...], features: FeatureFiles | None) -> list[Section]:
+    return sections.with_model(Basis(_evidence(file), paths, looks(features)))
 
 
 @lru_cache(maxsize=8)

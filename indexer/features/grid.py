@@ -1,7 +1,7 @@
 """Between timelines, which are in microseconds of a part, and the models, which see a row of samples."""
 
-from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,19 +37,31 @@ class SampleGrid:
 
     def mask(self, spans: Iterable[Span]) -> NDArray[np.bool_]:
         mask = np.zeros(len(self), dtype=bool)
-        for span in spans:
-            mask[self.samples_in(span)] = True
+        mask[self._overlaps(list(spans))[0]] = True
         return mask
 
     def rasterise(self, segments: Iterable[Segment], classes: Mapping[int, int]) -> Labels:
         """Each sample's class, by label id. A gap, or a label that has no class, is unlabelled."""
-        labels = np.full(len(self), UNLABELLED)
-        for segment in segments:
-            samples = self.samples_in(segment)
-            middles = self._middles[samples]
-            shown = (segment.start_us <= middles) & (middles < segment.end_us)
-            labels[samples][shown] = classes.get(segment.label, UNLABELLED)
+        listed, labels = list(segments), np.full(len(self), UNLABELLED)
+        samples, owners, starts, ends = self._overlaps(listed)
+        shown = (starts <= self._middles[samples]) & (self._middles[samples] < ends)
+        labels[samples[shown]] = np.array([classes.get(each.label, UNLABELLED) for each in listed])[owners[shown]]
         return labels
+
+    def _overlaps(self, spans: Sequence[Span]) -> tuple[Labels, Labels, Labels, Labels]:
+        """`samples_in` for thousands at once: each sample, and the place, start and end of the span that it is in."""
+        bounds = {part: (own.start, own.stop) for part, own in self.slices.items()}
+        rows = chain.from_iterable((*bounds.get(span.part, (0, 0)), span.start_us, span.end_us) for span in spans)
+        low, high, starts, ends = np.fromiter(rows, int).reshape(-1, 4).T
+        firsts = np.minimum(low + starts // self.interval_us, high)
+        counts = (np.minimum(low - -ends // self.interval_us, high) - firsts).clip(min=0)
+        owners = np.repeat(np.arange(len(spans)), counts)
+        return (
+            np.arange(len(owners)) + (firsts + counts - counts.cumsum())[owners],
+            owners,
+            starts[owners],
+            ends[owners],
+        )
 
     def segments(self, label_ids: Labels, confidence: NDArray[np.floating]) -> list[Segment]:
         """A run of one label that crosses a join is stored in pieces, which share its confidence."""

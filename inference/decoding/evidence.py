@@ -1,7 +1,7 @@
 """From a classifier's evidence, and a person's corrections, to a timeline with calibrated confidence."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Self
@@ -59,6 +59,19 @@ class Evidence:
         for level in reversed(self.levels[1:]):
             nodes.insert(0, level.parents[nodes[0]])
         return np.stack(nodes)
+
+    def within(self, samples: slice) -> Self:
+        """Where it is cut, it may begin or end with any label."""
+        levels = []
+        for level in self.levels:
+            chain, anywhere = level.transitions, np.ones(len(level.parents))
+            first, last = (
+                anywhere if samples.start else chain.first,
+                anywhere if samples.stop < len(self) else chain.last,
+            )
+            cut = replace(chain, first=first, last=last)
+            levels.append(replace(level, log_likelihood=level.log_likelihood[samples], transitions=cut))
+        return replace(self, levels=levels)
 
     def save(self, file: Path) -> None:
         fields = {"paths": self.paths, "unfamiliar": self.unfamiliar}

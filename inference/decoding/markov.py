@@ -5,6 +5,9 @@ import numpy as np
 from inference.decoding.transitions import Transitions
 from inference.recording import Floats, Labels
 
+# Steps. Each may shrink a message by 1e-22 or so, and the product of two messages must not underflow.
+RESCALE_EVERY = 5
+
 
 def marginals(likelihood: Floats, transitions: Transitions) -> Floats:
     """Each state's posterior among its siblings, by forward-backward. `likelihood` is [T, K], or [T, batch, K]."""
@@ -29,12 +32,11 @@ def viterbi(gain: Floats, change_cost: Floats) -> Labels:
 
 
 def _messages(likelihood: Floats, start: Floats, step: Floats) -> Floats:
-    """What everything before each time says about the state there, up to a factor."""
-    messages = np.empty_like(likelihood)
-    message, states = start, len(start)
-    step_and_total = np.hstack([step, step @ (step > 0)])  # one product also gives each family's sum
-    for time, observed in enumerate(likelihood):
-        messages[time] = message
-        both = (message * observed) @ step_and_total
-        message = both[..., :states] / both[..., states:]
-    return messages
+    """What everything before each time says about the state there, up to a factor for each family."""
+    messages = np.empty((len(likelihood) + 1, *likelihood.shape[1:]))
+    messages[0], siblings = start, (step > 0).astype(float)
+    for time, (observed, message, following) in enumerate(zip(likelihood, messages, messages[1:], strict=False)):
+        np.dot(message * observed, step, out=following)
+        if not time % RESCALE_EVERY:
+            following /= np.dot(following, siblings)
+    return messages[:-1]

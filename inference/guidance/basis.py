@@ -1,7 +1,7 @@
 """What guidance starts from: what is believed of a case before anyone has looked, and what a person has said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -46,6 +46,10 @@ class Basis:
         chain = Transitions(np.full(count, 1 / count), step, np.ones(count))
         evidence = Evidence.flat(np.zeros((samples, count), np.float32), chain)
         return cls(evidence, [(f"{candidate:06}",) for candidate in range(count)], looks, blank=given)
+
+    def within(self, samples: slice) -> Self:
+        looks = None if self.looks is None else self.looks[samples]
+        return replace(self, evidence=self.evidence.within(samples), looks=looks)
 
     @cached_property
     def unaided(self) -> Decoding:

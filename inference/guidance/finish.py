@@ -7,7 +7,7 @@ import numpy as np
 from inference.guidance.belief import Belief
 from inference.guidance.grid import Page, next_page
 from inference.guidance.tour import Strip, next_strip
-from inference.recording import UNLABELLED
+from inference.recording import UNLABELLED, Floats
 
 PLACE_DOUBT = 0.1
 PLACE_GAP = 15  # samples; doubts that are closer are one place, even with an answer between them
@@ -20,8 +20,7 @@ class Place:
     end: int
 
 
-def doubtful_places(belief: Belief) -> list[Place]:
-    doubt = belief.doubt[-1]
+def doubtful_places(doubt: Floats) -> list[Place]:
     doubtful = np.flatnonzero(doubt > PLACE_DOUBT)
     groups = np.split(doubtful, np.flatnonzero(np.diff(doubtful) > PLACE_GAP) + 1)
     return [Place(int(own[0]), int(own[-1]) + 1) for own in groups if doubt[own].sum() >= PLACE_WRONG]

@@ -74,7 +74,8 @@ def _unseen_ends(settled: NDArray[np.bool_], start: int, stop: int) -> Labels:
 def _second_looks(settled: NDArray[np.bool_], starts: Labels, ends: Labels) -> Labels:
     """The last strip has one still of each segment, next to an earlier answer, in case that was a slip.
 
-    Two settled samples side by side therefore show that a segment has had its second look.
+    Two settled samples side by side therefore show that a segment has had its second look. It also shows the very first
+    and last samples, which `END_MARGIN` has left out.
     """
     samples = []
     for start, end in zip(starts, ends, strict=True):
@@ -82,4 +83,5 @@ def _second_looks(settled: NDArray[np.bool_], starts: Labels, ends: Labels) -> L
         if 0 < len(answers) < end - start and not (np.diff(answers) == 1).any():
             middle = answers[np.abs(2 * answers - start - end).argmin()]
             samples.append(middle + 1 if middle + 1 < end else middle - 1)
-    return np.array(samples[:STILLS], dtype=int)
+    very_ends = [end for end in (0, len(settled) - 1) if samples and not settled[end]]
+    return np.unique(np.array([*samples, *very_ends][:STILLS], dtype=int))

@@ -7,8 +7,9 @@ import { Signal } from "./signal.js";
 import { subtract, union } from "./spans.js";
 
 /**
- * `spared` is where other people have worked since the step was made.
- * @typedef {{ name: string, before: Timeline, after: Timeline, spared: Place[] }} Step
+ * `spared` is where other people have worked since the step was made. `follow` is told when the step is done or undone,
+ * for what it changes outside the timeline.
+ * @typedef {{ name: string, before: Timeline, after: Timeline, spared: Place[], follow?: (isDone: boolean) => void }} Step
  */
 
 export class WorkingCopy {
@@ -37,11 +38,12 @@ export class WorkingCopy {
     return this.#done.length + this.#undone.length > 0;
   }
 
-  /** @param {string} name @param {Timeline} after @returns {boolean} whether it made a step */
-  apply(name, after) {
+  /** @param {string} name @param {Timeline} after @param {Step["follow"]} [follow] @returns {boolean} whether it made a step */
+  apply(name, after, follow) {
     if (this.locked || after === this.timeline) return false;
-    this.#done.push({ name, before: this.timeline, after, spared: [] });
+    this.#done.push({ name, before: this.timeline, after, spared: [], follow });
     this.#undone = [];
+    follow?.(true);
     this.#show(after);
     return true;
   }
@@ -72,6 +74,7 @@ export class WorkingCopy {
     const step = this.canUndo ? this.#done.pop() : undefined;
     if (!step) return;
     this.#undone.push(step);
+    step.follow?.(false);
     this.#replay(step.after, step.before, step.spared);
     return step.name;
   }
@@ -81,6 +84,7 @@ export class WorkingCopy {
     const step = this.canRedo ? this.#undone.pop() : undefined;
     if (!step) return;
     this.#done.push(step);
+    step.follow?.(true);
     this.#replay(step.before, step.after, step.spared);
     return step.name;
   }

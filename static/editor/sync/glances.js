@@ -1,50 +1,60 @@
 /**
- * A person's answers about upper levels. They check nothing, so no revision holds them. The browser does, so that the
- * same question is not asked twice.
+ * A person's answers about upper levels. They check nothing, so no revision holds them. The server keeps them beside
+ * the timeline, where they guide whoever works on the case next.
  */
 
-import { spanAt } from "../model/spans.js";
-import { withStorage } from "./drafts.js";
+/** @typedef {{ name: string, glances: Answer[] }} Screen */
 
 export class Glances {
   #editor;
-  #key;
-  /** @type {Answer[]} */
-  #present;
-  /** Undo and redo bring back the glances that went with a timeline. @type {WeakMap<Timeline, Answer[]>} */
-  #byTimeline = new WeakMap();
+  /** Those answered on this page, and not undone. @type {Screen[]} */
+  #present = [];
+  /** Those that the server may have otherwise. @type {Set<Screen>} */
+  #unsent = new Set();
+  #sending = Promise.resolve();
 
   /** @param {import("../editor.js").Editor} editor */
   constructor(editor) {
-    const { copy, workspace } = editor;
     this.#editor = editor;
-    this.#key = `scopeline:glances:${workspace.me.id}:${workspace.case.id}:${workspace.review.replacements}`;
-    this.#present = withStorage([], () => JSON.parse(localStorage.getItem(this.#key) ?? "[]"));
-    this.attach(copy.timeline, this.#present);
-    copy.changed.listen(() => this.#follow(copy.timeline));
+    editor.refreshed.listen(() => this.#sendSoon());
+    addEventListener("online", () => this.#sendSoon());
   }
 
-  /** Those that no later edit, by anyone, has contradicted. */
-  get valid() {
-    const { clock, copy, taxonomy } = this.#editor;
-    return this.#present.filter(({ label, level, ...sample }) => {
-      const { start, end } = clock.place(sample);
-      const segment = start < end && level <= taxonomy.finest && spanAt(copy.timeline.segments, (start + end) / 2);
-      return segment && taxonomy.key(segment.label, level) === taxonomy.key(label, level);
-    });
+  /**
+   * For the step of undo that the answers belong to.
+   * @param {Answer[]} glances @returns {(isDone: boolean) => void} gives them, or takes them back
+   */
+  ofScreen(glances) {
+    const screen = { name: `${Date.now()}-${Math.random().toString(36).slice(2)}`, glances };
+    return (isDone) => {
+      if (!glances.length) return;
+      this.#present = isDone ? [...this.#present, screen] : this.#present.filter((each) => each !== screen);
+      this.#unsent.add(screen);
+      this.#sendSoon();
+    };
   }
 
-  /** @param {Timeline} timeline @param {Answer[]} glances */
-  attach(timeline, glances) {
-    this.#byTimeline.set(timeline, glances);
+  /** Resolves once the server has them all. They go one at a time, because a later answer replaces an earlier one. */
+  send() {
+    this.#sending = this.#sending.catch(() => {}).then(() => this.#sendUnsent());
+    return this.#sending;
   }
 
-  /** @param {Timeline} timeline */
-  #follow(timeline) {
-    const glances = this.#byTimeline.get(timeline) ?? this.#present;
-    this.attach(timeline, glances);
-    if (glances === this.#present) return;
-    this.#present = glances;
-    withStorage(undefined, () => localStorage.setItem(this.#key, JSON.stringify(glances)));
+  /** A failure is left to the next question, which waits for them. */
+  #sendSoon() {
+    this.send().catch(() => {});
+  }
+
+  async #sendUnsent() {
+    for (const screen of this.#unsent) {
+      const glances = this.#present.includes(screen) ? screen.glances : [];
+      this.#unsent.delete(screen);
+      const sent = { screen: screen.name, glances, replacements_seen: this.#editor.workspace.review.replacements };
+      await this.#editor.request("POST", "glances/", sent).catch((error) => {
+        const isRefused = [400, 409].includes(error.status);
+        if (!isRefused) this.#unsent = new Set([screen, ...this.#unsent]);
+        throw error;
+      });
+    }
   }
 }

@@ -57,10 +57,11 @@ export class Guidance {
   }
 
   /** Asks about the timeline on screen. This changes nothing, here or on the server. @param {Query} query @returns {Promise<Advice>} */
-  consult(query) {
+  async consult(query) {
     const { clock, copy } = this.#editor;
     const timeline = clock.toWire(copy.timeline);
-    return this.#editor.request("POST", "guidance/", { ...timeline, glances: this.#glances.valid, ...query });
+    await this.#glances.send();
+    return this.#editor.request("POST", "guidance/", { ...timeline, ...query });
   }
 
   /** Makes the advice's timeline the one on screen, as one step of undo. @param {string} name @param {Advice} advice */
@@ -68,8 +69,7 @@ export class Guidance {
     const { copy } = this.#editor;
     const after = withLayer(copy.timeline, LABELS, this.#labelsOf(advice));
     this.#advice.set(after, advice);
-    this.#glances.attach(after, advice.glances);
-    copy.apply(name, after);
+    copy.apply(name, after, this.#glances.ofScreen(advice.glances));
   }
 
   /**

@@ -8,11 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from annotations.models import Status
 from annotations.segments import SECOND, Segment, Span
 from annotations.taxonomy.editing import add_label, rename
-from indexer.editor import sources
+from indexer.editor import glances, sources
 from indexer.features.grid import SampleGrid
+from indexer.models import Video
 from inference.features.spec import FeatureSpec
+from inference.guidance import sections
 from tests.factories import (
     api_client,
     edit,
@@ -29,6 +32,7 @@ SETUP, CUTTING, CLOSURE = (
     "Dissection.Mucosal Dissection.Dissection",
     "Closure.Suturing.Stitching",
 )
+BLEEDING = "Dissection.Mucosal Dissection.Bleeding"
 
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=4), st.integers(1, 12), st.randoms())
@@ -112,15 +116,16 @@ class Sitting:
         self.ids = {str(label): label.pk for label in case.project.labels.all()}
         self.truth = [self.ids[name] for name in truth]
         revision = client.get(f"/api/cases/{case.pk}/workspace/").data["revision"]
-        self.reply = {"segments": revision["segments"] if revision else [], "touched": [], "glances": []}
+        self.reply = {"segments": revision["segments"] if revision else [], "touched": []}
 
     def post(self, **more):
-        response = self.client.post(
-            self.url, {key: self.reply[key] for key in ("segments", "touched", "glances")} | more
-        )
+        response = self.client.post(self.url, {key: self.reply[key] for key in ("segments", "touched")} | more)
         assert response.status_code == 200, response.data
         self.reply = response.data
         return self.reply
+
+    def keep(self, screen, answers):
+        return self.client.post(self.url.replace("guidance", "glances"), {"screen": screen, "glances": answers})
 
     def answer(self, **more):
         screen = self.reply["strip"] or self.reply["page"]
@@ -131,7 +136,7 @@ class Sitting:
         return self.post(answers=answers, **more)
 
     def finish(self, **more):
-        for _ in range(15):
+        for _ in range(25):
             if self.answer(**more)["finish"]["done"]:
                 return
         pytest.fail("The questions never ended.")
@@ -150,12 +155,18 @@ def filmed(settings, scenes):
     file = FeatureSpec().cache_file(settings.HOME.features, case.parts.get().video.sha256)
     file.parent.mkdir(parents=True, exist_ok=True)
     np.save(file, np.random.default_rng(0).normal(np.eye(8)[scenes], 0.05).astype(np.float16))
-    sources.looks.cache_clear()  # other tests have given this video other features
+    for cache in (sources.looks, sources.proposed, sources.blank_sections):
+        cache.cache_clear()  # other tests have given this video other features
     return case
 
 
 @pytest.mark.parametrize("model", [True, False])
-def test_the_tour_leads_to_the_truth_and_ends(db, settings, model):
+@pytest.mark.parametrize(
+    "longest_section", [600, 215]
+)  # the second puts a seam between a mistaken change and the true one
+def test_the_tour_leads_to_the_truth_and_ends(db, settings, monkeypatch, model, longest_section):
+    monkeypatch.setattr(sections, "LONGEST", longest_section)
+    monkeypatch.setattr(sections, "OVERLAP", 20)
     truth = [SETUP] * 130 + [CUTTING] * 300 + [CLOSURE] * 170
     case = filmed(settings, np.repeat([0, 1, 2], [130, 300, 170]))
     if model:
@@ -168,20 +179,20 @@ def test_the_tour_leads_to_the_truth_and_ends(db, settings, model):
     assert [segment["label"] for segment in sitting.reply["segments"]] == [label for label, _ in groupby(sitting.truth)]
     assert (sitting.labels() != sitting.truth).sum() <= 3
     assert sitting.reply["finish"]["wrong_us"] < first["finish"]["wrong_us"] / 4
-    assert sum(span["end_us"] - span["start_us"] for span in sitting.reply["touched"]) < 150 * SECOND
+    assert sum(span["end_us"] - span["start_us"] for span in sitting.reply["touched"]) < 200 * SECOND
 
 
 def test_a_fix_teaches_its_look_alikes_but_not_where_a_person_has_been(db, settings):
     scenes = np.repeat([0, 1, 0, 1, 0, 1, 2, 3] * 2, 10)
     case = filmed(settings, scenes)
-    store_prelabel(case, [(0, 60, CUTTING), (60, 80, SETUP), (80, 140, CUTTING), (140, 160, CLOSURE)], strength=0.3)
+    store_prelabel(case, [(0, 60, CUTTING), (60, 80, SETUP), (80, 140, CUTTING), (140, 160, BLEEDING)], strength=0.3)
     sitting, part = Sitting(api_client(make_member(case.project)), case, []), case.parts.get().pk
     fix, checked = ({"part": part, "start_us": at * SECOND, "end_us": (at + 10) * SECOND} for at in (10, 50))
-    sitting.post(answers=[fix | {"label": sitting.ids[CLOSURE], "level": 2}], touched=[checked], relabel=False)
+    sitting.post(answers=[fix | {"label": sitting.ids[BLEEDING], "level": 2}], touched=[checked], relabel=False)
     before = sitting.labels()
     sitting.post(fix=[fix])
     changed = np.flatnonzero(sitting.labels() != before)
-    assert set(sitting.labels()[changed]) == {sitting.ids[CLOSURE]}
+    assert set(sitting.labels()[changed]) == {sitting.ids[BLEEDING]}
     assert set(scenes[changed]) == {1}
     assert set(changed // 10) == {3, 9, 11, 13}
 
@@ -194,13 +205,38 @@ def test_a_glance_checks_nothing_and_a_label_set_by_hand_stays(client, case):
     sitting, part = Sitting(client, case, []), case.parts.first().pk
     sitting.reply["segments"][0] |= {"label": sitting.ids[CUTTING], "confidence": None}
     glance = {"part": part, "start_us": 50 * SECOND, "end_us": 51 * SECOND, "label": sitting.ids[CLOSURE], "level": 0}
-    sitting.post(answers=[glance])
-    reply = sitting.post()
+    reply = sitting.post(answers=[glance])
     assert (reply["glances"], reply["touched"]) == ([glance], [])
     assert sitting.labels()[[0, 29, 50]].tolist() == [sitting.ids[name] for name in (CUTTING, CUTTING, CLOSURE)]
     for wrong in ({"label": 0}, {"part": 0}, {"end_us": 0}):
         refused = client.post(sitting.url, {"segments": [], "answers": [glance | wrong]})
         assert "does not fit" in refused.data["detail"]
+        assert "does not fit" in sitting.keep("first", [glance | wrong]).data["detail"]
+
+
+def test_glances_guide_a_second_person_until_they_are_undone_or_the_video_is_replaced(db, settings):
+    case = filmed(settings, np.zeros(100, dtype=int))
+    store_prelabel(case, [(0, 100, CUTTING)])
+    first, second = (Sitting(api_client(make_member(case.project)), case, []) for _ in range(2))
+    still = {"part": case.parts.get().pk, "start_us": 50 * SECOND, "end_us": 51 * SECOND, "level": 0}
+
+    def label_for_the_second():
+        second.post()
+        return second.labels()[50]
+
+    for screen, name in [("one", SETUP), ("two", CLOSURE), ("two", CLOSURE)]:
+        first.keep(screen, [still | {"label": first.ids[name]}])
+    second.keep("two", [])  # not theirs to undo
+    assert label_for_the_second() == first.ids[CLOSURE]
+    first.keep("two", [])
+    assert label_for_the_second() == first.ids[SETUP]
+    case.project.cases.update(status=Status.BLIND)
+    assert [
+        len(glances.of(case.project.cases.get(), each.user)) for each in case.project.memberships.order_by("pk")
+    ] == [1, 0]
+    case.project.cases.update(status=Status.PRELABELLED)
+    Video.objects.update(sha256="another")
+    assert label_for_the_second() == first.ids[CUTTING]
 
 
 def test_an_answer_with_a_label_that_the_model_lacks_is_no_sliver(client, case):

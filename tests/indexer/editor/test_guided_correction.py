@@ -3,11 +3,12 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect
 
-from indexer.models import Prelabel
+from indexer.models import Glance, Prelabel
 from inference.features.spec import FeatureSpec
-from tests.factories import make_case, make_member, make_project, store_prelabel
+from tests.factories import PATHS, make_case, make_member, make_project, store_prelabel
 from tests.indexer.editor.driver import INSERTION, MUCOSAL, READ_PICTURE, STITCHING, Editor
 from tests.indexer.editor.test_accessibility import serious_findings
+from tests.inference.cases import evidence_from
 
 GUIDANCE = "**/guidance/"
 READ_STILLS = f"""() => [...document.querySelectorAll(".still canvas")].map((still) =>
@@ -35,6 +36,10 @@ class Board:
         self.editor.press("Escape")
         expect(self.page.locator("#board")).to_be_hidden()
         return self.editor.save()
+
+
+def is_fix(request):
+    return request.url.endswith("/guidance/") and "fix" in request.post_data_json
 
 
 def label_at(spans, second):
@@ -97,6 +102,24 @@ def test_a_case_is_corrected_by_the_tour_and_the_grid(sign_in, project, annotato
     assert label_at(board.leave(), second) == STITCHING
 
 
+def test_answers_about_phases_are_kept_on_the_server_and_undone_there(sign_in, project, annotator):
+    case, seen = make_case(project, durations=[8, 8], video=True), np.repeat([0, 2], 8)
+    revision = store_prelabel(case, [(0, 8, INSERTION), (8, 16, MUCOSAL)])
+    evidence_from(seen, [seen], PATHS, strength=1).save(revision.prelabel.evidence_file)  # this one has levels
+    editor = Editor(sign_in(annotator), case)
+    editor.press("g")
+    expect(editor.page.locator("#board")).to_have_attribute("aria-busy", "false")
+    editor.button("Phase tour").click()
+    Board(editor).expect("Where does Dissection begin?")
+    for keys, is_kept in [("Enter", True), ("Control+z", False), ("Control+y", True)]:
+        with editor.page.expect_response("**/glances/"):
+            editor.press(keys)
+        assert Glance.objects.exists() == is_kept
+        expect(editor.page.locator("#board")).to_have_attribute("aria-busy", "false")
+    editor.save()
+    assert case.current_revision.touched_rows == []
+
+
 def test_a_few_labels_spread_without_a_model(sign_in, live_server):
     project = make_project(paths=[("Preparation",), ("Clipping",)])
     editor = Editor(sign_in(make_member(project)), make_case(project, durations=[8, 8], video=True))
@@ -126,6 +149,23 @@ def test_a_few_labels_spread_without_a_model(sign_in, live_server):
     assert editor.save() == [(0, 4, "Preparation"), (8, 12, "Preparation")]
     editor.press("Control+z")
     assert editor.save() == [(0, 4, "Preparation")]
+
+    # A reply that an edit has overtaken is dropped.
+    held = []
+    editor.press("Control+z")
+    editor.page.route(GUIDANCE, lambda route: held.append(route) if is_fix(route.request) else route.continue_())
+    editor.press("Home", "i", *["ArrowRight"] * 4, "o", "Enter")
+    with editor.page.expect_request(is_fix):
+        editor.choose("prep")
+    editor.go(2)
+    editor.press("s")
+    edited = editor.save()
+    with editor.page.expect_request_finished(is_fix) as finished:
+        held[0].continue_()
+    assert len(finished.value.response().json()["segments"]) == 2
+    editor.open_tab("History")
+    expect(editor.page.get_by_text("Current", exact=True)).to_be_visible()
+    assert editor.save() == edited == [(0, 2, "Preparation"), (2, 4, "Preparation")]
 
 
 def test_a_running_prelabel_shows_its_first_parts_until_it_ends(sign_in, annotator, project):

@@ -39,6 +39,12 @@ def test_marginals_agree_with_brute_force(samples, states, random):
     np.testing.assert_allclose(marginals(likelihood, chain), expected / expected.sum(axis=1, keepdims=True))
 
 
+def test_a_long_run_of_the_least_likely_steps_does_not_underflow():
+    likelihood = np.tile([[np.exp(-30), 0], [0, np.exp(-30)]], (500, 1))
+    chain = Transitions(np.ones(2), np.array([[1, 1e-9], [1e-9, 1]]), np.ones(2))
+    np.testing.assert_allclose(marginals(likelihood, chain), likelihood > 0)
+
+
 def test_a_batch_gives_what_each_member_gives_alone():
     random = np.random.default_rng(0)
     likelihood = random.random((20, 4, 3))

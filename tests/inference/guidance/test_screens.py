@@ -49,7 +49,7 @@ def test_whatever_is_known_holds_and_every_screen_asks_something_new(samples, sh
             assert free[start:end].all()
             assert set(basis.names[-1][belief.labels[start:end]]) == {basis.names[-1][belief.labels[page.samples[0]]]}
     assert free[look_alikes(belief, seen, known.pinned(levels - 1))].all()
-    assert all(belief.doubt[-1, [place.start, place.end - 1]].all() for place in doubtful_places(belief))
+    assert all(belief.doubt[-1, [place.start, place.end - 1]].all() for place in doubtful_places(belief.doubt[-1]))
     assert free.any() or next_screen(belief) is None
 
 
@@ -71,6 +71,13 @@ def test_the_tour_finds_a_missed_phase_and_puts_a_slip_right():
     wanted = basis.nodes[0][truth]
     assert runs(belief.nodes(0))[0].tolist() == runs(wanted)[0].tolist()
     assert (belief.nodes(0) != wanted).sum() <= 5
+
+
+def test_with_no_model_the_tour_finds_a_first_phase_of_two_samples():
+    truth, known = np.repeat([0, 1, 2], [2, 400, 300]), Known.nothing(702)
+    while (strip := tour.next_strip(belief := Belief.of(Basis.without_model(known, 3, None), known), 0)).worthwhile:
+        answer(known, strip.samples, truth[strip.samples], depth=1)
+    assert runs(belief.labels)[0].tolist() == [0, 1, 2]
 
 
 def test_the_grid_splits_a_segment_whose_inside_is_doubtful():
