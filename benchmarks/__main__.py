@@ -26,6 +26,7 @@ NAMES = (
     "playback",
     "prelabel",
     "redaction",
+    "refining",
     "retraining",
     "screening",
     "training",
@@ -39,14 +40,18 @@ def main() -> None:
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the folder of sample data")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--short", action="store_true", help="a quicker and rougher run, which only prelabel has")
     options = parser.parse_args()
+    if options.short and options.name != "prelabel":
+        parser.error("Only prelabel has a short run.")
 
     with TemporaryDirectory(prefix="scopeline-benchmark-") as home, redirect_stdout(stderr):
         use_scratch_site(home)
         os.environ["DJANGO_SETTINGS_MODULE"] = "indexer.settings"
         django.setup()
         call_command("migrate", verbosity=0, skip_checks=True)
-        figures: list[Figure] = import_module(f"benchmarks.{options.name}").run(options.data.resolve())
+        module = import_module(f"benchmarks.{options.name}")
+        figures: list[Figure] = (module.run_short if options.short else module.run)(options.data.resolve())
 
     report(figures, as_json=options.json)
 

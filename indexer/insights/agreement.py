@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations, groupby
 
 import numpy as np
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from numpy.typing import NDArray
 
 from annotations import packing, timelines
@@ -29,8 +29,9 @@ class Agreement:
 
 
 def agreements(cases: QuerySet[Case], labels: LabelTable, level: int) -> list[Agreement]:
-    """For each pair of annotators, in the newest of these cases that have several."""
-    own = Timeline.objects.filter(kind=Timeline.Kind.IMPORTED).exclude(name=timelines.IMPORTED)
+    """For each pair of imported annotators or blind readers, in the newest of these cases that have several."""
+    imported = Q(kind=Timeline.Kind.IMPORTED) & ~Q(name=timelines.IMPORTED)
+    own = Timeline.objects.filter(imported | Q(reading__withdrawn=False))
     shared = own.filter(case__in=cases).values("case").annotate(people=Count("pk")).filter(people__gt=1)
     newest = Revision.objects.filter(timeline=OuterRef("pk")).values("pk")[:1]
     chosen = own.filter(case__in=shared.order_by("-case").values("case")[:MOST_CASES])

@@ -59,6 +59,7 @@ export class Editor {
     this.eventTypes = new EventTypes(workspace.event_types, this.clock);
     this.showDetected(workspace.detected_out_of_body);
     this.copy = new WorkingCopy(workspace.revision ? this.read(workspace.revision) : EMPTY);
+    this.copy.locked = !workspace.review.can.edit;
     this.player = new Player(this.clock);
     this.viewport = new Viewport(this.clock.duration);
     /** @type {Selection} */
@@ -117,9 +118,9 @@ export class Editor {
     if (outOfBody) this.detected.value = this.eventTypes.place(guesses, outOfBody);
   }
 
-  /** Not in the middle of a drag, and not while a conflict awaits a decision. */
+  /** Not in the middle of a drag, while a conflict awaits a decision, or for a bystander of a blind reading. */
   get isEditable() {
-    return this.dragged.value === null && this.conflict.value === null;
+    return this.dragged.value === null && this.conflict.value === null && this.workspace.review.can.edit;
   }
 
   /** A drag or a choice of label is under way. Other people's work must wait, or it would land on labels unseen. */

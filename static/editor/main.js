@@ -1,7 +1,10 @@
 /** Puts the case page together. */
 
 import { mountForecast } from "../forecasting/mount.js";
-import * as commands from "./commands.js";
+import { checkingCommands } from "./commands/checking.js";
+import { boundaryCommands, eventCommands, labelCommands } from "./commands/editing.js";
+import { generalCommands } from "./commands/general.js";
+import { navigationCommands, playbackCommands } from "./commands/moving.js";
 import { Editor } from "./editor.js";
 import { mountBoard } from "./guided/board.js";
 import { withBoardCommands } from "./guided/commands.js";
@@ -18,6 +21,7 @@ import { mountInspector } from "./panels/inspector.js";
 import { mountReview } from "./panels/review.js";
 import { mountSaving } from "./panels/saving.js";
 import { mountSegments } from "./panels/segments.js";
+import { Settling } from "./panels/settling.js";
 import { mountTransport } from "./player/transport.js";
 import { Playthrough } from "./playthrough.js";
 import { Autosave } from "./sync/autosave.js";
@@ -45,6 +49,7 @@ const round = new Round(editor, guidance);
 const marking = new Marking(editor);
 const labelling = new Labelling(editor, guidance, marking);
 const playthrough = new Playthrough(editor, guidance);
+const settling = new Settling(editor, marking);
 const tab = mountTabs();
 
 const rows = mountTracks(editor);
@@ -61,20 +66,21 @@ const columns = mountBoard(editor, round);
 mountSegments(editor);
 mountSaving(editor, autosave);
 const refresh = watchCase(editor, autosave);
-mountReview(editor, autosave, tab, refresh, playthrough);
+mountReview(editor, autosave, tab, refresh, playthrough, settling, compareReadings);
 mountEventSummary(editor, tab);
 mountForecast(editor, autosave, tab);
 const startComment = mountComments(editor, tab);
-const compareWith = mountHistory(editor, autosave, tab, refresh, marking);
+const compare = mountHistory(editor, autosave, tab, refresh, marking, settling);
 mountControls(
   withBoardCommands(editor, round, columns, {
-    Playback: commands.playbackCommands(editor),
-    "Moving about": commands.navigationCommands(editor),
-    Checking: commands.checkingCommands(editor, labelling, playthrough),
-    Labels: commands.labelCommands(editor, labelling),
-    Events: commands.eventCommands(editor, labelling),
-    Boundaries: commands.boundaryCommands(editor, labelling),
-    General: commands.generalCommands(editor, labelling, autosave, startComment),
+    Playback: playbackCommands(editor),
+    "Moving about": navigationCommands(editor),
+    Checking: checkingCommands(editor, labelling, playthrough),
+    Labels: labelCommands(editor, labelling),
+    Events: eventCommands(editor, labelling),
+    Boundaries: boundaryCommands(editor, labelling),
+    ...(settling.isDue ? { Settling: settling.commands() } : {}),
+    General: generalCommands(editor, labelling, autosave, startComment),
   }),
   [
     round.changed,
@@ -88,10 +94,17 @@ mountControls(
     editor.snapping,
     playthrough.isOn,
     editor.refreshed,
+    settling.isShown,
   ],
 );
 
 keepPlace(editor, autosave, tab);
 recordEditingTime(editor);
-autosave.recover();
-if (query.has("compare")) attempt(() => compareWith(Number(query.get("compare"))));
+if (editor.isEditable) autosave.recover();
+if (query.has("compare")) attempt(() => compare(null, Number(query.get("compare"))));
+else if (settling.isDue) attempt(() => compareReadings().then(() => query.has("t") || settling.visitNext(-1)));
+
+function compareReadings() {
+  const [a, b] = settling.revisions;
+  return compare(a, b);
+}

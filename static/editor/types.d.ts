@@ -171,6 +171,8 @@ interface Part {
   duration_us: number;
   frame_rate: number | null;
   video_url: string | null;
+  /** While it is set, `video_url` gives only pieces of this length (`?piece=N`) and single frames (`?frame=N`). */
+  piece_us: number | null;
   video_state: "ready" | "preparing" | "missing";
   /** Why a video that the part has may not be played, or nothing. */
   video_fault: string;
@@ -180,13 +182,31 @@ interface Part {
 interface RevisionSummary {
   id: number;
   number: number;
-  timeline: { id: number; kind: "imported" | "prelabel" | "edited"; name: string };
+  timeline: { id: number; kind: "imported" | "prelabel" | "edited" | "reading"; name: string };
   parent: number | null;
   author: Person | null;
   created_at: string;
   note: string;
 }
 interface Revision extends RevisionSummary, WireTimeline {}
+
+/** One person's saves at one go, which end in `revision`. */
+interface Sitting {
+  revision: RevisionSummary;
+  saves: number;
+  first: number;
+  base: number | null;
+  started_at: string;
+}
+
+/** One of the two of a blind case. Its revision and note are secret until both are in. */
+interface Reading {
+  reader: Person;
+  with_prelabel: boolean;
+  finished_at: string | null;
+  revision: number | null;
+  note: string;
+}
 
 interface ReviewEvent {
   kind: "submitted" | "approved" | "sent_back";
@@ -198,15 +218,16 @@ interface ReviewEvent {
 }
 
 interface Review {
-  status: "unlabelled" | "prelabelled" | "in_correction" | "submitted" | "approved" | "imported";
+  status: "unlabelled" | "prelabelled" | "in_correction" | "blind" | "to_settle" | "submitted" | "approved" | "imported";
   status_label: string;
   replacements: number;
   revision: number | null;
   assignee: Person | null;
+  readings: Reading[];
   required_approvals: number;
   approvals: { user: Person; revision: number; created_at: string }[];
   events: ReviewEvent[];
-  can: { assign: boolean; submit: boolean; approve: boolean; send_back: boolean };
+  can: { edit: boolean; assign: boolean; submit: boolean; approve: boolean; send_back: boolean };
   editing_seconds: number;
 }
 

@@ -70,7 +70,9 @@ def project(transactional_db, tmp_path, monkeypatch):
 
 def everything_shown(user):
     """The headers and body of each GET route's answer, for every row that it can be asked about."""
-    rows = defaultdict(list, {word: list(model.objects.values_list("pk", flat=True)) for word, model in ROWS.items()})
+    rows = defaultdict(
+        list, {word: list(model._base_manager.values_list("pk", flat=True)) for word, model in ROWS.items()}
+    )
     client = api_client(user)
     for route, methods in routes():
         if "get" not in methods or RULES[shape(route)] == ANYONE or route.startswith(("/accounts/", "/api/schema/")):

@@ -1,6 +1,6 @@
 /** Where two timelines disagree, and by how much. */
 
-import { lengthOf, slices, spanAt } from "./spans.js";
+import { lengthOf, overlapping, slices, spanAt } from "./spans.js";
 
 /** @typedef {Span & { a: number | null, b: number | null }} Pairing each side's label, or null where it has none */
 /** @typedef {(label: number) => unknown} Grouping labels with the same key count as equal */
@@ -49,4 +49,30 @@ export function agreement(pairings, keyOf = (label) => label) {
   const share = agreed / total;
   const chance = [...timeInA].reduce((sum, [key, time]) => sum + (time / total) * ((timeInB.get(key) ?? 0) / total), 0);
   return { share, kappa: chance < 1 ? (share - chance) / (1 - chance) : null };
+}
+
+/**
+ * Segments match if they have one label and share at least half of the time that they cover together. F1@50 is the
+ * share that have a match, and `offset` the median distance between the boundaries of those that do.
+ * @param {Labelled[]} a @param {Labelled[]} b @param {Grouping} [keyOf]
+ */
+export function segmentAgreement(a, b, keyOf = (label) => label) {
+  const taken = new Set();
+  /** @type {number[]} */
+  const offsets = [];
+  for (const one of a) {
+    const match = overlapping(b, one).find((other) => {
+      const shared = Math.min(one.end, other.end) - Math.max(one.start, other.start);
+      const isClose = 2 * shared >= lengthOf(one) + lengthOf(other) - shared;
+      return isClose && !taken.has(other) && keyOf(one.label) === keyOf(other.label);
+    });
+    if (!match) continue;
+    taken.add(match);
+    offsets.push(Math.abs(one.start - match.start), Math.abs(one.end - match.end));
+  }
+  offsets.sort((x, y) => x - y);
+  return {
+    f1: a.length + b.length ? (2 * taken.size) / (a.length + b.length) : null,
+    offset: taken.size ? (offsets[taken.size - 1] + offsets[taken.size]) / 2 : null,
+  };
 }

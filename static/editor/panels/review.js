@@ -3,9 +3,10 @@
 import { ApiError } from "../../web/api.js";
 import { SECOND } from "../model/spans.js";
 import { byId, el, fill, setText } from "../ui/dom.js";
-import { dateTime, duration, nameOf } from "../ui/format.js";
+import { count, dateTime, duration, nameOf } from "../ui/format.js";
 import { attempt, dismiss, flash, notify } from "../ui/notices.js";
 import { passChecklist } from "./checklist.js";
+import { modeOf, mountReadings } from "./readings.js";
 
 /** @import { Editor } from "../editor.js" */
 
@@ -15,9 +16,10 @@ const LOOK_EVERY_MS = 15_000;
 /**
  * @param {Editor} editor @param {import("../sync/autosave.js").Autosave} autosave
  * @param {import("../model/signal.js").Observable<string>} tab @param {() => Promise<void>} refresh
- * @param {import("../playthrough.js").Playthrough} playthrough
+ * @param {import("../playthrough.js").Playthrough} playthrough @param {import("./settling.js").Settling} settling
+ * @param {() => Promise<void>} compareReadings
  */
-export function mountReview(editor, autosave, tab, refresh, playthrough) {
+export function mountReview(editor, autosave, tab, refresh, playthrough, settling, compareReadings) {
   const { copy, review, sight, workspace } = editor;
   const assignee = byId("assignee", HTMLSelectElement);
   const sendBackDialog = byId("send-back-dialog", HTMLDialogElement);
@@ -49,7 +51,8 @@ export function mountReview(editor, autosave, tab, refresh, playthrough) {
     if (document.hidden || document.querySelector("dialog[open]")) return;
     /** @type {Review | null} */
     const latest = await editor.request("GET", "review/").catch(() => null);
-    if (latest && latest.events.length > review.value.events.length) await refresh();
+    if (!latest) return;
+    if (latest.events.length > review.value.events.length || modeOf(latest) !== modeOf(review.value)) await refresh();
   }
 
   /**
@@ -62,6 +65,7 @@ export function mountReview(editor, autosave, tab, refresh, playthrough) {
     sight.record();
     const seen = copy.timeline;
     const events_seen = review.value.events.length;
+    if (verb && settling.isDue) await requireSettled();
     if (verb && !(await passChecklist(editor, playthrough.doubtful, verb))) return;
     const revision = await autosave.savedRevision();
     if (copy.timeline !== seen) throw new Error("The timeline has just changed. Look it over, then try again.");
@@ -69,7 +73,16 @@ export function mountReview(editor, autosave, tab, refresh, playthrough) {
     flash(done, "success");
   }
 
-  onSingleClick("submit", () => decide("submit/", "Submitted for approval.", { verb: "Submit" }));
+  async function requireSettled() {
+    await settling.load();
+    const left = settling.remaining.length;
+    if (!left) return;
+    await compareReadings();
+    throw new Error(`The readings still have ${count(left, "difference")} to settle.`);
+  }
+
+  const submitted = workspace.review.status === "blind" ? "Your reading is submitted." : "Submitted for approval.";
+  onSingleClick("submit", () => decide("submit/", submitted, { verb: "Submit" }));
   onSingleClick("approve", () => decide("approve/", "Your approval is recorded.", { verb: "Approve" }));
   onSingleClick("send-back", () => sendBackDialog.showModal());
   byId("send-back-form").addEventListener("submit", (event) => {
@@ -96,6 +109,7 @@ export function mountReview(editor, autosave, tab, refresh, playthrough) {
   review.listen(() => render(review.value));
   render(review.value);
   explainStatus(editor);
+  mountReadings(editor, autosave, update, compareReadings);
 }
 
 /**
@@ -163,7 +177,10 @@ function explainStatus(editor) {
       );
     else if (before.wasUnderReview && revision !== before.revision && copy.wasEdited)
       warn(`The edit has reopened this case, which was ${before.status}. It needs approval again, unless you undo.`);
-    setText(byId("reopen-warning"), editor.isUnderReview ? `This case is ${status}. An edit reopens it.` : "");
+    const isMine = (/** @type {Reading} */ { reader }) => reader.id === editor.workspace.me.id;
+    const isHandedIn = status === "blind" && review.value.readings.find(isMine)?.finished_at;
+    const atStake = isHandedIn ? "Your reading is submitted" : editor.isUnderReview && `This case is ${status}`;
+    setText(byId("reopen-warning"), atStake ? `${atStake}. An edit reopens it.` : "");
     before = { ...review.value, wasUnderReview: editor.isUnderReview };
     eventsShown = events.length;
   }

@@ -32,7 +32,7 @@ export function mountSaving(editor, autosave) {
 
   const menu = byId("export", HTMLDetailsElement);
   renderOn([editor.copy.changed, autosave.rebased], () => {
-    menu.hidden = !autosave.revision && !autosave.isDirty;
+    menu.hidden = (!autosave.revision && !autosave.isDirty) || editor.review.value.status === "blind";
   });
   for (const link of menu.querySelectorAll("a")) {
     link.addEventListener("click", (event) => {

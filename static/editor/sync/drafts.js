@@ -16,7 +16,9 @@ export class Drafts {
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
-    this.#prefix = `scopeline:draft:${workspace.me.id}:${workspace.case.id}:`;
+    // What was meant for a blind reading must never be recovered into the shared timeline.
+    const kind = workspace.review.status === "blind" ? "reading" : "draft";
+    this.#prefix = `scopeline:${kind}:${workspace.me.id}:${workspace.case.id}:`;
     // A key for each opening of the page, so that two tabs cannot overwrite each other's work.
     this.#key = `${this.#prefix}${Date.now()}-${Math.random().toString(36).slice(2)}`;
   }
