@@ -10,6 +10,7 @@ from annotations.errors import Refusal
 from annotations.models import Project
 from indexer.ingest import folders
 from indexer.models import WatchedFile, WatchedFolder
+from indexer.watching import filing
 
 
 def watch(project: Project, **settings: Any) -> WatchedFolder:
@@ -39,6 +40,7 @@ def stop(project: Project) -> None:
     """The cases stay, and so does the note of which files were taken."""
     WatchedFolder.objects.filter(project=project).delete()
     _forget_refusals(project)
+    filing.hand_out_whole(project, arriving=())
 
 
 def _forget_refusals(project: Project) -> None:

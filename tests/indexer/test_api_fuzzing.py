@@ -43,7 +43,7 @@ def confine(case, label_studio, folder):
         body["url"] = f"{label_studio.url}/webhook/{body['url']}"
     if "email" in body:
         body["email"] = "someone@example.invalid"
-    if "path" in body and "folders" in case.path:
+    if "path" in body and "folder" in case.path:
         body["path"] = inside(body["path"])
     if isinstance(body.get("paths"), list):
         body["paths"] = list(map(inside, body["paths"]))
