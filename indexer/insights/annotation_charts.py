@@ -1,5 +1,6 @@
 """The charts about annotating, as opposed to operating. They need no timelines in memory."""
 
+from collections import Counter, defaultdict
 from functools import cached_property
 from statistics import median
 
@@ -44,8 +45,8 @@ class AnnotationCharts:
 
     @cached_property
     def editing(self) -> Chart:
-        times = self._times.values_list("case").annotate(total=Sum("seconds")).order_by("-case_id")
-        table = [(pk, seconds, seconds / 60 / self._hours[pk]) for pk, seconds in times if pk in self._hours]
+        times = sorted(self._seconds[None].items(), reverse=True)
+        table = [(pk, seconds, seconds / 60 / self._hours[pk]) for pk, seconds in times]
         stand_ins = self.project.stand_ins()
         names = {pk: stand_ins.get(name, name) for pk, name in self.cases.values_list("pk", "name")}
         slowest = max((rate for _, _, rate in table[:MOST_CASES]), default=0)
@@ -77,13 +78,18 @@ class AnnotationCharts:
 
     def minutes_per_hour(self, user_id: int | None = None) -> float | None:
         """Of everyone together, or of one person over the cases that they worked on."""
-        own = [(case, seconds) for case, user, seconds in self._time_rows if user_id in (None, user)]
-        hours = sum(self._hours[case] for case in dict(own))
-        return sum(seconds for _, seconds in own) / 60 / hours if hours else None
+        seconds = self._seconds[user_id]
+        return seconds.total() / 60 / sum(self._hours[case] for case in seconds) if seconds else None
 
     @cached_property
-    def _time_rows(self) -> list[tuple[int, int, int]]:
-        return [row for row in self._times.values_list("case", "user", "seconds") if row[0] in self._hours]
+    def _seconds(self) -> dict[int | None, Counter[int]]:
+        """By person, with everyone under None, and then by case."""
+        found: dict[int | None, Counter[int]] = defaultdict(Counter)
+        for case, user, seconds in self._times.values_list("case", "user", "seconds"):
+            if case in self._hours:
+                found[user][case] += seconds
+                found[None][case] += seconds
+        return found
 
     @cached_property
     def _hours(self) -> dict[int, float]:

@@ -1,14 +1,16 @@
 """Whether a project's team keeps up with its cases."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from itertools import chain
 
-from django.db.models import F, Max, Q, QuerySet, Sum
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from annotations import readings, review
-from annotations.models import Case, Part, Project, Status, User
+from annotations.models import Case, Part, Project, Role, Status, User
+from annotations.segments import SECOND
 from indexer.library.ribbons import percent
 
 WEEKS = 12
@@ -30,7 +32,7 @@ class Week:
 class Load:
     person: User
     to_correct: int
-    video_us: int
+    hours: float  # of the video that is to be corrected
     to_approve: int
 
 
@@ -56,21 +58,34 @@ def waiting(project: Project) -> QuerySet[Case]:
 
 def loads(project: Project) -> list[Load]:
     """What each person's own queue holds of this project, the fullest first."""
-    members, busy = project.memberships.values("user"), project.cases.order_by().values("assignee")
-    people = User.objects.filter(Q(pk__in=members) | Q(pk__in=busy, is_superuser=True), is_active=True)
-    found = [_load(project, person) for person in people.order_by("username")]
-    return sorted(found, key=lambda load: -load.to_correct - load.to_approve)
+    cases = project.cases.order_by()
+    to_correct = defaultdict(list)
+    for person_id, length_us in chain(
+        cases.filter(status__in=review.OPEN).values_list("assignee", _length("pk")),
+        readings.unfinished().filter(case__project=project).values_list("reader", _length("case")),
+    ):
+        to_correct[person_id].append(int(length_us or 0))
+    roles = dict(project.memberships.values_list("user", "role"))
+    people = User.objects.filter(Q(pk__in=roles) | Q(pk__in=to_correct, is_superuser=True), is_active=True)
+    found = [
+        Load(
+            person,
+            to_correct=len(to_correct[person.pk]),
+            hours=sum(to_correct[person.pk]) / SECOND / 3600,
+            to_approve=_to_approve(project, person) if roles.get(person.pk) == Role.SURGEON else 0,
+        )
+        for person in people.order_by("username")
+    ]
+    return sorted(found, key=lambda load: (-load.to_correct, -load.to_approve))
 
 
-def _load(project: Project, person: User) -> Load:
-    to_correct = _ids(project, review.to_correct(person), readings.to_read(person))
-    to_approve = _ids(project, review.to_approve(person), readings.to_settle(person))
-    video_us = Part.objects.filter(case__in=to_correct).aggregate(total=Sum("duration_us"))["total"] or 0
-    return Load(person, len(to_correct), int(video_us), len(to_approve))
+def _to_approve(project: Project, surgeon: User) -> int:
+    return sum(queue(surgeon).filter(project=project).count() for queue in (review.to_approve, readings.to_settle))
 
 
-def _ids(project: Project, *queues: QuerySet[Case]) -> set[int]:
-    return {pk for cases in queues for pk in cases.filter(project=project).order_by().values_list("pk", flat=True)}
+def _length(case: str) -> Subquery:
+    parts = Part.objects.filter(case=OuterRef(case)).order_by().values("case")
+    return Subquery(parts.annotate(total=Sum("duration_us")).values("total"))
 
 
 def _monday(moment: datetime) -> date:

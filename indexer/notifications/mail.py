@@ -17,10 +17,6 @@ from indexer.storage.failures import without_number
 TIMEOUT_SECONDS = 30
 
 
-def is_on() -> bool:
-    return bool(settings.SMTP)
-
-
 @contextmanager
 def connected() -> Iterator[EmailBackend]:
     server = EmailBackend(**settings.SMTP, timeout=TIMEOUT_SECONDS)
@@ -48,7 +44,7 @@ def send(server: EmailBackend, address: str, subject: str, body: str, message_id
 
 def check() -> str:
     """For `scopeline doctor`. It goes as far as offering the sender's address, and sends nothing."""
-    if not is_on():
+    if not settings.SMTP:
         return "off; set SCOPELINE_SMTP_HOST to turn it on"
     with connected() as server, _explained():
         assert isinstance(server.connection, smtplib.SMTP)

@@ -14,7 +14,7 @@ from annotations.models import User
 from indexer.audit.events import EVENTS
 from indexer.audit.middleware import shape
 from indexer.forecasting.generated_frames import frame_file
-from indexer.models import Collection, Connection, Job
+from indexer.models import Collection, Connection, Job, Webhook
 from indexer.storage import files
 from tests.factories import PASSWORD, api_client, make_member, make_one_of_everything, make_project
 from tests.indexer.access_rules import ANYONE, RULES
@@ -49,6 +49,7 @@ def rows(project):
     with files.writing(frame_file(Job.objects.get(), 1)) as frame:
         frame.write_bytes(b"JPEG")
     Connection.objects.create(project=project, url="http://127.0.0.1", remote_id=1)
+    Webhook.objects.create(project=project, service="slack")
     field = project.case_fields.create(name="Blood loss", kind="number")
     return rows | {"owner": owner, "user_id": make_member(project).pk, "field_id": field.pk}
 

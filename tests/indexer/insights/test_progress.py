@@ -27,8 +27,8 @@ def test_the_lead_sees_what_arrived_what_waits_and_who_has_it(db):
     shown = page.context
     assert [(week.arrived, week.approved) for week in shown["weeks"][:4]] == [(1, 1), (1, 0), (1, 0), (0, 0)]
     assert (shown["waiting"], shown["unassigned"], shown["oldest"]) == (3, 1, oldest)
-    assert [(load.person, load.to_correct, load.video_us, load.to_approve, pace) for load, pace in shown["loads"]] == [
-        (ann, 1, 1800 * 10**6, 0, 30),
+    assert [(load.person, load.to_correct, load.hours, load.to_approve, pace) for load, pace in shown["loads"]] == [
+        (ann, 1, 0.5, 0, 30),
         (sam, 0, 0, 1, 4),
     ]
     assert "<b>32.0</b>" in page.text
