@@ -60,8 +60,8 @@ def require_assigner(project: Project, user: User) -> None:
 
 def assign(user: User, assignee: User | None) -> Action:
     def action(case: Case, seen: Seen) -> None:
-        previous = User.objects.filter(pk=seen.get("assignee_id", case.assignee_id)).first()
-        review.assign(case, user, assignee, previous)
+        previous = seen.get("assignee_id", case.assignee_id)
+        review.assign(case, user, assignee, User.objects.filter(pk=previous).first() if previous else None)
 
     return action
 

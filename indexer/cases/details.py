@@ -62,7 +62,11 @@ def edit(case: Case, typed: Mapping[str, Any], was: Mapping[str, Any]) -> None:
     lock(case.project)
     case.lock()
     stored = details_of(case)
-    built_in = {"surgeon": stored.surgeon, "operated_on": stored.operated_on, "tags": ",".join(stored.tags)}
+    built_in: dict[str, Any] = {
+        "surgeon": stored.surgeon,
+        "operated_on": stored.operated_on,
+        "tags": ",".join(stored.tags),
+    }
     seen = Details.typed(**{name: was.get(name, value) for name, value in built_in.items()})
     wanted = Details.typed(**{name: {**was, **typed}.get(name, value) for name, value in built_in.items()})
     merged = Details.typed(

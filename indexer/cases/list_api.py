@@ -61,7 +61,7 @@ class ChosenCasesSerializer(serializers.Serializer[Any]):
     cases = serializers.ListField(child=SeenCaseSerializer(), allow_empty=False, max_length=bulk.MAX_CASES)
 
 
-class CaseOutcomeSerializer(serializers.Serializer[bulk.Outcome]):
+class CaseOutcomeSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     name = serializers.CharField()
     done = serializers.BooleanField()
@@ -69,8 +69,7 @@ class CaseOutcomeSerializer(serializers.Serializer[bulk.Outcome]):
     now = SeenCaseSerializer(allow_null=True, help_text="Null if the case is gone.")
 
 
-def takes(serializer: type[serializers.Serializer[Any]]) -> Any:
-    return extend_schema(request=serializer, responses=CaseOutcomeSerializer(many=True))
+OUTCOMES = CaseOutcomeSerializer(many=True)
 
 
 class BulkView(ScopedView):
@@ -87,7 +86,7 @@ class AssignManySerializer(ChosenCasesSerializer):
 
 
 class AssignMany(BulkView):
-    @takes(AssignManySerializer)
+    @extend_schema(request=AssignManySerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Assigns cases to one member, or to nobody. For admins and surgeons."""
         bulk.require_assigner(project := self.project(), self.user)
@@ -98,7 +97,7 @@ class AssignMany(BulkView):
 
 
 class DealMany(BulkView):
-    @takes(ChosenCasesSerializer)
+    @extend_schema(request=ChosenCasesSerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Deals out, in turn, those that nobody has. For admins and surgeons."""
         bulk.require_assigner(project := self.project(), self.user)
@@ -106,7 +105,7 @@ class DealMany(BulkView):
 
 
 class ReadManyBlind(BulkView):
-    @takes(ChosenCasesSerializer)
+    @extend_schema(request=ChosenCasesSerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Gives each to the two least busy annotators, to read blind. For admins and surgeons."""
         bulk.require_assigner(project := self.project(), self.user)
@@ -120,7 +119,7 @@ class TagManySerializer(ChosenCasesSerializer):
 
 
 class TagMany(BulkView):
-    @takes(TagManySerializer)
+    @extend_schema(request=TagManySerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Adds and removes tags, and leaves the others."""
         project, data = self.project(), self.valid(TagManySerializer)
@@ -134,7 +133,7 @@ class EditManySerializer(ChosenCasesSerializer, DetailsSerializer):
 
 
 class EditMany(BulkView):
-    @takes(EditManySerializer)
+    @extend_schema(request=EditManySerializer, responses=OUTCOMES)
     def patch(self, request: Request, pk: int) -> Response:
         """Gives cases the same value for each detail or case field that is sent."""
         project, serializer = self.project(), DetailsSerializer(data=request.data, partial=True)
@@ -144,7 +143,7 @@ class EditMany(BulkView):
 
 
 class PrelabelMany(BulkView):
-    @takes(ChosenCasesSerializer)
+    @extend_schema(request=ChosenCasesSerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Queues a pre-label for those that no person has labelled."""
         project = self.project()
@@ -157,7 +156,7 @@ class DeleteManySerializer(ChosenCasesSerializer):
 
 
 class DeleteMany(BulkView):
-    @takes(DeleteManySerializer)
+    @extend_schema(request=DeleteManySerializer, responses=OUTCOMES)
     def post(self, request: Request, pk: int) -> Response:
         """Deletes cases and all that was made from them. For admins."""
         project, data = self.project(Role.ADMIN), self.valid(DeleteManySerializer)

@@ -31,9 +31,6 @@ class ListOptions(CaseFilterOptions):
         [sign + key for key in SORT_KEYS for sign in ("", "-")], required=False, help_text="A minus reverses it."
     )
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        return super().validate({name: value for name, value in attrs.items() if value != ""})
-
 
 def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", sort: str = "name") -> QuerySet[Case]:
     """Neither the order nor what is found tells anything of a name that the viewer may not see."""

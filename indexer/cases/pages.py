@@ -37,12 +37,13 @@ def cases(request: SignedInRequest, pk: int) -> HttpResponse:
     shown = shown.select_related("assignee").prefetch_related(
         "parts", "editing_times", "tags", "field_values__field", "readings__reader"
     )
-    table = table_of(shown, labels)
+    page.object_list = list(shown)
+    table = table_of(page, labels)
     context = {
         "page": page,
         "rows": [
             (case, ribbon(table, table.row(case.pk), 0), sum(time.seconds for time in case.editing_times.all()))
-            for case in shown
+            for case in page
         ],
         "sort": request.GET.get("sort") or "name",
         "more_filters": any(
