@@ -33,7 +33,7 @@ def why_no_gpu() -> str:
 
 def release_gpu_memory() -> None:
     """Gives back all that no loaded model holds."""
-    if torch.cuda.is_initialized():
+    if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
         gc.collect()
         torch.cuda.empty_cache()
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 
 from indexer.demo.drawing import HEIGHT, WIDTH, Patient
 from indexer.demo.script import ScriptLine, write_script
 
 FRAME_RATE = 10
-PART_SECONDS = 60
+PART_SECONDS = 30
 
 
 def write_case(folder: Path, *, seed: int, labelled: bool) -> None:
@@ -38,7 +39,8 @@ def _write_video(video: Path, patient: Patient, steps: list[ScriptLine], start: 
         for frame in range(round(start * FRAME_RATE), round(end * FRAME_RATE)):
             seconds = frame / FRAME_RATE
             path = next(step.path for step in steps if seconds < step.end)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(patient.draw(path, seconds), "rgb24")))
+            planes = cv2.cvtColor(patient.draw(path, seconds), cv2.COLOR_RGB2YUV_I420)  # quicker than FFmpeg here
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes.astype(np.uint8), "yuv420p")))
         container.mux(stream.encode())
 
 

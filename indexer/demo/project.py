@@ -15,7 +15,7 @@ from indexer.jobs.queue import enqueue
 from indexer.media.sources import examine
 from indexer.models import Job, Video
 from indexer.privacy import findings
-from indexer.storage import locks
+from indexer.storage import feature_cache, locks
 from indexer.training.jobs import TRAIN, TrainingOptions
 
 NAME = "Demo (synthetic)"
@@ -46,7 +46,7 @@ def _exempting_from_screening(project: Project, folder: Path) -> Iterator[None]:
     """Only the drawings, since people may add real video to the project. Workers wait until they are marked."""
     drawn = [examine(file).sha256 for file in folder.glob("*/*.mp4")]
     with ExitStack() as stack:
-        for name in sorted(set(map(findings.lock_name, drawn))):
+        for name in sorted(set(map(feature_cache.lock_name, drawn))):
             stack.enter_context(locks.held(name))
         yield
         for video in Video.objects.filter(part__case__project=project, sha256__in=drawn):

@@ -4,6 +4,8 @@ import logging
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from django.conf import settings
+
 from inference.cards import PASSED, Card, Verdict, verdict_on
 from inference.video.hardware import Hardware, decoding_on
 
@@ -29,6 +31,8 @@ def adopt(card: Card) -> None:
     from inference.devices import nvdec, using
 
     verdict = verdict_on(card)
+    if not settings.GPU_DECODING:
+        verdict = Verdict(verdict.problem, "SCOPELINE_GPU_DECODING is false")
     standing.card, standing.verdict = f"{card.name} (driver {card.driver})", verdict
     if verdict.problem:
         logger.warning("%s is not used. %s", standing.card, verdict.problem)

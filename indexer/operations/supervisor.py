@@ -29,13 +29,14 @@ class Program:
     files: tuple[int, ...] = ()  # that it inherits
 
 
-def site_programs(listener: socket.socket, host_name: str, queues: list[str]) -> dict[str, Program]:
+def site_programs(listener: socket.socket, host_name: str, queues: list[str], *, preload: bool) -> dict[str, Program]:
     environment = {"SCOPELINE_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, host_name])}
     gunicorn = [
         *("gunicorn", "indexer.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=16"),
         *("--preload", "--keep-alive=75", "--graceful-timeout=3", "--log-level=warning", "--no-control-socket"),
     ]
-    workers = {f"{queue} worker": Program(["indexer", "worker", queue], environment) for queue in queues}
+    options = ["--preload"] if preload else []
+    workers = {f"{queue} worker": Program(["indexer", "worker", queue, *options], environment) for queue in queues}
     return {"web server": Program(gunicorn, environment, (listener.fileno(),)), **workers}
 
 

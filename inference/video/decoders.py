@@ -190,7 +190,7 @@ class _HardwareDecoder(_Decoder):
         if not self._has_failed:
             try:
                 stream, reader = self._session
-                pictures = self._pictures(_hardware_frames(stream, load), reader)
+                pictures = self._pictures(_without_gaps(_hardware_frames(stream, load), load), reader)
             except (av.FFmpegError, VideoError, RuntimeError) as error:  # no session or memory left, or damage
                 logger.info("Decoding in software instead: %s", error)
                 self._has_failed, self._hardware.last_failure = True, str(error.__cause__ or error)
@@ -215,3 +215,13 @@ def _hardware_frames(stream: VideoStream, stretch: Load) -> Iterator[av.VideoFra
     if decoder.name != "h264" or decoder.has_b_frames:
         yield from decoder.decode(None)
         decoder.flush_buffers()
+
+
+def _without_gaps(frames: Iterator[av.VideoFrame], stretch: Load) -> Iterator[av.VideoFrame]:
+    """Or an earlier picture would silently stand in for one that the hardware has dropped."""
+    awaited = {packet.pts for packet, is_wanted in stretch if is_wanted}
+    for frame in frames:
+        awaited.discard(frame.pts)
+        yield frame
+    if awaited:
+        raise VideoError("The GPU left out a frame.")

@@ -69,5 +69,5 @@ def test_from_an_empty_site_to_an_exported_correction(open_page, site, tmp_path)
     assert exported == Path(download.value.path()).read_text()
     first, *rest = csv.DictReader(exported.splitlines())
     assert (first["label"], first["confidence"]) == ("Setup.Site.Debris Wash", "")
-    assert len({row["part"] for row in rest}) == 3
+    assert len({row["part"] for row in rest}) == 2
     assert all(row["confidence"] for row in rest)

@@ -38,9 +38,10 @@ class Command(base.Command):
         name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
 
         queues = [] if options["no_workers"] else list(QUEUES)
+        programs = site_programs(listener, name, queues, preload=demo)  # while the demo is being drawn
 
         stop_on_signals()
-        with suppress(KeyboardInterrupt), Supervisor(site_programs(listener, name, queues)) as site:
+        with suppress(KeyboardInterrupt), Supervisor(programs) as site:
             housekeeping.start()
             self._say(f"Scopeline is running at http://{name}:{port}/ (Ctrl+C stops it)")
             if not address.is_loopback and not settings.SESSION_COOKIE_SECURE:

@@ -2,6 +2,7 @@ import os
 import socket
 import warnings
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -20,6 +21,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=QUEUES)
+        parser.add_argument("--preload", action="store_true", help="load PyTorch now, and not with the first job")
 
     def handle(self, *, queue: str, **options: Any) -> None:
         cards = [] if queue == "cpu" else visible_cards()
@@ -28,16 +30,18 @@ class Command(base.Command):
             with suppress(KeyboardInterrupt), Supervisor(workers_for_cards(queue, cards)) as supervisor:
                 supervisor.keep_running()
             return
+        os.nice(10)  # on a shared machine, people who are editing come first
         if cards:
             gpu.adopt(cards[0])
         elif queue == "cpu":
             os.environ["CUDA_VISIBLE_DEVICES"] = ""  # it proves no card, so it uses none
+        if options["preload"] and queue != "cpu":
+            import_module("inference.features.encoder")
         self._serve(queue)
 
     def _serve(self, queue: str) -> None:
         from indexer.celery import app
 
-        os.nice(10)  # on a shared machine, people who are editing come first
         name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
         # Threads, because CUDA does not survive a fork, and so that models stay loaded between jobs.
         arguments = ["--pool=threads", f"--concurrency={QUEUES[queue]}", f"--queues={queue}", f"--hostname={name}"]

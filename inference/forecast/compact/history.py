@@ -8,7 +8,7 @@ from inference.recording import UNLABELLED, Floats, Labels, runs
 
 MEMORY_SECONDS = (8.0, 40.0, 200.0, 1000.0)
 MEMORY_CHANGES = (3.0, 20.0)
-SUCCESSOR_FADE = 0.9
+SUCCESSOR_FADE, REMEMBERED_SUCCESSORS = 0.9, 256  # any earlier one has faded to nothing
 CUES = 2 * len(MEMORY_SECONDS) + 2 * len(MEMORY_CHANGES) + 8
 
 
@@ -50,19 +50,21 @@ class History:
 
     def _sum_up(self, states: Labels, starts: Labels, successors: Floats) -> None:
         """Fills the first row with what a pass over these segments would end on, in a small part of the time."""
-        active, times = self._nodes_of(states), starts[1:].astype(np.float32)[:, None]
-        entering, leaving = active[1:] & ~active[:-1], active[:-1] & ~active[1:]
-        kept = np.diff(np.exp((starts - starts[-1]) / np.array(MEMORY_SECONDS)[:, None]))
-        self._share[0] = _weighted_sums(kept, active[:-1])
-        changes_ago = np.arange(len(leaving))[::-1]
-        self._visits[0] = _weighted_sums(np.exp(-changes_ago / np.array(MEMORY_CHANGES)[:, None]), leaving)
-        entries = entering * times
-        self._entered[0], self._left[0] = entries.max(axis=0), (leaving * times).max(axis=0)
-        self._last_stay[0] = self._left[0] - (entries * (times < self._left[0])).max(axis=0)
-        for state in set(states[:-1].tolist()) - {UNLABELLED}:
-            followers = entering[states[:-1] == state]
-            successors[state] = SUCCESSOR_FADE ** np.arange(len(followers))[::-1] @ followers
-        self._followed[0] = successors[states[-1]]
+        states, starts = states[::-1], starts[::-1]  # the latest first
+        active = self._nodes_of(states)
+        entering, leaving = active[:-1] & ~active[1:], active[1:] & ~active[:-1]
+        kept = -np.diff(np.exp((starts - starts[0]) / np.array(MEMORY_SECONDS)[:, None]))
+        self._share[0] = _weighted_sums(kept, active[1:])
+        self._visits[0] = _weighted_sums(np.exp(-np.arange(len(leaving)) / np.array(MEMORY_CHANGES)[:, None]), leaving)
+        for node, is_active in enumerate(np.ascontiguousarray(active.T)):
+            turns = [*starts[np.flatnonzero(np.diff(is_active))[:3]], 0, 0, 0]  # entries and exits take turns
+            left, entered_before = turns[1:3] if is_active[0] else turns[:2]
+            self._entered[0, node] = turns[0] if is_active[0] else entered_before
+            self._left[0, node], self._last_stay[0, node] = left, left - entered_before
+        for state in set(states[1:].tolist()) - {UNLABELLED}:
+            followers = entering[np.flatnonzero(states[1:] == state)[:REMEMBERED_SUCCESSORS]]
+            successors[state] = SUCCESSOR_FADE ** np.arange(len(followers)) @ followers
+        self._followed[0] = successors[states[0]]
 
     def _nodes_of(self, states: Labels) -> NDArray[np.bool_]:
         return np.asarray(self._tree.runs_through[states] & (states != UNLABELLED)[:, None])
