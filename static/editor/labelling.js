@@ -1,10 +1,10 @@
 /** The edits that a person asks for, applied to what is selected. */
 
 import * as edits from "./model/edits.js";
-import { clamp, clip, nearestEdge } from "./model/spans.js";
+import { clamp, clip, nearestEdge, totalLength } from "./model/spans.js";
 import { pickLabel } from "./panels/picker.js";
 import { Shortlist } from "./shortlist.js";
-import { pathText, timeRange } from "./ui/format.js";
+import { duration, pathText, timeRange } from "./ui/format.js";
 import { flash } from "./ui/notices.js";
 
 /** @import { Question } from "./panels/picker.js" */
@@ -71,12 +71,18 @@ export class Labelling {
     if (copy.timeline !== before) this.#guidance.spread(target);
   }
 
-  /** While the case is under review, agreeing with its labels is no edit, or it would reopen the case. */
+  /**
+   * Of labels, it checks only what the person has seen. While the case is under review, agreeing with them is no edit,
+   * or it would reopen the case.
+   */
   confirm() {
     const { isUnderReview, selection, sight } = this.#editor;
-    const { target } = selection;
-    if (isUnderReview && !selection.type) sight.accept(target);
-    else this.#finish("Confirm", target, (layer) => edits.confirm(layer, target));
+    const { target, type } = selection;
+    const pieces = type ? [target] : sight.seenOf(target);
+    if (isUnderReview && !type) for (const piece of pieces) sight.accept(piece);
+    else this.#finish("Confirm", target, (layer) => pieces.reduce(edits.confirm, layer));
+    const left = type ? 0 : totalLength(clip(sight.unchecked, target));
+    if (left) flash(`${duration(left)} of that stays unchecked, because you have not seen it. W plays it quickly.`);
   }
 
   /** Says that the active lane of events is complete: there is nothing in the case but what it shows. */

@@ -3,7 +3,7 @@
 import { LABELS } from "./model/layers.js";
 import { DOUBTFUL, Trail, paceAt } from "./model/pace.js";
 import { Observable } from "./model/signal.js";
-import { intersect, nextAfter, totalLength, union } from "./model/spans.js";
+import { intersect, nextAfter, subtract, totalLength, union } from "./model/spans.js";
 import { labelView } from "./panels/labels.js";
 import { byId, el, fill, renderOn } from "./ui/dom.js";
 import { duration } from "./ui/format.js";
@@ -61,9 +61,9 @@ export class Playthrough {
     const { clock, player, sight } = this.#editor;
     const { span } = this.#trail;
     if (this.isOn.value && span.start <= player.time && player.time <= span.end) sight.accept(span);
-    const next = nextAfter(sight.unchecked, confirmed.end - 1, 1);
+    const next = nextAfter(subtract(sight.unchecked, [confirmed]), confirmed.end - 1, 1);
     if (!next && confirmed.end < clock.duration) player.seek(confirmed.end);
-    this.#visit(next, ALL_CHECKED);
+    if (next || !sight.unchecked.length) this.#visit(next, ALL_CHECKED);
   }
 
   /** @param {-1 | 1} direction */

@@ -1,5 +1,6 @@
 /** How much is probably still wrong, and who says so. */
 
+import { PlaceCount } from "../model/places.js";
 import { SECOND, totalLength } from "../model/spans.js";
 import { byId, renderOn, setText } from "../ui/dom.js";
 import { count } from "../ui/format.js";
@@ -14,6 +15,7 @@ const NO_BREAK = "\u00a0";
 export function mountFinishLine(editor, { finish }) {
   const { clock, copy } = editor;
   const meter = byId("finish-meter", HTMLProgressElement);
+  const placeCount = new PlaceCount();
   let most = 1;
 
   renderOn([finish], () => {
@@ -21,7 +23,8 @@ export function mountFinishLine(editor, { finish }) {
     if (!finish.value) return;
     const { done, places, wrong } = finish.value;
     const isBlank = totalLength(copy.timeline.segments) === 0;
-    const where = places.length ? `, ${`in ${count(places.length, "place")}`.replaceAll(" ", NO_BREAK)}` : "";
+    const named = isBlank ? 0 : placeCount.toShow(places.length, wrong);
+    const where = named ? `, ${`in ${count(named, "place")}`.replaceAll(" ", NO_BREAK)}` : "";
     most = Math.max(most, wrong);
     meter.value = done ? 1 : 1 - wrong / most;
     byId("finish").classList.toggle("done", done);

@@ -3,8 +3,8 @@
 import { disagreements, pair } from "./diff.js";
 import { confirm } from "./edits.js";
 import { LABELS, withLayer } from "./layers.js";
-import { Signal } from "./signal.js";
-import { SECOND, covers, intersect, overlapping, subtract, union } from "./spans.js";
+import { Signal, memoizeLast } from "./signal.js";
+import { SECOND, clip, covers, intersect, overlapping, subtract, union } from "./spans.js";
 
 /** One picture speaks for about this much on each side of it. */
 export const GLANCE = 5 * SECOND;
@@ -26,6 +26,8 @@ export class Sight {
   /** @type {Timeline | null} */
   #lastRecorded = null;
   #editor;
+  /** A gap that a person has made is touched, which keeps the model out of it, but it holds nothing to check. */
+  #checkedIn = memoizeLast((/** @type {Layer} */ { segments, touched }) => union(intersect(segments, touched)));
 
   /** @param {import("../editor.js").Editor} editor */
   constructor(editor) {
@@ -46,12 +48,18 @@ export class Sight {
   get checked() {
     const { clock, copy, review } = this.#editor;
     if (review.value.status === "approved") return [{ start: 0, end: clock.duration }];
-    return this.accepted.length ? union([...copy.timeline.touched, ...this.accepted]) : copy.timeline.touched;
+    const recorded = this.#checkedIn(copy.timeline);
+    return this.accepted.length ? union([...recorded, ...this.accepted]) : recorded;
   }
 
   /** The labelled time that is not checked. */
   get unchecked() {
     return subtract(this.#editor.copy.timeline.segments, this.checked);
+  }
+
+  /** The pieces of a stretch that the playhead has come near. @param {Span} span */
+  seenOf(span) {
+    return clip(this.#glimpsed, span);
   }
 
   /** A gap is left out, or the model could never fill it. @param {Span} span */
@@ -75,13 +83,12 @@ export class Sight {
 
   /**
    * An edit checks only what the person has seen of it. The rest becomes their own label, without a confidence, which
-   * no model overwrites, and a later edit checks as much of it as they have seen by then. Confirming is taken at its
-   * word, and so is deleting, since only a check keeps the model out of a gap.
+   * no model overwrites, and a later edit checks as much of it as they have seen by then.
    * @param {Layer} before @param {Layer} edited @returns {Layer}
    */
   vet(before, edited) {
     if (edited.segments === before.segments) return edited;
-    const claimed = intersect(edited.segments, subtract(edited.touched, before.touched));
+    const claimed = intersect(edited.segments, subtract(edited.touched, this.#checkedIn(before)));
     const unseen = subtract(claimed, this.#glimpsed);
     const segments = edited.segments.map((segment) =>
       segment.confidence !== null && overlapping(unseen, segment).length ? { ...segment, confidence: null } : segment,

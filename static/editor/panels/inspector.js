@@ -63,6 +63,7 @@ function provenance({ segments, touched }, target, type) {
   const segment = spanAt(segments, target.start);
   if (checked === lengthOf(target)) return "checked";
   if (checked) return "partly checked";
+  if (!type && !clip(segments, target).length) return "no label";
   if (segment && segment.confidence !== null && segment.end >= target.end)
     return type?.out_of_body ? "found by the detector" : `model ${percent(segment.confidence)} sure`;
   return "not checked";

@@ -43,7 +43,11 @@ function view(path, colour, isAdverse) {
         path.at(-1),
       ),
       path.length > 1 &&
-        el("small", {}, ...path.slice(0, -1).map((name, level) => el("bdi", {}, level ? ` › ${name}` : name))),
+        el(
+          "small",
+          {},
+          ...path.slice(0, -1).map((name, level) => el("bdi", {}, level < path.length - 2 ? `${name} › ` : name)),
+        ),
     ),
   );
 }

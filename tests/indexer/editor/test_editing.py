@@ -34,6 +34,9 @@ def test_a_correction_saves_by_itself_and_is_there_after_a_reload(editor, annota
     expect(editor.page.locator("#target-state")).to_contain_text("partly checked")
     editor.press("c")
     editor.expect_time("0:50.00")
+    expect(editor.notices).to_contain_text("20 s of that stays unchecked")
+    editor.go(45)
+    editor.press("c")
     expect(editor.segments.nth(1).get_by_role("img", name="checked")).to_be_visible()
     expect(editor.segments.nth(2).get_by_role("img", name="checked")).to_have_count(0)
 

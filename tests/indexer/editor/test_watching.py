@@ -44,5 +44,5 @@ def test_a_key_leads_to_the_doubtful_stretch_until_it_is_confirmed(sign_in, proj
     expect(editor.page.locator("#finish")).to_be_visible()
     editor.press("q")
     assert 45 < editor.playhead() < 70
-    editor.press("Home", "i", "End", "o", "c", "q")
+    editor.press("Home", "i", *["Shift+ArrowRight"] * 12, "o", "c", "q")
     expect(editor.notices).to_contain_text("No doubtful stretch")

@@ -6,6 +6,7 @@ import * as edits from "../../../../static/editor/model/edits.js";
 import { NO_USUAL_ORDER, likelyLabels } from "../../../../static/editor/model/likely.js";
 import { blipsIn, earlyPhases, gapsIn, missingPhases } from "../../../../static/editor/model/loose-ends.js";
 import { Trail, paceAt } from "../../../../static/editor/model/pace.js";
+import { PlaceCount } from "../../../../static/editor/model/places.js";
 import { Sight } from "../../../../static/editor/model/sight.js";
 import { Observable, Signal } from "../../../../static/editor/model/signal.js";
 import { SECOND, nextAfter, spanAt, union } from "../../../../static/editor/model/spans.js";
@@ -35,6 +36,29 @@ test("labelling to the end checks what was seen, and the next edit what was seen
   assert.deepEqual(copy.timeline.touched, [seconds(0, 65)]);
 });
 
+test("a deleted stretch is kept from the model but is not checked, nor is a label that is put there unseen", () => {
+  const { copy, sight, look, edit } = open(prelabel([0, 100, 1]));
+  look(0);
+  edit((layer) => edits.erase(layer, seconds(20, 100)));
+  assert.deepEqual([copy.timeline.touched, sight.checked], [[seconds(20, 100)], []]);
+  look(50 * SECOND);
+  edit((layer) => edits.draw(layer, seconds(20, 100), 2));
+  assert.deepEqual(sight.checked, [seconds(45, 55)]);
+  assert.deepEqual(sight.seenOf(seconds(3, 50)), [seconds(3, 5), seconds(45, 50)]);
+});
+
+test("the count of places never rises while the estimate falls", () => {
+  const count = new PlaceCount();
+  const shown = [
+    [40, 600],
+    [5, 90],
+    [7, 60],
+    [4, 40],
+    [6, 55],
+  ].map(([places, wrong]) => count.toShow(places, wrong));
+  assert.deepEqual(shown, [0, 5, 0, 4, 6]);
+});
+
 test("whatever an edit changes is kept from the model, and no label is checked unseen", () => {
   const change = fc.oneof(
     fc.tuple(range, label).map((values) => (layer) => edits.draw(layer, ...values)),
@@ -53,7 +77,7 @@ test("whatever an edit changes is kept from the model, and no label is checked u
         const isKept = isTouched(after, moment) || spanAt(after.segments, moment)?.confidence === null;
         assert.ok(isKept || labelAt(after, moment) === labelAt(before, moment));
         if (moment >= 5 * SECOND && labelAt(after, moment))
-          assert.equal(isTouched(after, moment), isTouched(before, moment));
+          assert.equal(isTouched(after, moment), isTouched(before, moment) && Boolean(labelAt(before, moment)));
       }
     }),
   );
