@@ -70,9 +70,9 @@ def advise(guide: Guide, screen: str | None = None, level: int = 0, *, ask: bool
     percent, wrong_us = np.rint(100 * (1 - doubt)).astype(int), doubt * (samples.ends - samples.starts)
     places = [
         Place(*_bounds(span), round(wrong_us[samples.samples_in(span)].sum()))
-        for outlook in outlooks
+        for section, outlook in zip(guide.sections, outlooks, strict=True)
         for place in outlook.places
-        for span in _spans(samples, place.start, place.end)
+        for span in _spans(samples, section.samples.start + place.start, section.samples.start + place.end)
     ]
     advice = Advice(
         [Confidence(part, samples.interval_us, percent[own].tolist()) for part, own in samples.slices.items()],
@@ -81,7 +81,7 @@ def advise(guide: Guide, screen: str | None = None, level: int = 0, *, ask: bool
     )
     if ask and (chosen := chosen_screen(guide.sections, outlooks, screen, level)):
         section, best = chosen
-        board, asked = _Board(guide, section, doubt), section.reach.start + best.samples
+        board, asked = _Board(guide, section, doubt), section.samples.start + best.samples
         free = asked[~guide.settled[asked]]
         if isinstance(best, tour.Strip):
             advice.strip, advice.next = board.strip(best), samples.span(free[len(free) // 2])
@@ -95,7 +95,7 @@ class _Board:
 
     def __init__(self, guide: Guide, section: Section, doubt: Floats) -> None:
         self.guide, self.belief, self.doubt = guide, section.belief(guide.known), doubt
-        self.basis, self.first = self.belief.basis, section.reach.start
+        self.basis, self.first = self.belief.basis, section.samples.start
 
     def strip(self, strip: tour.Strip) -> Strip:
         stills = [Still(*self._still(sample, self.basis.nodes[strip.level])) for sample in strip.samples.tolist()]

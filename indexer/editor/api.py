@@ -2,8 +2,9 @@ from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from msgspec import to_builtins
+from msgspec import json, to_builtins
 from rest_framework import serializers, status
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -33,7 +34,16 @@ class RoundSerializer(ContentSerializer):
     relabel = serializers.BooleanField(default=True, help_text="If false, only the answers change the timeline.")
 
 
+class QuickJSONRenderer(JSONRenderer):
+    """A long case's reply has megabytes, which msgspec writes several times as fast."""
+
+    def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
+        return json.encode(data, enc_hook=str)
+
+
 class Guidance(ScopedView):
+    renderer_classes = [QuickJSONRenderer]
+
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """The current revision's `confidence`, its `finish` line, and the `strip` or `page` to check next."""

@@ -13,7 +13,7 @@ from indexer.editor import sources
 from indexer.editor.answers import Answer, fitted, own_spans, with_answers, woven
 from indexer.prelabelling.versions import latest_prelabel
 from inference.decoding.decoder import MAX_CANDIDATES
-from inference.guidance.basis import Known
+from inference.guidance.basis import Basis, Known
 from inference.guidance.belief import Belief
 from inference.guidance.look_alikes import look_alikes
 from inference.guidance.sections import Section
@@ -52,29 +52,25 @@ class Guide:
         """Everything that no person has settled, in the sections that were answered or else in all."""
         for section in self._sections_with(self._answered) or self.sections:
             belief = section.belief(self.known)
-            self._adopt(section, belief, self._with_unknown_labels(section, belief), ~self.settled[section.reach])
+            self._adopt(section, belief, self._with_unknown_labels(section, belief), ~self.settled[section.samples])
 
     def spread(self, fix: Sequence[Span]) -> None:
         """Only the look-alikes of stretches that a person has just relabelled."""
         fixed = self.grid.mask(fix) & self.settled
         for section in self._sections_with(fixed):
-            belief, shown = section.belief(self.known), self.labels[section.reach]
-            found = np.isin(np.arange(len(shown)), look_alikes(belief, shown, np.flatnonzero(fixed[section.reach])))
+            belief, shown = section.belief(self.known), self.labels[section.samples]
+            found = np.isin(np.arange(len(shown)), look_alikes(belief, shown, np.flatnonzero(fixed[section.samples])))
             self._adopt(section, belief, relabelled(belief.labels, self.label_ids), found)
 
     def _take(self, content: Content, answers: Sequence[Answer]) -> None:
         """Answers on the last level go into the timeline, and the others become `glances`."""
-        self._show(content)
-        upper = [
-            each for each in answers if each.level < len(self.taxonomy.levels) - 1 and each.label in self._by_label
-        ]
+        last_level, own = len(self.taxonomy.levels) - 1, np.full(len(self.grid), UNLABELLED)
+        if upper := [each for each in answers if each.level < last_level and each.label in self._by_label]:
+            own = np.where(self.grid.mask(own_spans(content)), self._label_ids_in(content.segments), own)
         # Where a person has been, a glance changes nothing, unless it says otherwise. Then it is their later word.
-        own = np.where(self.settled, self.shown, UNLABELLED)
         self.glances = [each for each in upper if all(self._agrees(each, at) for at in own[self.grid.samples_in(each)])]
         if whole := set(answers) - set(self.glances):
-            self._show(with_answers(content, whole, self.layout, self.taxonomy))
-
-    def _show(self, content: Content) -> None:
+            content = with_answers(content, whole, self.layout, self.taxonomy)
         self.content, self.shown = content, self._label_ids_in(content.segments)
         self.settled = self.grid.mask(own_spans(content))
         for part in self.grid.slices.keys() - self.layout.durations.keys():  # nobody can check a removed part
@@ -95,16 +91,16 @@ class Guide:
         return known
 
     def _sections_with(self, samples: NDArray[np.bool_]) -> list[Section]:
-        return [section for section in self.sections if samples[section.reach].any()]
+        return [section for section in self.sections if samples[section.samples].any()]
 
     def _with_unknown_labels(self, section: Section, belief: Belief) -> Labels:
         """The model cannot spread an answer whose label it lacks, so that takes the nearest part of its segment."""
-        label_ids, shown = relabelled(belief.labels, self.label_ids), self.shown[section.reach]
-        unknown = self.settled[section.reach] & (belief.known.labels == UNLABELLED) & (shown != UNLABELLED)
+        label_ids, shown = relabelled(belief.labels, self.label_ids), self.shown[section.samples]
+        unknown = self.settled[section.samples] & (belief.known.labels == UNLABELLED) & (shown != UNLABELLED)
         if not unknown.any():
             return label_ids
         not_drawn = [each for each in self.content.segments if each.confidence is not None]
-        unknown &= self._label_ids_in(not_drawn)[section.reach] != UNLABELLED
+        unknown &= self._label_ids_in(not_drawn)[section.samples] != UNLABELLED
         seen = np.flatnonzero(belief.known.depth)
         nearest = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, np.arange(len(label_ids)))]
         _, starts, ends = runs(belief.posterior.argmax(axis=1))
@@ -112,11 +108,10 @@ class Guide:
         return np.where(unknown[nearest] & (segment == segment[nearest]), shown[nearest], label_ids)
 
     def _adopt(self, section: Section, belief: Belief, label_ids: Labels, where: NDArray[np.bool_]) -> None:
-        """The arrays span the section's reach, and only its own samples change."""
-        chosen = section.inner.start + np.flatnonzero(where[section.inner])
-        if not len(chosen):
+        """The arrays span the section."""
+        if not len(chosen := np.flatnonzero(where)):
             return
-        samples = section.reach.start + chosen
+        samples = section.samples.start + chosen
         self.labels[samples], self.shown[samples] = belief.labels[chosen], label_ids[chosen]
         new, cleared = np.full((2, len(self.grid)), UNLABELLED)
         sureness = np.zeros(len(self.grid))
@@ -144,9 +139,9 @@ def suggestions(case: Case, start_us: int, end_us: int) -> list[tuple[int, float
     if not samples.any():
         return []
     chances = sum(
-        section.basis(Known.nothing(0)).unaided.posterior[section.inner][samples[section.own]].sum(axis=0)
+        section.basis.unaided.posterior[samples[section.samples]].sum(axis=0)
         for section in sections
-        if samples[section.own].any()
+        if isinstance(section.basis, Basis) and samples[section.samples].any()
     )
     label_ids, owners = np.unique(classes.label_ids, return_inverse=True)
     probability = np.bincount(owners, weights=chances) / samples.sum()

@@ -17,7 +17,7 @@ def look_alikes(belief: Belief, shown: Labels, fixed: Labels) -> Labels:
     basis, known = belief.basis, belief.known
     fixed = fixed[known.labels[fixed] != UNLABELLED]
     if basis.looks is None or not len(fixed):
-        return fixed[:0]
+        return np.zeros(0, dtype=int)
     look = basis.looks[fixed].mean(axis=0)
     cosines, gained = basis.looks @ look / max(np.linalg.norm(look), 1e-9), _gained(belief, shown, fixed)
     alike, found = gained[cosines[gained] > ALIKE], [fixed[:0]]

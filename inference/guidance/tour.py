@@ -67,15 +67,16 @@ def _both_sides(sides: list[Labels], pinned: Labels, *, suspect: bool) -> Labels
 def _unseen_ends(settled: NDArray[np.bool_], start: int, stop: int) -> Labels:
     """Of the case, if they are in this stretch. A short first or last phase has no change around it to give it away."""
     last, margin = len(settled) - 1, min(END_MARGIN, len(settled) // 4)
-    ends = [(margin, settled[: 2 * margin + 1]), (last - margin, settled[last - 2 * margin :])]
+    opening, closing = settled[: 2 * margin + 1], settled[last - 2 * margin :]
+    # Recording often starts in the last moments of the first phase, so the very first sample is shown as well.
+    ends = [(0, opening), (margin, opening), (last - margin, closing)]
     return np.array([sample for sample, near in ends if start <= sample < stop and not near.any()], dtype=int)
 
 
 def _second_looks(settled: NDArray[np.bool_], starts: Labels, ends: Labels) -> Labels:
     """The last strip has one still of each segment, next to an earlier answer, in case that was a slip.
 
-    Two settled samples side by side therefore show that a segment has had its second look. It also shows the very first
-    and last samples, which `END_MARGIN` has left out.
+    Two settled samples side by side therefore show that a segment has had its second look.
     """
     samples = []
     for start, end in zip(starts, ends, strict=True):
@@ -83,5 +84,4 @@ def _second_looks(settled: NDArray[np.bool_], starts: Labels, ends: Labels) -> L
         if 0 < len(answers) < end - start and not (np.diff(answers) == 1).any():
             middle = answers[np.abs(2 * answers - start - end).argmin()]
             samples.append(middle + 1 if middle + 1 < end else middle - 1)
-    very_ends = [end for end in (0, len(settled) - 1) if samples and not settled[end]]
-    return np.unique(np.array([*samples, *very_ends][:STILLS], dtype=int))
+    return np.array(samples[:STILLS], dtype=int)

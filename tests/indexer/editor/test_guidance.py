@@ -166,7 +166,6 @@ def filmed(settings, scenes):
 )  # the second puts a seam between a mistaken change and the true one
 def test_the_tour_leads_to_the_truth_and_ends(db, settings, monkeypatch, model, longest_section):
     monkeypatch.setattr(sections, "LONGEST", longest_section)
-    monkeypatch.setattr(sections, "OVERLAP", 20)
     truth = [SETUP] * 130 + [CUTTING] * 300 + [CLOSURE] * 170
     case = filmed(settings, np.repeat([0, 1, 2], [130, 300, 170]))
     if model:
