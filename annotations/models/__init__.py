@@ -3,7 +3,7 @@ from annotations.models.cases import Case, FormerVideo, Part, SourceExport, Stat
 from annotations.models.dealing import Turn
 from annotations.models.events import Detection, EventType
 from annotations.models.fields import CaseField, FieldValue
-from annotations.models.labels import Label, Renaming
+from annotations.models.labels import Definition, Example, Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
 from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User, people_of
 from annotations.models.readings import Reading
@@ -14,9 +14,11 @@ __all__ = [
     "Case",
     "CaseField",
     "Comment",
+    "Definition",
     "Detection",
     "EditingTime",
     "EventType",
+    "Example",
     "FieldValue",
     "FormerVideo",
     "Label",
