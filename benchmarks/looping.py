@@ -5,16 +5,10 @@ from pathlib import Path
 
 
 def looped_case(clip: Path, folder: Path, *, parts: int, part_seconds: int) -> list[Path]:
-    """Each file has a title, and so a hash, of its own. Nothing in Scopeline compares frames, so all are worked on."""
+    """Each file has a title, and so a hash, of its own, so nothing is taken from a cache."""
     folder.mkdir(parents=True)
     files = [folder / f"{folder.name}-{number:03}.mp4" for number in range(1, parts + 1)]
     for file in files:
         loop = ["-stream_loop", "-1", "-i", str(clip), "-t", str(part_seconds), "-an", "-c", "copy"]
         subprocess.run(["ffmpeg", "-v", "error", *loop, "-metadata", f"title={file.stem}", file], check=True)
     return files
-
-
-def encoded_again(clip: Path, file: Path, x264_settings: str) -> Path:
-    encoding = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", "4M", "-x264-params", x264_settings]
-    subprocess.run(["ffmpeg", "-v", "error", "-i", clip, "-an", *encoding, file], check=True)
-    return file

@@ -1,153 +1,178 @@
-"""From files on disk to a stored timeline, with an empty feature cache, against other ways on the same video."""
+"""From a recorder's files on disk to a stored timeline, with an empty cache, against other ways on the same video."""
 
 import shutil
-import time
-from itertools import chain, pairwise
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-import av
 import numpy as np
 import torch
 from django.conf import settings
-from sklearn.metrics.pairwise import paired_cosine_distances
+from numpy.typing import NDArray
 
-from annotations.models import Project
+from annotations.models import Case, Project
 from benchmarks import contenders
-from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
-from benchmarks.looping import encoded_again, looped_case
-from benchmarks.programs import Cost, run_module, scopeline
+from benchmarks.looping import looped_case
+from benchmarks.programs import Pace, pace_of, scopeline
+from benchmarks.recorders import RECORDERS, Recorder
+from benchmarks.refining import SHARE_FOR_PHASES, SHARE_FOR_SHORT_ACTIONS, SHARE_WITH_FEW_KEYFRAMES
+from indexer.ingest.jobs import INGEST, ImportOptions
 from indexer.jobs.foreground import raise_if_failed, run_in_foreground
-from indexer.jobs.kinds import Options
+from indexer.jobs.kinds import JobKind, Options
 from indexer.prelabelling.jobs import PRELABEL
-from indexer.prelabelling.versions import activate, require_model
+from indexer.prelabelling.versions import activate
+from indexer.privacy.jobs import SCREEN
 from indexer.training.jobs import TRAIN, TrainingOptions
-from inference.decoding.evidence import decode
-from inference.devices import best_device, half_dtype
-from inference.features.encoder import new_encoder
-from inference.features.extraction import CROP_HEADROOM, load_features
-from inference.features.field_of_view import FieldOfView
-from inference.model import Model
-from inference.recording import Floats
-from inference.video.probing import SECOND, probe
-from inference.video.sampling import sample_times
+from inference import refining
+from inference.decoding.evidence import Decoding
 
-HELD_OUT = "chole-05"
 ON_GPU = torch.cuda.is_available()
 MAX_MEGABYTES = None if ON_GPU else 2048
 FLAT = 1.25  # at ten times the length, the most that memory and the time for each hour may grow
 
 
-def run(data: Path) -> list[Figure]:
-    project, folder = ingest(data / "cholec80"), Path(settings.HOME.scratch, "video")
-    _train(project, seed=0)
-    folder.mkdir()
-    full, small = data / "clips/full-frame-1080p.mp4", data / "clips/round-border-480p.mp4"
-    # The clip has a keyframe every 0.7 s, which spares us most decoding. These two have one every 2 s and every 10 s.
-    plain = encoded_again(full, folder / "no-b-frames.mp4", "bframes=0:keyint=50:scenecut=0")
-    sparse = encoded_again(full, folder / "few-keyframes.mp4", "keyint=250:scenecut=0")
-    figures, costs = [], {}
-    for name, clip, parts, part_seconds in [
-        ("1080p, 10 minutes", full, 3, 200),
-        ("480p, 10 minutes", small, 3, 200),
-        ("1080p without B-frames, 10 minutes", plain, 3, 200),
-        ("1080p with few keyframes, 10 minutes", sparse, 3, 200),
-        ("1080p, 1 hour", full, 6, 600),
-    ]:
-        videos = looped_case(clip, folder / name, parts=parts, part_seconds=part_seconds)
-        costs[name] = scopeline("prelabel", folder / name, "--project", project.name)
-        figures += _race(name, costs[name], videos, parts * part_seconds, has_targets=clip == full)
+@dataclass(frozen=True)
+class Kind:
+    """Of project."""
 
-    hour = costs["1080p, 1 hour"]
-    figures += _same_labels(
-        project, data / "cholec80" / HELD_OUT, looped_case(full, folder / "a", parts=1, part_seconds=60)
-    )
-    figures += _relabelling(project, "1080p, 1 hour")
-    looped_case(full, folder / "10 hours", parts=60, part_seconds=600)
-    ten_hours = scopeline("prelabel", folder / "10 hours", "--project", project.name)
-    shutil.rmtree(folder)
+    name: str
+    label_seconds: int
+    rounds: int  # of refining
+    # Both are for usual keyframes, and then for those that are 10 s apart.
+    shares: tuple[float, float]  # of the video that is refined
+    targets: tuple[float, float]  # times the competent way's speed
+
+
+KINDS = PHASES, SHORT_ACTIONS = (
+    Kind("phases", 150, 2, shares=(SHARE_FOR_PHASES, SHARE_WITH_FEW_KEYFRAMES), targets=(5, 3)),
+    Kind("short actions", 6, 1, shares=(SHARE_FOR_SHORT_ACTIONS, 1), targets=(2.5, 2)),
+)
+
+
+def run(data: Path) -> list[Figure]:
+    clip = data / "clips/full-frame-1080p.mp4"
+    return [*_races(clip, seconds=600, slow_seconds=600, with_others=True), *_long_cases(clip)]
+
+
+def run_short(data: Path) -> list[Figure]:
+    """The slow ways take as long for each second of video, so less of it tells their pace."""
+    return _races(data / "clips/full-frame-1080p.mp4", seconds=180, slow_seconds=30, with_others=False)
+
+
+def _races(clip: Path, *, seconds: int, slow_seconds: int, with_others: bool) -> list[Figure]:
+    """Every way has its networks loaded already, as a worker has."""
+    projects, competent, figures = {kind: _project(kind, clip) for kind in KINDS}, contenders.Competent(), []
+    _prelabel(projects[PHASES], looped_case(clip, _folder("warm-up"), parts=1, part_seconds=4), screen=True)
+    for recorder in RECORDERS:
+        loop = recorder.record(clip, _folder(f"{recorder}.mp4"))
+        theirs = _timed(competent, loop, slow_seconds, "competent")
+        figures.append(Figure(f"{recorder}: seconds of video per second, the competent way", theirs.by_clock))
+        for kind, project in projects.items():
+            title, is_sparse = f"{recorder}, {kind.name}", recorder.keyframe_seconds > 2
+            with patch.object(refining, "worth_refining", _Refining(kind.shares[is_sparse] / kind.rounds)):
+                length = slow_seconds if is_sparse and kind is SHORT_ACTIONS else seconds
+                ours = _timed(partial(_prelabel, project), loop, length, title)
+                screened = _timed(partial(_prelabel, project, screen=True), loop, slow_seconds, f"{title}, screened")
+            figures += _against(title, ours, theirs, kind.targets[is_sparse])
+            figures += _against(f"{title}, with screening", screened, theirs, None)
+        if with_others:
+            figures += _other_ways(recorder, loop, projects[PHASES])
+    return figures
+
+
+def _against(title: str, ours: Pace, theirs: Pace, target: float | None) -> list[Figure]:
     return [
-        *figures,
-        Figure("Seconds for 1 hour", hour.seconds, 25 if ON_GPU else None),
+        Figure(f"{title}: seconds of video per second", ours.by_clock),
+        Figure(f"{title}: times the competent way", ours.by_clock / theirs.by_clock, target, True),
+        Figure(f"{title}: the same in processor time", ours.by_processor / theirs.by_processor, target, True),
+    ]
+
+
+def _other_ways(recorder: Recorder, loop: Path, project: Project) -> list[Figure]:
+    floor = _timed(contenders.floor, loop, 60, "floor")
+    [video] = looped_case(loop, _folder("paper"), parts=1, part_seconds=20)
+    figures = [
+        Figure(f"{recorder}: seconds of video per second, the floor", floor.by_clock),
+        Figure(f"{recorder}: seconds of video per second, the paper's way", 1 / contenders.paper_pace(video)),
+    ]
+    shutil.rmtree(video.parent)
+    if ON_GPU and recorder == RECORDERS[0]:
+        with patch.object(refining, "worth_refining", _Refining(PHASES.shares[0] / PHASES.rounds)):
+            hour = _timed(partial(_prelabel, project), loop, 3600, "an hour")
+        figures.append(Figure(f"{recorder}: seconds for an hour of phases", 3600 / hour.by_clock, 15))
+    return figures
+
+
+def _long_cases(clip: Path) -> list[Figure]:
+    """By command, and on the light clip itself, since ten hours of a recorder's stream would fill 54 GB."""
+    costs = []
+    for hours in (1, 10):
+        looped_case(clip, folder := _folder(f"{hours} h"), parts=6 * hours, part_seconds=600)
+        costs.append(scopeline("prelabel", folder, "--project", PHASES.name))
+    project, (hour, ten_hours) = Project.objects.get(name=PHASES.name), costs
+    _run(TRAIN, project, TrainingOptions(seed=1))
+    activate(project.model_versions.latest("number"), None)
+    relabelling = pace_of(partial(_run, PRELABEL, project, Options(), project.cases.get(name="1 h")), 1)
+    return [
+        Figure("Seconds for 1 hour by command", hour.seconds),
         Figure("Seconds for each of 10 hours", ten_hours.seconds / 10, FLAT * hour.seconds),
         Figure("Peak MB for 1 hour", hour.peak_megabytes, MAX_MEGABYTES),
         Figure("Peak MB for 10 hours", ten_hours.peak_megabytes, MAX_MEGABYTES),
         Figure("Peak memory, 10 hours over 1 hour", ten_hours.peak_megabytes / hour.peak_megabytes, FLAT),
+        Figure("Seconds to relabel 1 hour in a worker", 1 / relabelling.by_clock, 2),
     ]
 
 
-def _train(project: Project, seed: int) -> None:
-    raise_if_failed(run_in_foreground(TRAIN, project, TrainingOptions(exclude=[HELD_OUT], seed=seed, fine_tune=False)))
+class _Refining:
+    """A looped clip has no real boundaries, so this picks gaps at random, up to a share of the video."""
+
+    def __init__(self, share: float) -> None:
+        self._share, self._random = share, np.random.default_rng(0)
+
+    def __call__(self, decoding: Decoding, offsets_us: NDArray[np.int64]) -> NDArray[np.bool_]:
+        gaps = refining.gap_numbers(offsets_us)
+        rough, lengths = np.unique(gaps[offsets_us != 0], return_counts=True)
+        order = self._random.permutation(len(rough))
+        taken = lengths[order].cumsum() - lengths[order] < self._share * len(gaps)
+        return np.isin(gaps, rough[order[taken]])
 
 
-def _race(name: str, ours: Cost, videos: list[Path], length: int, *, has_targets: bool) -> list[Figure]:
-    seconds = {
-        "Scopeline": ours.seconds,
-        "the floor": run_module(contenders.__name__, "floor", *videos).seconds,
-        "the competent way": run_module(contenders.__name__, "competent", *videos).seconds,
-        "the paper's way": length * contenders.paper_pace(videos[0]),
-    }
-    if not ON_GPU and half_dtype(best_device()):  # which Scopeline then uses, and the others could
-        seconds["the paper's way in 16 bits"] = length * contenders.paper_pace(videos[0], in_16_bits=True)
-        if length <= 600:
-            seconds["the competent way in 16 bits"] = run_module(contenders.__name__, "competent-16", *videos).seconds
-    targets = {"the competent way": 3 if ON_GPU else 2.5, "the paper's way": 30} if has_targets else {}
-    return [
-        *(Figure(f"{name}: seconds of video per second, {way}", length / taken) for way, taken in seconds.items()),
-        *(
-            Figure(f"{name}: times faster than {way}", taken / ours.seconds, targets.get(way), higher_is_better=True)
-            for way, taken in seconds.items()
-            if way.startswith(("the competent way", "the paper's way"))
-        ),
-    ]
+def _project(kind: Kind, clip: Path) -> Project:
+    """Its model has the real networks and labels of this length, but learns from ten frames, so is only for timing."""
+    (folder := _folder(kind.name)).mkdir()
+    stills = ["-vf", "fps=1,scale=448:-2,settb=1,setpts=N*60", "-r", "1/60", "-an"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", clip, *stills, folder / "stills.mp4"], check=True)
+    starts = range(0, 600, kind.label_seconds)
+    rows = [f"{start},{start + kind.label_seconds},Label {number % 4}" for number, start in enumerate(starts)]
+    (folder / "labels.csv").write_text("\n".join(["Start,End,Label", *rows]))
+    project = Project.objects.create(name=kind.name)
+    _run(INGEST, project, ImportOptions(paths=[str(folder)]))
+    _run(TRAIN, project, TrainingOptions())
+    return project
 
 
-def _relabelling(project: Project, name: str) -> list[Figure]:
-    """A new model on cached features: as a worker does it, and as a command, which must first import torch."""
-    first = require_model(project)
-    _train(project, seed=1)
-    activate(project.model_versions.latest("number"), None)
-    started = time.perf_counter()
-    raise_if_failed(run_in_foreground(PRELABEL, project, Options(), case=project.cases.get(name=name)))
-    in_worker = time.perf_counter() - started
-    activate(first, None)
-    return [
-        Figure("Seconds to relabel 1 hour in a worker", in_worker, 2),
-        Figure("Seconds to relabel 1 hour by command", scopeline("prelabel", name, "--project", project.name).seconds),
-    ]
+def _timed(way: Callable[[list[Path]], object], loop: Path, seconds: int, name: str) -> Pace:
+    parts = -(-seconds // 300)
+    videos = looped_case(loop, _folder(name), parts=parts, part_seconds=seconds // parts)
+    pace = pace_of(partial(way, videos), seconds)
+    shutil.rmtree(videos[0].parent)
+    return pace
 
 
-def _same_labels(project: Project, operation: Path, looped: list[Path]) -> list[Figure]:
-    """The operation tries the 16-bit encoder. The clip has many keyframes, so it tries the choice of frames too."""
-    model, figures = Model.load(require_model(project).folder), []
-    for name, videos in {"a held-out operation": sorted(operation.glob("*.mp4")), "the 1080p clip": looped}.items():
-        fast = [load_features(video, video.stem, model.spec, settings.HOME.scratch) for video in videos]
-        plain = [_plain_features(video, model) for video in videos]
-        both = np.concatenate(fast), np.concatenate(plain)
-        one, other = (decode(model.predict(features)).labels for features in both)
-        figures += [
-            Figure(f"Labels that the fast and plain paths share on {name}", (one == other).mean(), 0.99, True),
-            Figure(f"Distinct labels on {name}", len(np.unique(other))),
-            Figure(f"Cosine between their features on {name}", 1 - paired_cosine_distances(*both).mean()),
-        ]
-    return figures
+def _prelabel(project: Project, videos: list[Path], *, screen: bool = False) -> None:
+    _run(INGEST, project, ImportOptions(paths=[str(videos[0].parent)], prelabel=False))
+    for kind in (PRELABEL, SCREEN) if screen else (PRELABEL,):
+        _run(kind, project, Options(), project.cases.latest("pk"))
 
 
-@torch.inference_mode()
-def _plain_features(video: Path, model: Model) -> Floats:
-    """Every frame decoded in order; the one at the very middle of each sample encoded in 32 bits."""
-    spec, view, features = model.spec, FieldOfView(), list[Floats]()
-    encoder, height = new_encoder(spec.encoder, spec.height, spec.width), CROP_HEADROOM * spec.height
-    middles = sample_times(probe(video).duration_us, spec.interval_us)
-    with av.open(video) as container:
-        for frame, following in pairwise(chain(container.decode(video=0), [None])):
-            assert frame
-            until = np.searchsorted(middles, following.time * SECOND) if following else len(middles)
-            if until > len(features):
-                scale = min(height / frame.height, 1)
-                small = frame.reformat(
-                    round(scale * frame.width), round(scale * frame.height), "rgb24", interpolation="AREA"
-                )
-                images = view.crop([small.to_ndarray().astype(np.uint8)], encoder.height, encoder.width)
-                features += [encoder(torch.from_numpy(images)).cpu().numpy()] * int(until - len(features))
-    return np.concatenate(features)
+def _run(kind: JobKind[Any, Any], project: Project, options: Options, case: Case | None = None) -> None:
+    raise_if_failed(run_in_foreground(kind, project, options, case=case))
+
+
+def _folder(name: str) -> Path:
+    return Path(settings.HOME.scratch, name)

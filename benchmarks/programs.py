@@ -1,8 +1,10 @@
 """Timing whole programs, start-up included."""
 
+import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
@@ -32,3 +34,18 @@ def run_module(module: str, *arguments: object) -> Cost:
 
 def scopeline(*arguments: object) -> Cost:
     return run_module("indexer", *arguments)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Seconds of video for each second."""
+
+    by_clock: float
+    by_processor: float  # of this process and its children, which other work on the machine hardly changes
+
+
+def pace_of(work: Callable[[], object], video_seconds: float) -> Pace:
+    """Of work in this process, so without start-up."""
+    started, before = time.perf_counter(), sum(os.times()[:4])
+    work()
+    return Pace(video_seconds / (time.perf_counter() - started), video_seconds / (sum(os.times()[:4]) - before))

@@ -18,7 +18,8 @@ from indexer.media.cutting import cut
 from indexer.media.shots import Shot
 from indexer.privacy.visibility import MARGIN_US
 from inference.features.encoder import load_encoder
-from inference.features.extraction import CROP_HEADROOM, load_features
+from inference.features.extraction import load_features
+from inference.features.views import CROP_HEADROOM
 from inference.progress import silent
 from inference.recording import runs
 from inference.screening import scene

@@ -1,8 +1,5 @@
 """Cases as the models see them."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import numpy as np
 from django.conf import settings
 
@@ -15,11 +12,11 @@ from indexer.media.playback import Playback
 from indexer.media.sources import require_intact
 from indexer.models import Video
 from indexer.privacy import screening
-from indexer.storage import files, locks
+from indexer.storage import feature_cache, files
 from inference.features.extraction import load_features
 from inference.features.patches import PatchFiles
 from inference.features.spec import FeatureSpec
-from inference.progress import Progress, within
+from inference.progress import Progress, shares
 from inference.recording import Floats, Labels, Patches
 
 
@@ -42,13 +39,13 @@ class CaseFeatures:
         return {video: self.grid.slices[video.pk] for video in self.videos}
 
     def features(self, progress: Progress) -> Floats:
-        return np.concatenate([features for _, features in self.features_by_part(progress)])
+        """Exact ones, which replace any rough ones that a pre-label has left."""
+        parts = zip(self.videos, self.shares(progress), strict=True)
+        return np.concatenate([part_features(v, self.spec, own, with_patches=self.with_patches) for v, own in parts])
 
-    def features_by_part(self, progress: Progress) -> Iterator[tuple[Video, Floats]]:
-        for video in self.videos:
-            samples = self.grid.slices[video.pk]
-            share = within(progress, samples.start / len(self.grid), samples.stop / len(self.grid))
-            yield video, part_features(video, self.spec, share, with_patches=self.with_patches)
+    def shares(self, progress: Progress) -> list[Progress]:
+        """One for each video."""
+        return shares(progress, [place.stop - place.start for place in self.grid.slices.values()])
 
     def patches(self) -> Patches | None:
         """If they were asked for. Reading the features puts them in the cache."""
@@ -57,29 +54,20 @@ class CaseFeatures:
         return PatchFiles([files.fetch(self.spec.patches_file(settings.HOME.features, v.sha256)) for v in self.videos])
 
     def unencoded(self) -> list[Video]:
-        wanted = {video: _cache_files(video, self.spec, self.with_patches) for video in self.videos}
+        """Those without even rough features."""
+        entries = {video: feature_cache.entry_of(video.sha256, self.spec) for video in self.videos}
+        wanted = {video: entry.needed_files(self.with_patches) for video, entry in entries.items()}
         found = files.existing(file for own in wanted.values() for file in own)
         return [video for video, own in wanted.items() if not found.issuperset(own)]
 
 
 def part_features(video: Video, spec: FeatureSpec, progress: Progress, *, with_patches: bool = False) -> Floats:
     screening.look_first(video, spec, progress, with_patches=with_patches)
-    # A second worker that wants the same video waits for the cache instead of encoding it again.
-    with locks.held(f"features-{video.sha256[:3]}"):
+    sha256 = video.sha256
+    with feature_cache.locked(sha256), feature_cache.updating(sha256, spec, with_patches=with_patches) as entry:
         require_intact(video)
-        wanted = _cache_files(video, spec, with_patches)
-        missing = set(wanted) - files.existing(wanted)
-        for file in [video.path] if missing else wanted:
-            files.fetch(file)
+        if not entry.is_rough and (cached := entry.read(with_patches=with_patches)):
+            return cached.features
         with Playback(video).collecting_thumbnails(spec.interval_us) as collect:
-            features = load_features(
-                video.path, video.sha256, spec, settings.HOME.features, progress, collect, with_patches=with_patches
-            )
-        for file in missing:
-            files.publish(file)
-        return features
-
-
-def _cache_files(video: Video, spec: FeatureSpec, with_patches: bool) -> list[Path]:
-    place = settings.HOME.features, video.sha256
-    return [spec.cache_file(*place), *[spec.patches_file(*place)] * with_patches]
+            source = files.fetch(video.path)
+            return load_features(source, sha256, spec, entry.cache_dir, progress, collect, with_patches=with_patches)

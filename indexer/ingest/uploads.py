@@ -16,6 +16,7 @@ from annotations.models import Project, Role, User
 from annotations.names import is_one_line
 from indexer.ingest.discovery import kind_of, may_be_dicom, why_stray
 from indexer.models import Job, Upload, video_files
+from indexer.prelabelling import ahead
 from indexer.storage import files
 from inference.progress import Progress
 
@@ -55,7 +56,10 @@ def append(upload: Upload, offset: int, arriving: Iterable[bytes]) -> int:
     if not receiver.expects(offset):
         raise Conflict(f"{upload} has {receiver.offset} bytes, not {offset}.")
     upload.save(update_fields=["touched_at"])
-    return receiver.append(offset, _no_more_than_announced(upload, offset, arriving))
+    reached = receiver.append(offset, _no_more_than_announced(upload, offset, arriving))
+    if offset < reached == upload.length and kind_of(PurePath(upload.name)) == "video":
+        ahead.request(upload)
+    return reached
 
 
 def _no_more_than_announced(upload: Upload, offset: int, arriving: Iterable[bytes]) -> Iterator[bytes]:
@@ -90,7 +94,7 @@ def discard(uploads: Iterable[Upload]) -> None:
     for upload in uploads:
         with files.receiver(upload).discarding():
             delete_unregistered(upload.path.parent)
-            upload.delete()
+            ahead.delete_with_features(upload)
 
 
 def discard_expired() -> None:
@@ -100,7 +104,8 @@ def discard_expired() -> None:
 def unfit_for_backups(kept: Iterable[Path]) -> set[Path]:
     """Those of these files that may be DICOM on its way in, with all its patient's tags."""
     folder, names = settings.HOME.uploads, {each.uuid.hex: each.name for each in Upload.objects.all()}
-    inside = (file for file in kept if file.is_relative_to(folder))
+    videos = {video.path for video in video_files()}  # one from Label Studio may have no extension either
+    inside = (file for file in kept if file.is_relative_to(folder) and file not in videos)
     return {file for file in inside if _may_hold_tags(names.get(file.relative_to(folder).parts[0], file.name))}
 
 

@@ -17,6 +17,7 @@ class Upload(models.Model):
     length = models.PositiveBigIntegerField()
     modified = models.CharField(max_length=30, blank=True, help_text="By which its sender recognises the file again.")
     touched_at = models.DateTimeField(auto_now=True)
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Once its features are being cached ahead.")
 
     project_lookup = "project"
     objects = ScopedQuerySet.as_manager()

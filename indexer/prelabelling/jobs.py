@@ -22,6 +22,14 @@ class EncodeOptions(Options, frozen=True):
     model: int
 
 
+class UploadOptions(Options, frozen=True):
+    upload: int
+
+
+class UploadResult(Struct):
+    encoded: bool  # false if it had been imported or discarded already, or cannot be read
+
+
 class EncodeResult(Struct):
     samples: int
 
@@ -38,7 +46,11 @@ PRELABEL = JobKind(
     result=PrelabelResult,
     handler="indexer.prelabelling.predicting.prelabel",
     answers_repeat=never,
-    clean_up=("indexer.prelabelling.parallel_encoding.withdraw", "indexer.media.playback.after_prelabel"),
+    clean_up=(
+        "indexer.prelabelling.parallel_encoding.withdraw",
+        "indexer.privacy.findings.after_prelabel",
+        "indexer.media.playback.after_prelabel",
+    ),
 )
 ENCODE = JobKind(
     name="encode",
@@ -48,6 +60,16 @@ ENCODE = JobKind(
     result=EncodeResult,
     handler="indexer.prelabelling.predicting.encode",
     answers_repeat=always,
+)
+ENCODE_UPLOAD = JobKind(
+    name="encode_upload",
+    title="Encode an upload",
+    queue="gpu",
+    options=UploadOptions,
+    result=UploadResult,
+    handler="indexer.prelabelling.upload_encoding.run",
+    answers_repeat=always,
+    names_files=True,
 )
 READ = JobKind(
     name="read",

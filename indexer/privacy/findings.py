@@ -34,17 +34,21 @@ def current() -> QuerySet[Screening]:
     return Screening.objects.filter(sha256=F("part__video__sha256"))
 
 
-def request(case: Case, user: User | None) -> Job | None:
+def request(case: Case, user: User | None) -> None:
     """Queues the screening of whatever needs it. Call this whenever a case's videos have changed."""
     Screening.objects.filter(part__case=case).exclude(pk__in=current()).delete()
-    if not unscreened(Video.objects.filter(part__case=case)).exists():
-        return None
-    return enqueue(SCREEN, case.project, Options(), case=case, user=user)
+    if unscreened(Video.objects.filter(part__case=case)).exists() and not prelabels_under_way().filter(case=case):
+        enqueue(SCREEN, case.project, Options(), case=case, user=user)
 
 
-def lock_name(sha256: str) -> str:
-    """Held while a video is screened. It is the lock of its features, which screening makes too."""
-    return f"features-{sha256[:3]}"
+def prelabels_under_way() -> QuerySet[Job]:
+    """Screening reads far more frames, so it waits for them. By their stored name, since they build on this package."""
+    return Job.objects.filter(kind="prelabel", state__in=Job.UNFINISHED)
+
+
+def after_prelabel(job: Job) -> None:
+    assert job.case
+    request(job.case, job.created_by)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -19,10 +18,10 @@ from indexer.media.sources import verified_path
 from indexer.models import Job, Screening, Video
 from indexer.privacy import findings
 from indexer.privacy.jobs import SCREEN, ScreenResult
-from indexer.storage import files, locks
+from indexer.storage import feature_cache, files
 from inference.errors import InferenceError
-from inference.features.extraction import CROP_HEADROOM
 from inference.features.spec import FeatureSpec
+from inference.features.views import CROP_HEADROOM
 from inference.progress import Progress, within
 from inference.screening import out_of_body, scene, text_pass
 from inference.screening.out_of_body import SPEC
@@ -60,7 +59,7 @@ def screen(cases: Iterable[Case], progress: Progress, *, with_patches: bool = Fa
 
 
 def look_first(video: Video, spec: FeatureSpec, progress: Progress, *, with_patches: bool = False) -> None:
-    """Before a video is encoded. The detector leaves the same features in the cache, so one pass serves both."""
+    """Before exact features are made. The detector leaves the same features in the cache, so one pass serves both."""
     if spec == SPEC and _is_due(video) and video.part.case.project.detects_out_of_body:
         try:
             _screen(video, progress, with_patches=with_patches)
@@ -75,6 +74,7 @@ def queue_backlog() -> None:
         return
     failed = jobs.exclude(state=Job.State.SUCCEEDED).filter(finished_at__gt=timezone.now() - RETRY_AFTER)
     videos = _due(Video.objects.exclude(part__case__in=failed.values("case")))
+    videos = videos.exclude(part__case__in=findings.prelabels_under_way().values("case"))
     if case := Case.objects.filter(pk__in=videos.values("part__case")).order_by("-pk").first():
         enqueue(SCREEN, case.project, Options(), case=case)
 
@@ -89,7 +89,7 @@ def _is_due(video: Video) -> bool:
 
 
 def _screen(video: Video, progress: Progress, *, with_patches: bool = False) -> None:
-    with locks.held(findings.lock_name(video.sha256)):
+    with feature_cache.locked(video.sha256):
         if not _is_due(video):  # another worker has done it meanwhile
             return
         version = out_of_body.VERSION if video.part.case.project.detects_out_of_body else 0
@@ -123,14 +123,11 @@ def _find_out_of_body(
     video: Video, progress: Progress, see: OnFrame, with_patches: bool
 ) -> list[tuple[int, int, float]]:
     scene.MODEL.folder()  # a site that lacks it must not decode every video again at each retry
-    place = settings.HOME.features, video.sha256
-    features = [SPEC.cache_file(*place), *[SPEC.patches_file(*place)] * with_patches]
-    cached = set(map(files.fetch, files.existing(features)))
-    found = out_of_body.find_out_of_body(
-        video.path, video.sha256, settings.HOME.features, progress, see, with_patches=with_patches
-    )
-    for file in {*features, out_of_body.findings_file(*place)} - cached:
-        files.publish(file)
+    with feature_cache.updating(video.sha256, SPEC, with_patches=with_patches) as entry:
+        found = out_of_body.find_out_of_body(
+            video.path, video.sha256, entry.cache_dir, progress, see, with_patches=with_patches
+        )
+    files.publish(out_of_body.findings_file(entry.cache_dir, video.sha256))
     return [(int(each.start_us), int(each.end_us), round(float(each.confidence), 3)) for each in found.stretches]
 
 

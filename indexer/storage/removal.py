@@ -30,7 +30,12 @@ def release(videos: Iterable[VideoFile]) -> None:
         discard(video.memo_file)
         if video.path.is_relative_to(settings.HOME.uploads):
             discard(video.path)
-        _note(Removal.Kind.DERIVED, [video.sha256])
+        discard_derived(video.sha256)
+
+
+def discard_derived(sha256: str) -> None:
+    """The same for what has been made from some video, unless a part has that video."""
+    _note(Removal.Kind.DERIVED, [sha256])
 
 
 def discard_deleted_rows() -> None:

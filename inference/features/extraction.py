@@ -1,25 +1,19 @@
 """From a video file to one feature vector per sample, computed once."""
 
-from collections.abc import Generator
-from contextlib import closing, suppress
-from itertools import islice
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inference.atomic import written_atomically
-from inference.features.field_of_view import FieldOfView
+from inference.features.cache import CacheEntry, save_array
 from inference.features.patches import append_patches
 from inference.features.spec import FeatureSpec
+from inference.features.views import batches_of_views
 from inference.progress import Progress, silent, within
-from inference.video.probing import index_packets
-from inference.video.sampling import OnFrame, sample_frames, sample_times
-
-FRAMES_PER_BATCH = 8  # more are no quicker on a CPU, and a GPU waits for the decoders either way
-# Frames are shrunk to this many times the encoder's height, which leaves enough pixels after cropping.
-CROP_HEADROOM = 2
+from inference.video.probing import PacketIndex, index_packets
+from inference.video.sampling import OnFrame, Times, moments_shown
 
 
 def load_features(
@@ -32,42 +26,33 @@ def load_features(
     *,
     with_patches: bool = False,
 ) -> NDArray[np.float16]:
-    """Features [samples, D], from the cache if they are there. If not, `on_frame` sees each frame too.
+    """Exact features [samples, D], from the cache if they are there. If not, `on_frame` sees each frame too.
 
     `with_patches` also leaves the patch tokens in the cache, for an encoder that has them.
     """
-    file, patches_file = spec.cache_file(cache_dir, content_hash), spec.patches_file(cache_dir, content_hash)
-    if with_patches and not patches_file.exists():
-        with written_atomically(patches_file) as temporary, temporary.open("wb") as patches:
-            features = _extract(video, spec, progress, on_frame, patches)
-    else:
-        with suppress(FileNotFoundError, EOFError, ValueError):  # a damaged entry is made again
-            return np.asarray(np.load(file), dtype=np.float16)
-        features = _extract(video, spec, progress, on_frame)
-    with written_atomically(file) as temporary:
-        np.save(temporary, features)
+    entry = CacheEntry(spec, cache_dir, content_hash)
+    if not entry.is_rough and (cached := entry.read(with_patches=with_patches)):
+        return cached.features
+    # Rough features are not built on, so that a model learns the same whatever was done with a video before.
+    with_patches |= entry.is_rough and entry.patches_file.exists()
+    index = index_packets(video, within(progress, 0, 0.02))
+    times, patches_file = moments_shown(index, spec.interval_us), entry.patches_file if with_patches else None
+    features = encode_at(video, index, times, spec, patches_file, within(progress, 0.02, 1), on_frame)
+    save_array(entry.features_file, features)
+    entry.offsets_file.unlink(missing_ok=True)
     return features
 
 
-def cropped_frames(
-    video: Path, interval_us: int, size: tuple[int, int], progress: Progress, on_frame: OnFrame | None = None
-) -> Generator[tuple[NDArray[np.uint8], list[int]], None, None]:
-    """Batches of sampled frames [N, height, width, 3], with the number of samples that each frame stands for."""
-    index = index_packets(video, within(progress, 0, 0.02))
-    field_of_view, done, total = FieldOfView(), 0, len(sample_times(index.duration_us, interval_us))
-    with closing(sample_frames(video, index, interval_us, CROP_HEADROOM * size[0])) as frames:
-        while batch := list(islice(frames, FRAMES_PER_BATCH)):
-            if on_frame:
-                for frame in batch:
-                    on_frame(frame)
-            yield field_of_view.crop([frame.image for frame in batch], *size), [frame.samples for frame in batch]
-            done += sum(frame.samples for frame in batch)
-            progress(0.02 + 0.98 * done / total, f"Looking at {video.name}")
-
-
-def _extract(
-    video: Path, spec: FeatureSpec, progress: Progress, on_frame: OnFrame | None, patches: IO[bytes] | None = None
+def encode_at(
+    video: Path,
+    index: PacketIndex,
+    times: Times,
+    spec: FeatureSpec,
+    patches_file: Path | None,
+    progress: Progress,
+    on_frame: OnFrame | None = None,
 ) -> NDArray[np.float16]:
+    """A row for each of some rising times. Given a file, this writes their patch tokens to it."""
     progress(0, "Loading the encoder")
     from inference.features.encoder import (
         load_encoder,  # importing timm takes seconds, which a cache hit should not pay
@@ -75,9 +60,11 @@ def _extract(
 
     encoder = load_encoder(spec.encoder, spec.height, spec.width)
     features, repeats = [], list[int]()
-    size = encoder.height, encoder.width
-    with closing(cropped_frames(video, spec.interval_us, size, progress, on_frame)) as batches:
-        for views, samples in batches:
+    with ExitStack() as stack:
+        patches = patches_file and stack.enter_context(stack.enter_context(written_atomically(patches_file)).open("wb"))
+        size = encoder.height, encoder.width
+        batches = batches_of_views(video, index, times, size, encoder.frames_per_batch, progress, on_frame)
+        for views, samples in stack.enter_context(closing(batches)):
             if patches:
                 encoded, tokens = encoder.encode_with_patches(views)
                 append_patches(patches, tokens, samples)

@@ -11,9 +11,11 @@ from torch import Tensor
 
 from inference.atomic import written_atomically
 from inference.features.encoder import Encoder
-from inference.features.extraction import cropped_frames
+from inference.features.views import batches_of_views
 from inference.progress import Progress, within
 from inference.recording import Floats
+from inference.video.probing import index_packets
+from inference.video.sampling import moments_shown
 
 FRAMES_PER_BATCH = 64
 
@@ -44,7 +46,9 @@ def store_frames(
             with (draft / "images").open("wb") as file:
                 for number, video in enumerate(videos):
                     share = within(progress, number / len(videos), (number + 1) / len(videos))
-                    for images, samples in cropped_frames(video, interval_us, size, share):
+                    index = index_packets(video)
+                    times = moments_shown(index, interval_us)
+                    for images, samples in batches_of_views(video, index, times, size, FRAMES_PER_BATCH, share):
                         file.write(images.tobytes())
                         repeats += samples
             np.save(draft / "repeats.npy", repeats)

@@ -10,7 +10,10 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.recording import Floats
+from inference.atomic import written_atomically
+from inference.recording import Floats, runs
+
+Records = NDArray[np.void]
 
 
 def append_patches(file: IO[bytes], tokens: Floats, samples: Sequence[int]) -> None:
@@ -23,28 +26,51 @@ def append_patches(file: IO[bytes], tokens: Floats, samples: Sequence[int]) -> N
     file.write(records.tobytes())
 
 
-class PatchFiles:
-    """The `Patches` of a case, from its parts' files. Only the frames that are asked for are read."""
+def records_in(file: Path) -> Records:
+    """Mapped from disk. They stay as they are if the file is replaced."""
+    with file.open("rb") as opened:
+        return np.memmap(opened, _record(*np.load(opened)), "r", opened.tell())
 
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._files, repeats = files, []
-        for file in files:
-            with file.open("rb") as opened:
-                self._record, self._header = _record(*np.load(opened)), opened.tell()
-            repeats.append(np.array(np.memmap(file, self._record, "r", self._header)["samples"]))
+
+def replace_patches(file: Path, samples: NDArray[np.intp], new_file: Path) -> None:
+    """Gives some of a file's samples the frames of another file, which holds just those samples."""
+    old, new = records_in(file), records_in(new_file)
+    frames = _frame_of_sample(old["samples"])
+    frames[samples] = len(old) + _frame_of_sample(new["samples"])
+    with written_atomically(file) as draft, draft.open("wb") as merged:
+        np.save(merged, old["tokens"].shape[1:])
+        for frame, start, end in zip(*runs(frames), strict=True):
+            record = np.array(old[[frame]] if frame < len(old) else new[[frame - len(old)]])
+            record["samples"] = end - start
+            merged.write(record.tobytes())
+
+
+class PatchFiles:
+    """The `Patches` of a case, from its parts' files. Only the frames that are asked for are read.
+
+    A library has too many files to keep open, so a path is opened for each read.
+    """
+
+    def __init__(self, files: Sequence[Path | Records]) -> None:
+        self._files = files
+        repeats = [np.array(self._records(part)["samples"]) for part in range(len(files))]
         self._firsts = np.cumsum([0, *map(len, repeats)])
-        self.frame_of_sample = np.repeat(np.arange(self._firsts[-1]), np.concatenate(repeats))
+        self.frame_of_sample = _frame_of_sample(np.concatenate(repeats))
 
     def __getitem__(self, frames: NDArray[np.intp]) -> NDArray[np.float32]:
         parts = np.searchsorted(self._firsts, frames, side="right") - 1
-        offsets = self._header + (frames - self._firsts[parts]) * self._record.itemsize
-        records = np.concatenate(
-            [
-                np.fromfile(self._files[part], self._record, 1, offset=at)
-                for part, at in zip(parts, offsets, strict=True)
-            ]
-        )
+        by_part = {part: self._records(part) for part in set(parts.tolist())}
+        places = zip(parts.tolist(), frames - self._firsts[parts], strict=True)
+        records = np.concatenate([by_part[part][frame : frame + 1] for part, frame in places])
         return np.asarray(records["tokens"] * records["scale"])
+
+    def _records(self, part: int) -> Records:
+        file = self._files[part]
+        return records_in(file) if isinstance(file, Path) else file
+
+
+def _frame_of_sample(repeats: NDArray[np.int32]) -> NDArray[np.intp]:
+    return np.repeat(np.arange(len(repeats)), repeats)
 
 
 def _record(tokens: int, width: int) -> np.dtype[np.void]:

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.features.extraction import CROP_HEADROOM, load_features
+from inference.features.extraction import load_features
 from inference.features.spec import FeatureSpec
+from inference.features.views import CROP_HEADROOM
 from inference.progress import Progress, silent, within
 from inference.recording import Floats
 from inference.screening import scene

@@ -17,6 +17,8 @@ from inference.video.probing import PacketIndex
 # On average that moves a boundary's error from 0.25 intervals to at most 0.27.
 KEYFRAME_LEEWAY = 0.25
 
+Times = NDArray[np.int64]  # in microseconds
+
 
 @dataclass(frozen=True)
 class SampledFrame:
@@ -28,7 +30,7 @@ class SampledFrame:
 OnFrame = Callable[[SampledFrame], None]
 
 
-def sample_times(duration_us: int, interval_us: int) -> NDArray[np.int64]:
+def sample_times(duration_us: int, interval_us: int) -> Times:
     """The middle of each sample. Sample i stands for [i * interval, (i + 1) * interval)."""
     return np.arange(0, duration_us, interval_us) + interval_us // 2
 
@@ -36,8 +38,36 @@ def sample_times(duration_us: int, interval_us: int) -> NDArray[np.int64]:
 def sample_frames(
     path: Path, index: PacketIndex, interval_us: int, height: int, leeway: float = KEYFRAME_LEEWAY
 ) -> Generator[SampledFrame, None, None]:
-    """Yield the frame on screen at each sample's middle, or a keyframe near it, once, shrunk to at most `height`."""
-    times = _moved_to_keyframes(sample_times(index.duration_us, interval_us), index, leeway * interval_us)
+    """The frame on screen at each sample's middle, or a keyframe near it, once, shrunk to at most `height`."""
+    return frames_at(path, index, moments_shown(index, interval_us, leeway), height)
+
+
+def moments_shown(index: PacketIndex, interval_us: int, leeway: float = KEYFRAME_LEEWAY) -> Times:
+    """Each sample's middle, or a keyframe near it."""
+    times, keyframes = sample_times(index.duration_us, interval_us), keyframe_times(index)
+    if not len(keyframes):
+        return times
+    closest = nearest(keyframes, times)
+    return np.where(np.abs(closest - times) <= leeway * interval_us, closest, times)
+
+
+def keyframe_times(index: PacketIndex) -> Times:
+    """There are none to use in a file whose frames carry no times."""
+    return np.sort(index.time_us[index.is_keyframe & index.is_shown & index.is_timed])
+
+
+def frame_times(index: PacketIndex, times: Times) -> Times:
+    """When the frame that is on screen at each of these times appeared."""
+    shown = np.sort(index.time_us[index.is_shown])
+    return shown[np.searchsorted(shown, times, side="right") - 1]
+
+
+def nearest(rising: Times, times: Times) -> Times:
+    return rising[np.searchsorted((rising[:-1] + rising[1:]) / 2, times)]
+
+
+def frames_at(path: Path, index: PacketIndex, times: Times, height: int) -> Generator[SampledFrame, None, None]:
+    """The frames on screen at some rising times, which each count as a sample."""
     served, on_screen = 0, None
     with closing(decode_plan(path, _plan(index, times), height)) as pictures:
         for picture in pictures:
@@ -51,15 +81,7 @@ def sample_frames(
         yield SampledFrame(on_screen.image, on_screen.time_us, len(times) - served)
 
 
-def _moved_to_keyframes(times: NDArray[np.int64], index: PacketIndex, leeway_us: float) -> NDArray[np.int64]:
-    keyframes = np.sort(index.time_us[index.is_keyframe & index.is_shown])
-    if not (index.is_timed and len(keyframes)):
-        return times
-    nearest = keyframes[np.searchsorted((keyframes[:-1] + keyframes[1:]) / 2, times)]
-    return np.where(np.abs(nearest - times) <= leeway_us, nearest, times)
-
-
-def _plan(index: PacketIndex, times: NDArray[np.int64]) -> DecodingPlan:
+def _plan(index: PacketIndex, times: Times) -> DecodingPlan:
     shown = np.flatnonzero(index.is_shown)
     shown = shown[np.argsort(index.time_us[shown], kind="stable")]
     if not index.is_timed:
