@@ -3,6 +3,7 @@
 import { inLayer } from "../model/layers.js";
 import { SECOND, lengthOf, overlapping, subtract } from "../model/spans.js";
 import { clockTime, timecode } from "../ui/format.js";
+import { changedStretch } from "./changes.js";
 import { paintBegun, paintEvents } from "./event-painter.js";
 import { bottomOf, isActive } from "./rows.js";
 import { Surface, THEME, inkOn } from "./surface.js";
@@ -21,12 +22,19 @@ export class Painter {
   #editor;
   #surface;
   #hatch;
+  /** What the picture shows, if nothing else has changed since. @type {import("./changes.js").Drawn[][] | null} */
+  #painted = null;
 
   /** @param {import("../editor.js").Editor} editor @param {HTMLCanvasElement} canvas */
   constructor(editor, canvas) {
     this.#editor = editor;
     this.#surface = new Surface(canvas);
     this.#hatch = hatchPattern(this.#surface.context);
+  }
+
+  /** For any change but one to the labels, the events, the checks or the selection. */
+  forget() {
+    this.#painted = null;
   }
 
   /** @param {Row[]} rows */
@@ -36,7 +44,7 @@ export class Painter {
     const height = bottomOf(rows);
     const { checked } = sight;
     const unchecked = subtract([viewport], overlapping(checked, viewport));
-    surface.begin(viewport, viewport.width, height);
+    surface.begin(viewport, viewport.width, height, this.#changes(rows));
     for (const row of rows) {
       if (row.kind === "ruler") this.#ruler(row);
       if (row.kind === "lane") this.#lane(row, lanes[row.index], row.index, unchecked);
@@ -51,6 +59,23 @@ export class Painter {
     this.#range({ top: 0, height });
     const activeLane = rows.find((row) => isActive(row, selection));
     if (activeLane && !selection.range) this.#outline(selection.target, activeLane);
+  }
+
+  /** Since the last paint, or nothing if all must be drawn. @param {Row[]} rows */
+  #changes(rows) {
+    const { begun, compared, lanes, selection, sight } = this.#editor;
+    const { inPoint, range, target } = selection;
+    const layers = rows.filter(({ kind }) => kind === "events").map(({ index }) => this.#editor.layer(index));
+    const before = this.#painted;
+    this.#painted = [
+      ...lanes,
+      sight.checked,
+      ...layers.flatMap(({ segments, touched }) => [segments, touched]),
+      range ? [range] : inPoint === null ? [] : [{ start: inPoint, end: inPoint }],
+      // The outline can move to another row and keep its span.
+      range ? [] : [{ start: target.start, end: target.end, label: rows.findIndex((row) => isActive(row, selection)) }],
+    ];
+    return before && !compared && !begun.value.size ? changedStretch(before, this.#painted) : undefined;
   }
 
   /** @param {Row} row */

@@ -1,6 +1,6 @@
 /** A canvas with the drawing that the lanes and the overview share. Coordinates are CSS pixels. */
 
-import { lengthOf, overlapping } from "../model/spans.js";
+import { clamp, lengthOf, overlapping } from "../model/spans.js";
 import { shorten } from "../ui/format.js";
 
 /** @typedef {{ top: number, height: number }} Band */
@@ -22,10 +22,15 @@ export function inkOn(colour) {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#06090d" : "#ffffff";
 }
 
+/** How far an outline or a point's mark reaches beyond its span, in pixels. */
+const OVERHANG = 24;
+
 export class Surface {
   width = 1;
   /** @type {Span} */
   view = { start: 0, end: 1 };
+  /** What is being drawn of the view. @type {Span} */
+  drawn = this.view;
   /** @type {Map<string, number>} */
   #textWidths = new Map();
 
@@ -34,18 +39,34 @@ export class Surface {
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   }
 
-  /** Clears it for a new picture of `view`. @param {Span} view @param {number} width @param {number} height */
-  begin(view, width, height) {
+  /**
+   * Clears it for a new picture of `view`. If only a stretch has changed, the rest is kept and cannot be drawn on.
+   * @param {Span} view @param {number} width @param {number} height @param {Span} [changed]
+   */
+  begin(view, width, height, changed = view) {
     const { context } = this;
     const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
-    if (context.canvas.width !== size.width || context.canvas.height !== size.height)
-      Object.assign(context.canvas, size);
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.clearRect(0, 0, width, height);
-    context.font = "12px system-ui, sans-serif";
-    context.textBaseline = "middle";
+    const isResized = context.canvas.width !== size.width || context.canvas.height !== size.height;
+    if (isResized) Object.assign(context.canvas, size);
     this.view = view;
     this.width = width;
+    const stretch = isResized ? view : changed;
+    const [start, end] = [stretch.start, stretch.end].map((time) => clamp(time, view.start, view.end));
+    // What lies beside the cleared columns may reach into them.
+    const reach = (2 * OVERHANG * lengthOf(view)) / width;
+    this.drawn = { start: Math.max(view.start, start - reach), end: Math.min(view.end, end + reach) };
+    const [left, right] = [this.x(start) - OVERHANG, this.x(end) + OVERHANG].map((x) =>
+      Math.round(x * devicePixelRatio),
+    );
+    const columns = new Path2D();
+    columns.rect(left, 0, right - left, size.height);
+    context.restore();
+    context.save();
+    context.clip(columns);
+    context.clearRect(0, 0, size.width, size.height);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
   }
 
   /** A whole pixel, kept just outside the canvas when it lies far beyond it. @param {number} time */
@@ -67,7 +88,7 @@ export class Surface {
    */
   eachVisible(spans, visit) {
     let taken = -Infinity;
-    for (const span of overlapping(spans, this.view)) {
+    for (const span of overlapping(spans, this.drawn)) {
       const start = this.x(span.start);
       const end = this.x(span.end);
       if (start < taken && end <= taken) continue;

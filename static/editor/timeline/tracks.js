@@ -27,25 +27,17 @@ export function mountTracks(editor) {
   viewport.resize(tracks.clientWidth);
   new ResizeObserver(() => viewport.resize(tracks.clientWidth)).observe(tracks);
 
-  const repaint = renderOn(
-    [
-      rows,
-      viewport.changed,
-      editor.sight.changed,
-      selection.changed,
-      editor.dragged,
-      editor.comparison,
-      editor.conflict,
-      editor.sketch,
-      editor.commentMarks,
-      editor.detected,
-      editor.begun,
-    ],
-    () => painter.paint(rows.value),
-  );
+  const repaint = renderOn([editor.sight.changed, selection.changed, editor.dragged], () => painter.paint(rows.value));
+  function repaintAll() {
+    painter.forget();
+    repaint();
+  }
+  const { begun, commentMarks, comparison, conflict, detected, sketch } = editor;
+  for (const signal of [rows, viewport.changed, comparison, conflict, sketch, commentMarks, detected, begun])
+    signal.listen(repaintAll);
   let { loop } = player;
   player.changed.listen(() => {
-    if (player.loop !== loop || editor.begun.value.size) repaint();
+    if (player.loop !== loop || begun.value.size) repaintAll();
     loop = player.loop;
   });
   mountPlayhead(editor);
