@@ -192,7 +192,7 @@ def send_back(case: Case, user: User, revision: Revision, note: str = "", events
     if case.assignee is None and submission and people_of(case.project).contains(submission.user):
         case.assignee = submission.user
     case.save()
-    announce("sent_back", case, filter(None, [case.assignee, submission and submission.user]), by=user)
+    announce("sent_back", case, filter(None, [case.assignee, submission.user if submission else None]), by=user)
 
 
 @transaction.atomic

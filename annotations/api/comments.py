@@ -17,7 +17,7 @@ class VisibleComment(serializers.PrimaryKeyRelatedField[Comment]):
 
 
 class CommentSerializer(serializers.ModelSerializer[Comment]):
-    parent = VisibleComment(queryset=Comment.objects.none(), allow_null=True, required=False)
+    parent = VisibleComment(queryset=Comment.objects.none(), allow_null=True, required=False)  # type: ignore[assignment]
     author = PersonSerializer(read_only=True)
 
     class Meta:
@@ -63,7 +63,7 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
 
 
 class ResolutionSerializer(CommentSerializer):
-    parent = VisibleComment(read_only=True, allow_null=True)
+    parent = VisibleComment(read_only=True, allow_null=True)  # type: ignore[assignment]
 
     class Meta(CommentSerializer.Meta):
         read_only_fields = [name for name in CommentSerializer.Meta.fields if name != "resolved"]

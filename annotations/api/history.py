@@ -34,7 +34,7 @@ class History(ScopedView):
         found = sittings.of(case, history)
         if "sitting" in asked:
             found = _one_by_one(found, asked["sitting"])
-        page: list[sittings.Sitting] = self.paginate_queryset(found)  # type: ignore[arg-type, assignment]
+        page: list[sittings.Sitting] = self.paginate_queryset(found)  # type: ignore[assignment]
         revisions = summaries(history).in_bulk([sitting.saves[-1].pk for sitting in page])
         entries = [
             {
