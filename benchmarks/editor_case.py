@@ -44,6 +44,7 @@ def make_case(project: Project, name: str, part_video: Path, parts: int) -> Case
         video.save()
         Playback(video).make_playable(silent)
         Playback(video).make_thumbnails(silent)
+        Playback(video).make_quick_copy(silent)
     stream = cycle(examples)
     segments = [each for part in case.parts.all() for each in _fill(part.pk, list(islice(stream, SEGMENTS_PER_PART)))]
     _prelabel(case, segments)

@@ -3,6 +3,7 @@
 Each time is that of a whole page, from request to HTML, through Django's test client.
 """
 
+import gc
 import os
 import random
 from collections.abc import Callable
@@ -67,6 +68,7 @@ def _build_and_measure(database: str, data: Path) -> list[Figure]:
 def measure(database: str, project: Project, user: User) -> list[Figure]:
     client, chance, home = Client(SERVER_NAME="localhost"), random.Random(0), project.get_absolute_url()
     client.force_login(user)
+    gc.freeze()  # as the web server does when it starts
     ids = list(project.cases.order_by("pk").values_list("pk", flat=True))
 
     def get(url: str) -> tuple[float, int]:
@@ -84,7 +86,8 @@ def measure(database: str, project: Project, user: User) -> list[Figure]:
         "search": (lambda number: f"{home}search/?{SEARCHES[number % len(SEARCHES)]}", 200),
         "case list": (lambda number: f"{home}?page={chance.randint(1, 100)}", 200),
         "report": (lambda number: f"/cases/{chance.choice(ids)}/report/", 200),
-        "dashboard": (lambda number: f"{home}dashboard/?{DASHBOARDS[number % len(DASHBOARDS)]}", 200),
+        "dashboard": (lambda number: f"{home}dashboard/?{DASHBOARDS[number % len(DASHBOARDS)]}", 100),
+        "progress": (lambda number: f"{home}progress/", 200),
         "more like this": (lambda number: f"/cases/{chance.choice(ids[:500])}/more-like-this/?start=60&end=80", 300),
         "search right after an edit": (edit_then_search, 200),
     }

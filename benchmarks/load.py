@@ -1,7 +1,6 @@
-"""Fifty people edit for five minutes on the embedded set-up, while a long 1080p case is pre-labelled."""
+"""Fifty people edit for five minutes on the embedded set-up, while long 1080p cases are pre-labelled."""
 
 import random
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 from django.conf import settings
+from django.db.models import QuerySet
 from knox.models import AuthToken
 
 from annotations import timelines
@@ -19,20 +19,23 @@ from annotations.segments import Segment
 from annotations.taxonomy.lookup import Taxonomy
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
+from benchmarks.looping import looped_case
 from benchmarks.site import serve
 from indexer.demo.files import write_case
 from indexer.ingest.jobs import INGEST, ImportOptions
 from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
-from indexer.models import Job
+from indexer.models import Job, Video
 from indexer.prelabelling.jobs import PRELABEL
+from indexer.privacy.jobs import SCREEN
+from indexer.storage import files
 from indexer.training.jobs import TRAIN, TrainingOptions
 
 PEOPLE = 50
 SECONDS = 300
 SECONDS_BETWEEN_SAVES = 4  # on average; the editor saves 1.5 s after an edit
-PARTS, LOOPS_PER_PART = 18, 60
+PARTS, PART_SECONDS = 6, 600
 
 
 @dataclass
@@ -45,26 +48,29 @@ class Sitting:
 def run(data: Path) -> list[Figure]:
     project = ingest(data / "temset")
     desks = [_desk(project, number, case) for number, case in zip(range(PEOPLE), cycle(list(project.cases.all())))]
-    long_case = _long_case(data / "clips" / "full-frame-1080p.mp4")
-    with serve() as url:
-        job = enqueue(PRELABEL, long_case.project, Options(), case=long_case)
+    long_cases = _long_cases(data / "clips" / "full-frame-1080p.mp4")
+    work = Job.objects.filter(case__in=long_cases, kind__in=[PRELABEL.name, SCREEN.name])
+    with serve() as url, ThreadPoolExecutor(PEOPLE) as people:
+        while not work.filter(started_at__isnull=False).exists():
+            _keep_prelabelling(long_cases)
         started = time.time()
-        with ThreadPoolExecutor(PEOPLE) as people:
-            sittings = list(people.map(lambda desk: _edit(url, *desk), desks))
-        job.refresh_from_db()
+        editing = [people.submit(_edit, url, *desk) for desk in desks]
+        while not all(each.done() for each in editing):
+            _keep_prelabelling(long_cases)
+        sittings, busy = [each.result() for each in editing], _share_busy(work, started, time.time())
+        failures = work.filter(state=Job.State.FAILED).count()
 
     saved = {pk: labels for sitting in sittings for pk, labels in sitting.saved.items()}
     stored = Revision.objects.filter(author__isnull=False).iterator()
     found = sum(saved.get(each.pk) == [row[3] for row in each.segment_rows] for each in stored)
     milliseconds = 1000 * np.concatenate([sitting.seconds for sitting in sittings])
-    busy = min(SECONDS, job.finished_at.timestamp() - started) if job.finished_at else SECONDS
     return [
         Figure("Saves", len(milliseconds)),
         Figure("Save, ms (median)", float(np.median(milliseconds))),
         Figure("Save, ms (p95)", float(np.percentile(milliseconds, 95)), 150),
-        Figure("Errors", sum(sitting.errors for sitting in sittings) + (job.state == Job.State.FAILED), 0),
+        Figure("Errors", sum(sitting.errors for sitting in sittings) + failures, 0),
         Figure("Lost edits", len(saved) - found, 0),
-        Figure("Seconds during which the case was being pre-labelled", busy, SECONDS, higher_is_better=True),
+        Figure("Share of the time spent pre-labelling or screening", busy, 0.98, higher_is_better=True),
     ]
 
 
@@ -83,19 +89,35 @@ def _desk(project: Project, number: int, source: Case) -> tuple[str, int]:
     return AuthToken.objects.create(user)[1], case.pk
 
 
-def _long_case(clip: Path) -> Case:
-    """Three hours in a project that has a model. Each part differs in its title, so no cache knows it."""
+def _long_cases(clip: Path) -> list[Case]:
+    """Two, in a project that has a model."""
     folder = settings.HOME.scratch / "recorded"
     write_case(folder / "taught", seed=1, labelled=True)
     project = ingest(folder)
     raise_if_failed(run_in_foreground(TRAIN, project, TrainingOptions()))
-    (long := settings.HOME.scratch / "long").mkdir()
-    for part in range(PARTS):
-        source = ["-stream_loop", str(LOOPS_PER_PART - 1), "-i", str(clip)]
-        output = ["-c", "copy", "-metadata", f"title={part}", str(long / f"{part}.mp4")]
-        subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", *source, *output], check=True)
+    long, names = settings.HOME.scratch / "long", ("first", "second")
+    for name in names:
+        looped_case(clip, long / name, parts=PARTS, part_seconds=PART_SECONDS)
     raise_if_failed(run_in_foreground(INGEST, project, ImportOptions(paths=[str(long)], prelabel=False)))
-    return project.cases.get(name="long")
+    return [project.cases.get(name=name) for name in names]
+
+
+def _keep_prelabelling(cases: list[Case]) -> None:
+    """A case that is done loses its features and queues again behind the other, however fast the machine is."""
+    for case in cases:
+        if not case.jobs.filter(state__in=Job.UNFINISHED).exists():
+            files.delete(*(settings.HOME.features / video.sha256 for video in Video.objects.filter(part__case=case)))
+            enqueue(PRELABEL, case.project, Options(), case=case)
+    time.sleep(0.5)
+
+
+def _share_busy(jobs: QuerySet[Job], since: float, until: float) -> float:
+    moments = np.linspace(since, until, 3000)
+    busy = np.zeros(len(moments), bool)
+    for started, finished in jobs.filter(started_at__isnull=False).values_list("started_at", "finished_at"):
+        assert started
+        busy |= (started.timestamp() <= moments) & (moments <= (finished.timestamp() if finished else until))
+    return float(busy.mean())
 
 
 def _edit(url: str, token: str, case: int) -> Sitting:

@@ -6,16 +6,14 @@ from datetime import date
 from functools import cached_property
 from heapq import nlargest
 from itertools import islice
-from statistics import median
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Sum
 
 from annotations.errors import Refusal
-from annotations.models import EditingTime, Project, Status
-from annotations.segments import SECOND, clock
-from indexer.insights import agreement, drawing
+from annotations.models import Project
+from annotations.segments import SECOND
+from indexer.insights import drawing
 from indexer.insights.cohort import Cohort
 from indexer.insights.drawing import PERCENTILES, SMALL_SAMPLE, Bar, Spread, count_cases
 from indexer.insights.measures import SECONDS, Measure, event_measures, measures
@@ -25,18 +23,7 @@ from indexer.library.index import Library
 from indexer.library.label_table import ABSENT, LEVEL_KEYS
 from indexer.library.ribbons import percent, ribbon
 
-CHARTS = (
-    "ribbons",
-    "durations",
-    "fluency",
-    "events",
-    "transitions",
-    "trends",
-    "coverage",
-    "agreement",
-    "review",
-    "editing",
-)
+CHARTS = ("ribbons", "durations", "fluency", "events", "transitions", "trends", "coverage")
 MOST_CASES = 20
 MOST_ARCS = 40
 MOST_SURGEONS = 12
@@ -69,16 +56,17 @@ class Dashboard:
     @cached_property
     def ribbons(self) -> Chart:
         ids = self.library.ids[self.cohort.numbers].tolist()
-        latest = nlargest(MOST_CASES, ids, key=lambda pk: (self._details[pk][2] or date.min, pk))
+        latest = nlargest(MOST_CASES, ids, key=lambda pk: (self._details[pk][1] or date.min, pk))
+        titles = {case.pk: str(case) for case in self.library.project.cases.filter(pk__in=latest)}
         places = dict(zip(latest, map(self.library.locate, self.library.numbers(latest).tolist()), strict=True))
         lengths = {pk: int(timelines.duration_us[row]) for pk, (timelines, row) in places.items()}
         longest = max(lengths.values(), default=1)
         drawn = [
-            (self._details[pk][0], self.cohort.links(case=pk), ribbon(*place, self.level, longest), lengths[pk])
+            (titles[pk], self.cohort.links(case=pk), ribbon(*place, self.level, longest), lengths[pk])
             for pk, place in places.items()
         ]
         rows = (
-            (self._details[pk][0], self.names[name], start / SECOND, end / SECOND)
+            (titles[pk], self.names[name], start / SECOND, end / SECOND)
             for pk, (timelines, row) in places.items()
             for start, end, label, _ in timelines.runs(self.level).of_row(row).as_tuples()
             if (name := self.labels.name[self.level][label]) != ABSENT
@@ -124,7 +112,7 @@ class Dashboard:
     @cached_property
     def trends(self) -> Chart:
         ids, values = self.library.ids[self.cohort.numbers].tolist(), self.cohort.values(self.measure.of).tolist()
-        found = trends((*self._details[pk][1:], value) for pk, value in zip(ids, values, strict=True))
+        found = trends((*self._details[pk], value) for pk, value in zip(ids, values, strict=True))
         drawn = panels(dict(islice(found.items(), MOST_SURGEONS)), self.measure, self.cohort.links) if found else None
         rows = ((name, each.since, each.until, each.cases, each.median) for name in found for each in found[name])
         note = f"The {MOST_SURGEONS} surgeons with most cases, of {len(found)}." if len(found) > MOST_SURGEONS else ""
@@ -155,68 +143,15 @@ class Dashboard:
         )
         return Chart(bars, ["label", "cases", "seconds"], table, note)
 
-    @cached_property
-    def agreement(self) -> Chart:
-        found = agreement.agreements(self.cohort.cases, self.labels, self.level)
-        bars = [
-            Bar(
-                f"{each.case_name}: {' and '.join(each.annotators)}",
-                percent(each.share, 1),
-                f"{each.share:.0%} of {SECONDS.show(each.seconds)}"
-                + ("" if each.kappa is None else f", κ {each.kappa:.2f}"),
-                self.cohort.links(case=each.case_id, checked=None),
-            )
-            for each in found
-        ]
-        rows = ((each.case_name, *each.annotators, each.seconds, each.share, each.kappa) for each in found)
-        capped = len({each.case_id for each in found}) == agreement.MOST_CASES
-        note = f"The newest {agreement.MOST_CASES} such cases." if capped else ""
-        return Chart(bars, ["case", "annotator", "other_annotator", "seconds", "agreement", "kappa"], rows, note)
-
-    @cached_property
-    def review(self) -> Chart:
-        counts = dict(self.cohort.cases.values_list("status").annotate(count=Count("pk")))
-        table = [(status, counts.get(status, 0)) for status in Status]
-        total, links = sum(counts.values()), self.cohort.links
-        bars = [
-            Bar(status.label, percent(count, total), count_cases(count), links(status=status.value, checked=None))
-            for status, count in table
-        ]
-        return Chart(bars, ["status", "cases"], table)
-
-    @cached_property
-    def editing(self) -> Chart:
-        """Of finished cases only: one that is half corrected would look quick."""
-        finished = self.cohort.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])
-        times = EditingTime.objects.filter(case__in=finished).values_list("case").annotate(total=Sum("seconds"))
-        hours = self.library.gather(lambda timelines: timelines.duration_us) / SECOND / 3600
-        lengths = dict(zip(self.library.ids.tolist(), hours.tolist(), strict=True))
-        table = [
-            (pk, seconds, seconds / 60 / lengths[pk]) for pk, seconds in times.order_by("-case_id") if lengths.get(pk)
-        ]
-        slowest = max((rate for _, _, rate in table[:MOST_CASES]), default=0)
-        bars = [
-            Bar(
-                self._details[pk][0],
-                percent(rate, slowest),
-                f"{rate:.1f} min per hour ({clock(seconds * SECOND)})",
-                self.cohort.links(case=pk, checked=None),
-            )
-            for pk, seconds, rate in table[:MOST_CASES]
-        ]
-        note = f"The median over {count_cases(len(table))} is {median(row[2] for row in table):.1f}." if table else ""
-        rows = ((self._details[pk][0], *rest) for pk, *rest in table)
-        return Chart(bars, ["case", "editing_seconds", "minutes_per_hour_of_video"], rows, note)
-
     def _measured(self, chosen: Iterable[Measure]) -> Chart:
         spreads = (self.cohort.spread(each, self.cohort.links) for each in chosen)
         return _spreads("measure", [each for each in spreads if each.count])
 
     @cached_property
-    def _details(self) -> dict[int, tuple[str, str, date | None]]:
-        rows = self.cohort.cases.values_list("pk", "name", "surgeon", "operated_on")
-        stand_ins = self.library.project.stand_ins()
-        return {pk: (stand_ins.get(name, name), surgeon, day) for pk, name, surgeon, day in rows}
+    def _details(self) -> dict[int, tuple[str, date | None]]:
+        return {
+            pk: (surgeon, day) for pk, surgeon, day in self.cohort.cases.values_list("pk", "surgeon", "operated_on")
+        }
 
 
 def _spreads(subject: str, spreads: list[Spread]) -> Chart:
