@@ -8,8 +8,6 @@ from indexer.models import Forecaster
 from inference.forecast.compact.frame_cues import GLANCE_SECONDS, Earlier
 from inference.recording import UNLABELLED, Floats, Labels, Recording
 
-HOUR = 3600  # the longest stretch to ask about at once, which bounds the memory
-
 
 class InstantForecasts:
     def __init__(self, seconds: CaseSeconds, forecaster: Forecaster) -> None:

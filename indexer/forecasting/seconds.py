@@ -30,8 +30,12 @@ class CaseSeconds:
         self.count = -(-self.layout.duration_us // SECOND)
         self.content = timelines.read(revision, self.layout, taxonomy)
         self.label_ids: Labels = np.full(self.count, UNLABELLED)
-        for segment in self.content.segments:
-            self.label_ids[self.within(segment)] = segment.label
+        if segments := self.content.segments:
+            starts, ends = (np.fromiter(map(edge, segments), int) for edge in (self.layout.start, self.layout.end))
+            times = np.arange(self.count) * SECOND
+            latest = np.searchsorted(starts, times, side="right") - 1
+            inside = (latest >= 0) & (times < ends[latest])
+            self.label_ids[inside] = np.array([segment.label for segment in segments])[latest[inside]]
 
     @cached_property
     def videos(self) -> list[Video]:

@@ -1,4 +1,4 @@
-"""A case's surprises. They are kept hour by hour, so that an edit costs two hours' work however long the case is."""
+"""A case's surprises. They are kept block by block, so that an edit costs two blocks' work however long the case is."""
 
 import hashlib
 from contextlib import suppress
@@ -9,7 +9,7 @@ import numpy as np
 from django.conf import settings
 
 from annotations.models import Case
-from indexer.forecasting.instant import HOUR, InstantForecasts
+from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.outlook import by_label
 from indexer.storage import files
 from inference.forecast.surprise import surprises
@@ -17,6 +17,7 @@ from inference.recording import Labels
 
 # Raise this with any change to how they are computed, so that old files are not used.
 FORMAT_VERSION = 2
+BLOCK_SECONDS = 1800
 
 
 class Surprise(msgspec.Struct):
@@ -30,7 +31,7 @@ def cache_folder(case: Case) -> Path:
 
 
 def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
-    """An hour's are worked out again when its labels or the previous hour's change. Older ones have little say."""
+    """A block's are worked out again when its labels or the previous block's change. Older ones have little say."""
     seconds, file = forecasts.seconds, cache_folder(forecasts.seconds.case) / "surprises.json"
     kept: dict[str, list[Surprise]] = {}
     with suppress(FileNotFoundError, msgspec.DecodeError):
@@ -40,17 +41,17 @@ def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
     moments = forecasts.moments(0, seconds.count)
     last = np.flatnonzero(np.diff(seconds.label_ids[moments]))
     changes = np.column_stack([moments[last], moments[last + 1], seconds.label_ids[moments[last + 1]]])
-    hours = {}
-    for start in range(0, seconds.count, HOUR):
-        own = changes[slice(*np.searchsorted(changes[:, 0], [start, start + HOUR]))]
-        labels = seconds.label_ids[max(start - HOUR, 0) : start + HOUR]
+    blocks = {}
+    for start in range(0, seconds.count, BLOCK_SECONDS):
+        own = changes[slice(*np.searchsorted(changes[:, 0], [start, start + BLOCK_SECONDS]))]
+        labels = seconds.label_ids[max(start - BLOCK_SECONDS, 0) : start + BLOCK_SECONDS]
         key = hashlib.sha256(depends_on + own.tobytes() + labels.tobytes()).hexdigest()[:32]
-        hours[key] = kept[key] if key in kept else _find(forecasts, *own.T)
-    if hours.keys() != kept.keys():
+        blocks[key] = kept[key] if key in kept else _find(forecasts, *own.T)
+    if blocks.keys() != kept.keys():
         files.delete(*files.listing(file.parent).keys() - {file})
         with files.writing(file) as temporary:
-            temporary.write_bytes(msgspec.json.encode(hours))
-    return [surprise for found in hours.values() for surprise in found]
+            temporary.write_bytes(msgspec.json.encode(blocks))
+    return [surprise for found in blocks.values() for surprise in found]
 
 
 def _find(forecasts: InstantForecasts, before: Labels, after: Labels, new_labels: Labels) -> list[Surprise]:

@@ -8,10 +8,11 @@ import numpy as np
 from annotations.errors import Refusal
 from annotations.models import Case
 from indexer.forecasting import choosing, outlook
-from indexer.forecasting.instant import HOUR, InstantForecasts
+from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.surprises import Surprise, surprises_of
 from inference.recording import UNLABELLED, Labels
 
+HOUR = 3600  # no more is forecast at once, which bounds the memory
 # For each horizon: the chance of a change, then each likely label and its chance. Chances are in thousandths.
 Rows = list[list[int]]
 

@@ -127,7 +127,7 @@ def test_an_edit_changes_the_forecasts_after_it_and_none_before(case, surgeon, f
 
 
 def test_a_stretch_costs_only_itself_and_an_edit_only_the_surprises_near_it(case, surgeon, fetch, monkeypatch):
-    monkeypatch.setattr(surprises, "HOUR", 20)
+    monkeypatch.setattr(surprises, "BLOCK_SECONDS", 20)
     monkeypatch.setattr(surprise, "IMPROBABLE", 1.1)
     whole, url = fetch(), f"/api/cases/{case.pk}/forecasts/"
     stretch = api_client(surgeon).get(url, {"start": 50, "length": 5}).json()
