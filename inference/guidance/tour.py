@@ -49,7 +49,8 @@ def next_strip(belief: Belief, level: int) -> Strip | None:
         return Strip(level, samples, worthwhile=True)
     sides = [np.arange(start, end) for start, end in zip(starts[change:][:2], ends[change:][:2], strict=True)]
     around = _both_sides(sides, belief.known.pinned(level), suspect=bool(unseen[change]))
-    around = np.union1d(around, _unseen_ends(settled, edges[change], edges[change + 1]))
+    has_model = belief.basis.blank is None
+    around = np.union1d(around, _unseen_ends(settled, edges[change], edges[change + 1], has_model=has_model))
     weights = doubt[edges[change] : edges[change + 1]] ** DOUBT_POWER
     return Strip(level, np.union1d(around, edges[change] + spread_by(weights, STILLS - len(around))), worthwhile)
 
@@ -64,12 +65,12 @@ def _both_sides(sides: list[Labels], pinned: Labels, *, suspect: bool) -> Labels
     )
 
 
-def _unseen_ends(settled: NDArray[np.bool_], start: int, stop: int) -> Labels:
+def _unseen_ends(settled: NDArray[np.bool_], start: int, stop: int, *, has_model: bool) -> Labels:
     """Of the case, if they are in this stretch. A short first or last phase has no change around it to give it away."""
     last, margin = len(settled) - 1, min(END_MARGIN, len(settled) // 4)
     opening, closing = settled[: 2 * margin + 1], settled[last - 2 * margin :]
-    # Recording often starts in the last moments of the first phase, so the very first sample is shown as well.
-    ends = [(0, opening), (margin, opening), (last - margin, closing)]
+    # A model knows how cases begin. Without one, only the very first sample can show a first phase of a moment.
+    ends = [(margin if has_model else 0, opening), (margin, opening), (last - margin, closing)]
     return np.array([sample for sample, near in ends if start <= sample < stop and not near.any()], dtype=int)
 
 
