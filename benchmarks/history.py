@@ -18,10 +18,10 @@ from msgspec.structs import replace
 from annotations import timelines
 from annotations.models import Project, Revision, Role, User
 from annotations.projects import save_project
-from annotations.segments import Segment, Span
+from annotations.segments import Segment, Span, union
 from benchmarks.figures import Figure
 
-SAVES, SEGMENTS, GUIDED_EVERY, READS = 2000, 3000, 20, 50
+SAVES, SEGMENTS, GUIDED_EVERY, TIMED_EVERY, READS = 2000, 3000, 20, 19, 30
 FRAME_US = 40_000
 
 
@@ -36,7 +36,13 @@ def run(data: Path) -> list[Figure]:
         Segment(part, start, end, chance.choice(labels), round(chance.random(), 3))
         for start, end in zip([0, *ends], ends, strict=False)
     ]
-    timelines.save_prelabel(case, "Model 1", segments)
+    revision, client = timelines.save_prelabel(case, "Model 1", segments), Client()
+    client.force_login(user)
+
+    def get(url: str) -> None:
+        assert client.get(url, headers={"host": "localhost"}).status_code == 200
+
+    get(f"/api/revisions/{revision.pk}/")  # the first request loads the routes
 
     touched, saving, empty = list[Span](), list[float](), _database_bytes()
     for number in range(1, SAVES + 1):
@@ -46,16 +52,16 @@ def run(data: Path) -> list[Figure]:
                 each if each.confidence is None else replace(each, confidence=round(chance.random(), 3))
                 for each in segments
             ]
-        content = timelines.Content(segments, touched)
-        saving.append(_milliseconds(partial(timelines.save_edit, case, user, content, base=case.current_revision)))
+        content = timelines.Content(segments, union(touched))
+        if number % TIMED_EVERY == 1:
+            project.cases.update(current_revision=revision)
+            saving.append(_milliseconds(partial(timelines.save_edit, case, user, content, base=revision)))
+            revision = timelines.history(case)[0]
+        else:  # the same row, without the checks that take most of a save's time
+            revision = revision.timeline.append(content.rows(), number=number + 1, parent=revision, author=user)
     grown = _database_bytes() - empty
 
-    ids, client = list(timelines.history(case).filter(author=user).values_list("pk", flat=True)), Client()
-    client.force_login(user)
-
-    def get(url: str) -> None:
-        assert client.get(url, headers={"host": "localhost"}).status_code == 200
-
+    ids = list(timelines.history(case).filter(author=user).values_list("pk", flat=True))
     sample = chance.sample(ids, READS)
     unpacking = [_milliseconds(lambda pk=pk: Revision.objects.get(pk=pk).rows) for pk in sample]  # type: ignore[misc]
     reading = [_milliseconds(partial(get, f"/api/revisions/{pk}/")) for pk in sample]

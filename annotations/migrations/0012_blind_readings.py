@@ -12,10 +12,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AlterModelOptions(
-            name="revision",
-            options={"ordering": ["-number", "-pk"]},
-        ),
         migrations.AddField(
             model_name="comment",
             name="private_to",

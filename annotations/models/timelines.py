@@ -90,7 +90,7 @@ class Revision(models.Model):
     with_private = models.Manager["Revision"]()
 
     class Meta:
-        ordering = ["-number", "-pk"]
+        ordering = ["-number"]
         constraints = [models.UniqueConstraint(fields=["timeline", "number"], name="one_revision_per_number")]
 
     def __str__(self) -> str:
