@@ -30,4 +30,5 @@ def compress_revisions(apps: Any, _: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("annotations", "0009_compressed_revisions")]
 
-    operations = [migrations.RunPython(compress_revisions)]
+    # A restore goes backwards, with empty tables. With revisions, the next migration cannot be undone.
+    operations = [migrations.RunPython(compress_revisions, migrations.RunPython.noop)]
