@@ -61,12 +61,13 @@ export class Surface {
     const columns = new Path2D();
     columns.rect(left, 0, right - left, size.height);
     context.restore();
+    // Outside the saved state, because setting a font anew makes the browser work out the page's styles.
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
     context.save();
     context.clip(columns);
     context.clearRect(0, 0, size.width, size.height);
     context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = "12px system-ui, sans-serif";
-    context.textBaseline = "middle";
   }
 
   /** A whole pixel, kept just outside the canvas when it lies far beyond it. @param {number} time */
