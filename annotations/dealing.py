@@ -1,12 +1,10 @@
 """Dealing cases out to a project's members in turn."""
 
-from collections.abc import Collection
-
 from django.db import transaction
 
 from annotations import readings
 from annotations.errors import Refusal
-from annotations.models import Case, Project, Status, Turn, User
+from annotations.models import Case, Project, Status, Turn, User, people_of
 from annotations.signals import announce
 
 WAITING = (Status.UNLABELLED, Status.PRELABELLED, Status.IN_CORRECTION)
@@ -30,18 +28,6 @@ def set_turn(project: Project, user_id: int, *, takes_turns: bool) -> User:
     return membership.user
 
 
-@transaction.atomic
-def take_turn(project: Project, *, without: Collection[User] = ()) -> User | None:
-    """The next person, who goes to the back. One who is passed over stays at the front."""
-    project.lock()
-    turns = _round(project)
-    if not (turn := next((each for each in turns if each.membership.user not in without), None)):
-        return None
-    turn.place = turns[-1].place + 1
-    turn.save()
-    return turn.membership.user
-
-
 def deal(case: Case) -> None:
     """Shares out a new case. To be called once, in the transaction that stores it."""
     if readings.is_chosen(case) and len(readers := _two_readers(case.project)) == 2:
@@ -52,10 +38,11 @@ def deal(case: Case) -> None:
 
 @transaction.atomic
 def assign_in_turn(case: Case, by: User | None) -> User | None:
-    """Assigns a case that needs work and that nobody has. Any other is left as it is, and uses up no turn."""
+    """Assigns a case that needs work and that nobody who can sign in has. Any other uses up no turn."""
     case.project.lock()  # before the case, as an import does
     case.lock()
-    if case.assignee_id or case.status not in WAITING or not (person := take_turn(case.project)):
+    is_taken = people_of(case.project).filter(pk=case.assignee_id or 0).exists()
+    if is_taken or case.status not in WAITING or not (person := _take_turn(case.project)):
         return None
     case.assignee = person
     case.save(update_fields=["assignee"])
@@ -66,7 +53,18 @@ def assign_in_turn(case: Case, by: User | None) -> User | None:
 def _two_readers(project: Project) -> list[User]:
     if len(people(project)) < 2:
         return readings.least_busy(project)
-    return list(filter(None, [take_turn(project), take_turn(project)]))
+    return list(filter(None, [_take_turn(project), _take_turn(project)]))
+
+
+@transaction.atomic
+def _take_turn(project: Project) -> User | None:
+    """The next person, who goes to the back."""
+    project.lock()
+    if not (turns := _round(project)):
+        return None
+    turns[0].place = turns[-1].place + 1
+    turns[0].save()
+    return turns[0].membership.user
 
 
 def _round(project: Project) -> list[Turn]:

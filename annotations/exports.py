@@ -113,7 +113,8 @@ def chosen_cases(
     project: Project, case_names: list[str], *, approved_only: bool = False, skips_missing: bool = False
 ) -> list[Case]:
     """The named cases or, with no names, all. A case that was edited after its approval is not approved."""
-    cases = _named(project, case_names) or list(project.cases.all())
+    # By the name that the viewer is shown, since the order of private names would help to guess them.
+    cases = _named(project, case_names) or sorted(project.cases.all(), key=str)
     if not approved_only:
         return cases
     if case_names and not skips_missing and (case := next((it for it in cases if it.status != Status.APPROVED), None)):

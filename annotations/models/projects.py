@@ -127,6 +127,10 @@ class Project(models.Model):
     def grants(self, user: User, role: Role) -> bool:
         return (role == Role.ADMIN and user.is_superuser) or self.memberships.filter(user=user, role=role).exists()
 
+    def is_led_by(self, user: User) -> bool:
+        """Its admins and surgeons share out the work."""
+        return self.grants(user, Role.ADMIN) or self.grants(user, Role.SURGEON)
+
     def stand_ins(self) -> dict[str, str]:
         """What the viewer is shown in place of each private case name."""
         if viewer.sees_file_names(self.pk):

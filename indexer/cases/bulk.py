@@ -10,7 +10,7 @@ from django.http import Http404
 
 from annotations import dealing, readings, review, timelines
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Project, Role, Status, User
+from annotations.models import Case, Project, Status, User
 from annotations.problems import explain
 from indexer.cases import deletion, details
 from indexer.models import Video
@@ -49,12 +49,8 @@ def run(project: Project, chosen: Sequence[Seen], action: Action) -> list[Outcom
     return [Outcome(*outcome, now.get(outcome[0])) for outcome in outcomes]
 
 
-def may_assign(project: Project, user: User) -> bool:
-    return project.grants(user, Role.ADMIN) or project.grants(user, Role.SURGEON)
-
-
 def require_assigner(project: Project, user: User) -> None:
-    if not may_assign(project, user):
+    if not project.is_led_by(user):
         raise PermissionDenied("Only the project's admins and surgeons may assign cases.")
 
 
@@ -72,7 +68,7 @@ def deal(project: Project, user: User) -> Action:
 
     def action(case: Case, seen: Seen) -> None:
         if not dealing.assign_in_turn(case, user):
-            raise Refusal("It is assigned already." if case.assignee_id else "It is not waiting for an annotator.")
+            raise Refusal("It is assigned already." if case.status in dealing.WAITING else "It needs no annotator now.")
 
     return action
 
@@ -100,6 +96,8 @@ def prelabel(project: Project, user: User) -> Action:
             return
         if not Video.objects.filter(part__case=case).exists():
             raise Refusal("It has no video.")
+        if timelines.withholds_prelabel(case):
+            raise Refusal("It is being read blind, without a pre-label.")
         if case.holds_human_work and not timelines.awaits_labels(case):
             raise Refusal("People have labelled it.")
         raise Refusal("The active model has pre-labelled it already.")

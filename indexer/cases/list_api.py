@@ -77,7 +77,8 @@ class BulkView(ScopedView):
 
     def apply(self, project: Project, cases: list[bulk.Seen], action: bulk.Action, what: str = "") -> Response:
         outcomes = bulk.run(project, cases, action)
-        done = ", ".join(each.name for each in outcomes if each.done) or "no case"
+        # Only admins read the log, and they look for a case by its true name.
+        done = ", ".join(each.now.name for each in outcomes if each.done and each.now) or "no case"
         return self.noted(Response(CaseOutcomeSerializer(outcomes, many=True).data), f"{done} {what}".strip())
 
 
@@ -178,7 +179,7 @@ class ExportMany(ExportView):
         """The timelines of these cases as one file. Those that have no such timeline are left out."""
         project, data = self.project(), self.valid(ExportManySerializer)
         wanted, kind = set(data.pop("cases")), data.pop("format")
-        if not (names := [name for case, name in project.cases.values_list("pk", "name") if case in wanted]):
+        if not (names := [case.name for case in exports.chosen_cases(project, []) if case.pk in wanted]):
             raise Refusal("These cases have been deleted.")
         response = self.download(f"{project} (selected cases)", project, names, kind, skips_missing=True, **data)
         return self.noted(response, ", ".join(names) + ", with case details" * data["details"])

@@ -4,17 +4,17 @@ from typing import Any
 
 from django.db.models import Case as Switch
 from django.db.models import CharField, F, OuterRef, Q, QuerySet, Subquery, Sum, Value, When
-from django.db.models.functions import Cast, Concat, Lower, NullIf
+from django.db.models.functions import Cast, Concat, Lower, LPad, NullIf
 from rest_framework import serializers
 
-from annotations import viewer
-from annotations.models import Case, Part, Project, Reading, Status, User
+from annotations import dealing, viewer
+from annotations.models import Case, Part, Project, Reading, Status, User, people_of
 from indexer.library.filters import CaseFilter, CaseFilterOptions
 
 NOBODY = "nobody"
 _PARTS = Part.objects.filter(case=OuterRef("pk")).order_by().values("case")
 SORT_KEYS: dict[str, Any] = {
-    "name": F("shown_name"),
+    "name": Lower("sorted_name"),
     "arrived": F("created_at"),
     "operated": F("operated_on"),
     "surgeon": NullIf(Lower("surgeon"), Value("")),
@@ -34,13 +34,18 @@ class ListOptions(CaseFilterOptions):
 
 def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", sort: str = "name") -> QuerySet[Case]:
     """Neither the order nor what is found tells anything of a name that the viewer may not see."""
-    number = Concat(Value("Case #"), Cast("pk", CharField()))
-    hidden = [] if viewer.sees_file_names(project.pk) else [When(private_name=True, then=number)]
-    found = cases.apply(project).alias(number=number, shown_name=Switch(*hidden, default=F("name")))
+    digits, sees_names = Cast("pk", CharField()), viewer.sees_file_names(project.pk)
+    padded = Concat(Value("Case #"), LPad(digits, 19, Value("0")))  # so that #9 comes before #10
+    hidden = [] if sees_names else [When(private_name=True, then=padded)]
+    found = cases.apply(project).alias(
+        stand_in=Concat(Value("Case #"), digits), sorted_name=Switch(*hidden, default=F("name"))
+    )
     if q:
-        found = found.filter(Q(shown_name__icontains=q) | Q(private_name=True, number__icontains=q))
+        by_name = Q(name__icontains=q) if sees_names else Q(name__icontains=q, private_name=False)
+        found = found.filter(by_name | Q(private_name=True, stand_in__icontains=q))
     if assignee == NOBODY:
-        found = found.filter(assignee=None).exclude(status=Status.BLIND)
+        abandoned = Q(status__in=dealing.WAITING) & ~Q(assignee__in=people_of(project))
+        found = found.filter(Q(assignee=None) | abandoned).exclude(status=Status.BLIND)
     elif assignee:
         reading = Reading.objects.filter(reader=int(assignee), withdrawn=False).values("case")
         found = found.filter(Q(assignee=int(assignee)) | Q(status=Status.BLIND, pk__in=reading))

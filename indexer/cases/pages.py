@@ -1,13 +1,12 @@
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 
 from annotations import exports
 from annotations.errors import Refusal
-from annotations.models import Case, EditingTime, Part, Role, Status
+from annotations.models import Role
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_case, visible_project
-from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.cases import bulk, dates, deletion, details, listing
+from indexer.cases import dates, deletion, details, listing
 from indexer.jobs.pages import with_permissions
 from indexer.library.filter_forms import case_choices, refused
 from indexer.library.filters import read
@@ -49,22 +48,13 @@ def cases(request: SignedInRequest, pk: int) -> HttpResponse:
         "more_filters": any(
             value for name, value in request.GET.items() if name not in ("q", "assignee", "sort", "page")
         ),
-        "may_assign": bulk.may_assign(project, request.user),
+        "may_assign": project.is_led_by(request.user),
         "export_formats": {name: each for name, each in exports.FORMATS.items() if not each.holds_one_case},
         "legend": labels.legend(0),
         "model": active_model(project),
-        "effort": _effort(project.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])),
         "jobs": with_permissions(request, project.jobs.filter(state__in=Job.UNFINISHED).order_by("pk")[:SHOWN_JOBS]),
     }
     return project_page(request, project, template, **context, **choices)
-
-
-def _effort(finished: QuerySet[Case]) -> float | None:
-    """Minutes of editing for each hour of video, over the finished cases that were edited here."""
-    times = EditingTime.objects.filter(case__in=finished)
-    seconds = times.aggregate(total=Sum("seconds"))["total"]
-    video_us = Part.objects.filter(case__in=times.values("case")).aggregate(total=Sum("duration_us"))["total"]
-    return 60 * seconds * SECOND / float(video_us) if video_us else None
 
 
 def case_details(request: SignedInRequest, pk: int) -> HttpResponse:

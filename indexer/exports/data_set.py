@@ -74,6 +74,10 @@ class DataSet(ABC):
     def chosen_cases(self) -> list[Case]:
         return exports.chosen_cases(self.project, self.case_names, approved_only=self.approved_only)
 
+    def anonymous_cases(self) -> list[Case]:
+        """Each once, and by number, since the order of their names would help to guess them."""
+        return sorted(set(self.chosen_cases()), key=lambda case: case.pk)
+
     @property
     @abstractmethod
     def summary(self) -> str:

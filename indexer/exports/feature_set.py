@@ -23,8 +23,9 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.exports.data_set import ALL_HIDDEN, DataSet, Tools, anonymous_name
 from indexer.features.grid import SampleGrid
 from indexer.models import Video
-from indexer.prelabelling.versions import present_spec
+from indexer.prelabelling.versions import active_model, present_spec
 from indexer.privacy.visibility import Visibility
+from inference.features.spec import ENCODER_FOLDER
 from inference.progress import Progress, within
 
 
@@ -52,7 +53,7 @@ class FeatureSet(DataSet):
             raise Refusal("Features come with the labels of imported and approved timelines only.")
         self._taxonomy, self._spec = Taxonomy(self.project), present_spec(self.project)
         with_video = set(Video.objects.filter(part__case__project=self.project).values_list("part__case", flat=True))
-        chosen = [case for case in dict.fromkeys(self.chosen_cases()) if self.case_names or case.trusted_revision_id]
+        chosen = [case for case in self.anonymous_cases() if self.case_names or case.trusted_revision_id]
         if self.case_names and (lacking := next((case for case in chosen if case.pk not in with_video), None)):
             raise Refusal(f"{lacking} has no video.")
         self._cases = [case for case in chosen if case.pk in with_video]
@@ -123,6 +124,7 @@ class FeatureSet(DataSet):
         return Samples(kept, {name: column[kept] for name, column in columns.items()}, videos)
 
     def _description(self) -> dict[str, Any]:
-        # A folder's path means nothing elsewhere.
-        spec = asdict(self._spec) | {"encoder": PurePath(self._spec.encoder).name}
+        name = PurePath(self._spec.encoder).name  # a folder's path means nothing elsewhere
+        encoder = f"fine-tuned in {active_model(self.project)}" if name == ENCODER_FOLDER else name
+        spec = asdict(self._spec) | {"encoder": encoder}
         return {"labels": [str(label) for label in self._taxonomy.labels.values()], **spec}

@@ -61,7 +61,7 @@ class MicroclipSet(DataSet):
         if self.timeline != "current":
             raise Refusal("Microclips are cut from imported and approved timelines only.")
         self._taxonomy = Taxonomy(self.project)
-        chosen = dict.fromkeys(self.chosen_cases())
+        chosen = self.anonymous_cases()
         if self.case_names and (untrusted := next((case for case in chosen if not case.trusted_revision_id), None)):
             raise Refusal(f"{untrusted} has no imported or approved timeline.")
         self._cases = [case for case in chosen if case.trusted_revision_id]

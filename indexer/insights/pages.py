@@ -2,7 +2,6 @@ from django.http import HttpResponse
 
 from annotations import review
 from annotations.errors import Refusal
-from annotations.models import Role
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.insights import workload
 from indexer.insights.annotation_charts import AnnotationCharts
@@ -57,7 +56,7 @@ def progress(request: SignedInRequest, pk: int) -> HttpResponse:
         "weeks": workload.weeks(project),
         "loads": [(load, charts.minutes_per_hour(load.person.pk)) for load in workload.loads(project)],
         # How fast a colleague works is not for everyone to see.
-        "is_lead": any(project.grants(request.user, role) for role in (Role.ADMIN, Role.SURGEON)),
+        "is_lead": project.is_led_by(request.user),
     }
     return project_page(request, project, template, **context)
 

@@ -19,7 +19,6 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.errors import Refusal, Unavailable
-from annotations.models import Project
 from indexer.jobs import chores, runner
 from indexer.models import Notice, Subscription
 from indexer.models.notifications import NoticeQuerySet
@@ -115,18 +114,8 @@ def _email(server: EmailBackend, message: Message, message_id: UUID) -> None:
 
 
 def _drop_unwanted(message: Message) -> Message:
-    """Since these were stored, their recipient may have left a project, opted out or got a new password."""
-    person = message[0].recipient
-    assert person
-    if not (person.is_active and person.email):
-        wanted = []
-    elif message[0].topic in Notice.PASSWORD_TOPICS:
-        wanted = [notice for notice in message if notice.password_state == person.get_session_auth_hash()]
-    elif hasattr(person, "subscription") and person.subscription.frequency == Subscription.Frequency.NEVER:
-        wanted = []
-    else:
-        projects = set(Project.objects.visible_to(person).values_list("pk", flat=True))
-        wanted = [notice for notice in message if notice.project_id in projects]
+    assert message[0].recipient
+    wanted = outbox.still_wanted(message[0].recipient, message)
     _rows(set(message) - set(wanted)).delete()
     return wanted
 

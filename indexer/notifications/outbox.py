@@ -1,6 +1,6 @@
 """Decides who is told what. It only writes rows, so no request waits for a mail server."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +10,8 @@ from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from annotations.models import Case, Role, User
+from annotations import reading_work
+from annotations.models import Case, Project, Role, Status, User
 from annotations.signals import announced, invited
 from indexer.models import Job, Notice, Subscription, Webhook
 from indexer.storage.locks import until_commit
@@ -56,6 +57,32 @@ def announce_failures() -> None:
         with transaction.atomic():
             if unannounced.filter(pk=job.pk).update(failure_announced=True):
                 _store(_responsible_for(job), job.project_id, topic=Topic.FAILED, job=job, case_id=job.case_id)
+
+
+def still_wanted(person: User, notices: Sequence[Notice]) -> list[Notice]:
+    """Since these were stored, the person may have left a project or opted out, and a case may have moved on."""
+    if not (person.is_active and person.email):
+        return []
+    if notices[0].topic in Notice.PASSWORD_TOPICS:
+        return [notice for notice in notices if notice.password_state == person.get_session_auth_hash()]
+    if hasattr(person, "subscription") and person.subscription.frequency == Subscription.Frequency.NEVER:
+        return []
+    projects = set(Project.objects.visible_to(person).values_list("pk", flat=True))
+    return [notice for notice in notices if notice.project_id in projects and _is_still_true(notice, person)]
+
+
+def forget_restored() -> None:
+    """The site that made a backup has since sent what was waiting in it."""
+    Notice.objects.all().delete()
+    Job.objects.filter(state=Job.State.FAILED).update(failure_announced=True)
+
+
+def _is_still_true(notice: Notice, person: User) -> bool:
+    if (case := notice.case) and notice.topic == Topic.ASSIGNED:
+        return case.assignee_id == person.pk or reading_work.own(case, person) is not None
+    if case and notice.topic == Topic.SUBMITTED:
+        return case.status in (Status.SUBMITTED, Status.TO_SETTLE)
+    return True
 
 
 def _responsible_for(job: Job) -> Iterable[User]:

@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal, Unavailable
 from indexer.ingest import uploads
+from indexer.notifications import outbox
 from indexer.operations import manifests
 from indexer.operations.manifests import FILES, KEPT, TABLES
 from indexer.storage import drafts, files, removal
@@ -73,6 +74,7 @@ def restore(folder: Path, *, skip_damaged: bool = False) -> list[Path]:
             cursor.execute(statement)
     call_command("migrate", verbosity=0, skip_checks=True)
     uploads.discard_unrestored()
+    outbox.forget_restored()
     return damaged
 
 

@@ -61,7 +61,7 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
         "version": version,
         "active": active_model(version.project),
         "additions": additions(version, taxonomy),
-        "revisions": revisions.order_by("timeline__case__name"),
+        "revisions": sorted(revisions, key=lambda revision: str(revision.timeline.case)),
         "deleted_count": version.case_count - revisions.count(),
         "has_merged_labels": model_report.has_merged_labels(version, taxonomy),
         "level_headings": model_report.LEVEL_HEADINGS,

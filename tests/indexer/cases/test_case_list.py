@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from annotations import dealing, review
 from annotations.models import Project
+from indexer.exports.feature_set import FeatureSet
 from tests.factories import edit, make_case, make_member, store_prelabel
 from tests.indexer.library.helpers import CUT, imported_case
 
@@ -47,6 +48,23 @@ def test_the_list_filters_and_sorts_and_gives_no_private_name_away(project, api,
     assert api.get(project.get_absolute_url(), {"since": "soon"}).status_code == 400
 
 
+def test_no_order_follows_private_names_but_the_log_holds_them(project, api, admin, surgeon):
+    for pk, name in {9_999: "Young", 10_000: "Abel"}.items():
+        project.cases.create(pk=pk, name=name, private_name=True).parts.create(name="a", position=0, duration_us=10**7)
+        edit(project.cases.get(pk=pk), surgeon, [(0, 5, CUT)])
+    assert names(api, project) == ["Case #9999", "Case #10000"]
+    address = f"/api/projects/{project.pk}"
+    assert [case.pk for case in FeatureSet(project, []).anonymous_cases()] == [9_999, 10_000]
+    exported = api.post(f"{address}/cases/export/", {"format": "csv", "cases": [9_999, 10_000]}).text
+    assert exported == api.get(f"{address}/export/csv/").text
+    project.cases.filter(name="Abel").update(name="Zulu")
+    assert exported == api.get(f"{address}/export/csv/").text
+
+    act(api, project, "tag", [{"id": 9_999}], add="redo")
+    project.cases.filter(pk=9_999).delete()
+    assert len(admin.get(f"{address}/log/", {"case": "young", "kind": "changed"}).data["results"]) == 1
+
+
 def test_each_of_many_cases_succeeds_or_fails_by_itself(project, api, admin, surgeon):
     fresh, taken, gone = (make_case(project, name) for name in "abc")
     seen, other = api.get(f"/api/projects/{project.pk}/cases/selection/").json(), make_member(project)
@@ -78,6 +96,7 @@ def test_each_of_many_cases_succeeds_or_fails_by_itself(project, api, admin, sur
 
     reader = make_member(project)
     assert act(api, project, "read-blind", [filmed]) == [True]
+    assert act(api, project, "prelabel", [filmed]) == ["It is being read blind, without a pre-label."]
     assert names(api, project, assignee=reader.pk) == names(api, project, status="blind") != []
     assert f"<div>{reader.name}</div>" in api.get(project.get_absolute_url()).content.decode()
 
@@ -111,8 +130,13 @@ def test_cases_that_arrive_at_once_are_dealt_evenly(transactional_db, project, a
     assert sorted(case.assignee_id for case in dealt) == sorted([people[0].pk, people[1].pk] * 2)
 
     chosen = [{"id": case.pk} for case in (dealt[0], imported_case(project, [(0, 5, CUT)]), waiting)]
-    assert act(api, project, "deal", chosen) == ["It is assigned already.", "It is not waiting for an annotator.", True]
+    assert act(api, project, "deal", chosen) == ["It is assigned already.", "It needs no annotator now.", True]
     assert project.cases.get(pk=waiting.pk).assignee == people[0]
+
+    project.cases.filter(pk=waiting.pk).update(assignee=people[2])  # whose account is closed
+    assert names(api, project, assignee="nobody", status="unlabelled") == [waiting.name]
+    assert act(api, project, "deal", chosen[2:]) == [True]
+    assert project.cases.get(pk=waiting.pk).assignee == people[1]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations import review
+from annotations import readings, review
 from annotations.errors import Refusal
 from annotations.models import User
 from indexer.models import LogEntry, Notice, Webhook
@@ -116,6 +116,17 @@ def test_people_choose_at_once_daily_or_never(case, mail_server):
     )
 
 
+def test_an_email_leaves_out_what_is_no_longer_true(case, mail_server):
+    sam, sue = person(case, "surgeon", "sam"), person(case, "surgeon", "sue")
+    for name in ("wrong", "right"):
+        review.assign(case, sam, ann := person(case, "annotator", name))
+    review.submit(case, ann, revision := edit(case, ann, SPANS))
+    review.approve(case, sue, revision)
+    readings.start(make_case(case.project), sam, [sue, person(case, "annotator", "reader")])
+    assert [name for name, subject in sent(mail_server) if "assigned to you" in subject] == ["reader", "right", "sue"]
+    assert Notice.objects.count() == 3
+
+
 @given(st.datetimes(datetime(2026, 1, 1), datetime(2028, 1, 1), timezones=st.just(UTC)))
 def test_the_digest_goes_at_the_same_hour_all_year(now):
     with timezone.override(ZoneInfo("Europe/London")):
@@ -127,7 +138,7 @@ def test_the_digest_goes_at_the_same_hour_all_year(now):
 def test_mail_waits_out_every_failure_of_the_server(case, mail_server):
     sam, ann, bob = person(case, "surgeon", "sam"), person(case, "annotator", "ann"), person(case, "annotator", "bob")
     mail_server.stop()
-    review.assign(case, sam, bob)
+    review.assign(make_case(case.project), sam, bob)
     review.assign(case, sam, ann)
     case.project.operations.create(number=7, case=case)
     assert sent(mail_server) == []
@@ -156,7 +167,7 @@ def test_workers_that_run_at_once_send_each_message_once(transactional_db, mail_
     case = make_case(make_project())
     sam, names = person(case, "surgeon", "sam"), list("abcdef")
     for name in names:
-        review.assign(case, sam, person(case, "annotator", name))
+        review.assign(make_case(case.project), sam, person(case, "annotator", name))
 
     def work():
         deliver()

@@ -7,11 +7,14 @@ import sys
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
-from annotations import detection, exports, timelines
-from annotations.models import Case
+from annotations import dealing, detection, exports, timelines
+from annotations.models import Case, User
 from annotations.segments import SECOND, Event
 from indexer.home import Home
+from indexer.models import Notice
+from indexer.notifications import outbox
 from indexer.operations import housekeeping
 from tests.factories import make_member, make_project, numbered_video, segments_of, store_prelabel, task, write_case
 
@@ -95,6 +98,22 @@ def test_one_damaged_video_need_not_cost_the_labels(backup, settings, scopeline,
     assert f"Not restored: {backup}/files/uploads/op/a.mp4" in capsys.readouterr().err
     assert not (settings.HOME.uploads / "op/a.mp4").exists()
     assert "A.B.C" in scopeline("export")
+
+
+def test_a_restored_site_keeps_its_fields_and_turns_and_sends_no_old_message(home, settings, tmp_path):
+    settings.SMTP, project = {"host": "127.0.0.1"}, make_project()
+    dealing.set_turn(project, (ann := make_member(project, "admin")).pk, takes_turns=True)
+    User.objects.update(email="ann@example.org")
+    dealing.deal(case := project.cases.create(name="a"))
+    case.field_values.create(field=project.case_fields.create(name="Grade", kind="choice", choices=["A"]), text="A")
+    project.jobs.create(kind="prelabel", state="failed", finished_at=timezone.now())
+    assert Notice.objects.exists()
+    call_command("backup", tmp_path / "backup")
+    call_command("flush", interactive=False)
+    call_command("restore", tmp_path / "backup")
+    outbox.announce_failures()
+    assert not Notice.objects.exists()
+    assert (dealing.people(project), case.field_values.get().field.choices) == ([ann], ["A"])
 
 
 def test_a_backup_says_when_the_site_has_lost_a_video(case, tmp_path, capsys):
