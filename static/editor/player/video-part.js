@@ -3,12 +3,16 @@
 import { SECOND } from "../model/spans.js";
 import { el } from "../ui/dom.js";
 
+const END_SECONDS = 0.25;
+const STUCK_MS = 1500;
+
 export class VideoPart {
   video = el("video", { muted: true, playsInline: true, preload: "metadata", disablePictureInPicture: true });
   /** The timestamp of the frame on screen. It trails `position` when the decoder cannot keep up. */
   presented = 0;
   /** @type {number | null} */
   #wanted = null;
+  #stuckTimer = 0;
 
   /** @param {import("./reels.js").Reel} reel @param {() => void} onChange called when a picture arrives or fails */
   constructor(reel, onChange) {
@@ -73,9 +77,23 @@ export class VideoPart {
 
   #seekIfFree() {
     if (this.#wanted === null || this.video.seeking || this.video.readyState < HTMLMediaElement.HAVE_METADATA) return;
-    if (Math.abs(this.position - this.#wanted) > 1) this.video.currentTime = this.#wanted / SECOND;
+    if (Math.abs(this.position - this.#wanted) > 1) this.#moveTo(this.#wanted);
     this.presented = this.#wanted;
     this.#wanted = null;
+  }
+
+  /** WebKit may never finish a seek that begins as the video ends, so it then starts afresh. @param {number} time */
+  #moveTo(time) {
+    const { video } = this;
+    const isAtEnd = video.currentTime > Math.max(0, video.duration - END_SECONDS);
+    video.currentTime = time / SECOND;
+    clearTimeout(this.#stuckTimer);
+    if (!isAtEnd) return;
+    this.#stuckTimer = setTimeout(() => {
+      if (!video.seeking) return;
+      this.#wanted ??= time;
+      video.load();
+    }, STUCK_MS);
   }
 
   #watchFrames() {
