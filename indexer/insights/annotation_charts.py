@@ -24,6 +24,7 @@ class AnnotationCharts:
     def __init__(self, project: Project, cases: CaseFilter, level: str) -> None:
         self.project, self.cases = project, cases.apply(project).order_by()
         self.labels, self._links = LabelTable(Taxonomy(project)), SearchLinks.among(project, cases)
+        self._listed = SearchLinks(project.get_absolute_url(), cases.parameters)  # search finds no unlabelled case
         self.level = self.labels.level(level)
         # One that is half corrected would look quick.
         finished = self.cases.filter(status__in=[Status.SUBMITTED, Status.APPROVED])
@@ -38,7 +39,7 @@ class AnnotationCharts:
         counts = dict(self.cases.values_list("status").annotate(count=Count("pk")))
         table, total = [(status, counts.get(status, 0)) for status in Status], sum(counts.values())
         bars = [
-            Bar(status.label, percent(count, total), count_cases(count), self._links(status=status.value))
+            Bar(status.label, percent(count, total), count_cases(count), self._listed(status=status.value))
             for status, count in table
         ]
         return Chart(bars, ["status", "cases"], table)

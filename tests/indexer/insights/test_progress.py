@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 from django.utils import timezone
@@ -31,6 +32,8 @@ def test_the_lead_sees_what_arrived_what_waits_and_who_has_it(db):
         (ann, 1, 0.5, 0, 30),
         (sam, 0, 0, 1, 4),
     ]
+    unlabelled = api_client(sam).get(re.search(r'href="([^"]+)"[^>]*>Unlabelled<', page.text)[1])
+    assert set(unlabelled.context["page"]) == {assigned, oldest}
     assert "<b>32.0</b>" in page.text
     assert "Jane" not in page.text
     assert ">30.0<" in page.text

@@ -174,7 +174,8 @@ def test_every_chart_leads_to_its_clips_and_downloads_as_csv(project, api, surge
         section = page.split(f'id="{name}"')[1].split("</section>")[0]
         table, *links = map(html.unescape, re.findall(r'href="([^"]+)"', section))
         assert len(api.get(table).text.splitlines()) > 1
-        assert any("<article" in api.get(link).text for link in links), name
+        result = "data-matching" if name == "review" else "<article"  # the case list, or a clip
+        assert any(result in api.get(link).text for link in links), name
     assert chart(api, project, "trends") == [["'@<i>", "2024-02-01", "2024-02-29", "1", "120.0"]]
     assert chart(api, project, "editing") == [["'=<i>", "30", "15.0"]]
 
