@@ -42,7 +42,8 @@ function roughly(length) {
   const seconds = Math.round(length / SECOND);
   if (seconds < 1) return "Under 1 s";
   if (seconds < 20) return `About ${seconds} s`;
-  return seconds < 90 ? `About ${5 * Math.round(seconds / 5)} s` : `About ${Math.round(seconds / 60)} min`;
+  if (seconds < 120) return `About ${5 * Math.round(seconds / 5)} s`;
+  return `About ${seconds < 300 ? Math.round(seconds / 30) / 2 : Math.round(seconds / 60)} min`;
 }
 
 /** @param {Editor} editor */
