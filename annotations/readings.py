@@ -127,7 +127,7 @@ def unfinished() -> QuerySet[Reading]:
 
 
 def require_organiser(case: Case, user: User) -> None:
-    if not (case.project.grants(user, Role.ADMIN) or case.project.grants(user, Role.SURGEON)):
+    if not case.project.is_led_by(user):
         raise PermissionDenied("Only the project's admins and surgeons may say who reads a case.")
 
 

@@ -83,7 +83,7 @@ def replacements(case: Case) -> int:
 
 def abilities(case: Case, user: User) -> Abilities:
     labelled, surgeon = case.current_revision_id is not None, case.project.grants(user, Role.SURGEON)
-    may_assign, may_edit = surgeon or case.project.grants(user, Role.ADMIN), True
+    may_assign, may_edit = case.project.is_led_by(user), True
     if case.status == Status.BLIND:
         reading = reading_work.own(case, user)
         is_due = bool(reading and not reading.finished_at and (labelled or reading.revision_id))

@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from annotations import timelines
+from annotations import readings, timelines
 from annotations.errors import Refusal
 from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Case, Part, Project
 from indexer.ingest import parts, replacing, storing, study_numbers
 from indexer.models import Job, LogEntry, Operation, Recording, Video, WatchedFolder
 from indexer.prelabelling.jobs import PRELABEL
+from indexer.prelabelling.versions import queue_prelabels
 from indexer.watching import fingerprints, grouping
 from indexer.watching.scanning import Found
 
@@ -43,7 +44,7 @@ def file(
     parts.arrange(case, earlier, _time_order(case) if is_in_time_order else [])
     text = f"A part of the case {case}, from the watched folder."
     project.log.create(kind=LogEntry.Kind.ADDED, text=text)
-    parts.follow_up(case, None)
+    parts.follow_up(case, None, prelabel=not _is_held_back(operation, case))
     return ""
 
 
@@ -60,7 +61,15 @@ def hand_out_whole(project: Project, arriving: Collection[str]) -> None:
                 continue
             is_ours = project.operations.filter(pk=operation.pk, is_arriving=True).update(is_arriving=False)
             if is_ours and (case := project.cases.filter(pk=operation.case_id or 0).first()):
+                was_held_back = _is_held_back(operation, case)
                 storing.hand_out(case)
+                if was_held_back:  # this does nothing if it has found its two readers
+                    queue_prelabels(project, [case], None)
+
+
+def _is_held_back(operation: Operation, case: Case) -> bool:
+    """It is to be read blind without a pre-label, which its readers could otherwise see while it arrives."""
+    return operation.is_arriving and not case.project.blind_with_prelabel and readings.is_chosen(case)
 
 
 def _same_recording(project: Project, new: Recording) -> Recording | None:
@@ -84,7 +93,7 @@ def _catch_up(known: Recording, new: Recording, video: Video) -> str:
         replacing.supersede(part, video)
         timelines.reopen(part.case, "A part's video was added or completed.")
         known.started_at, known.duration_us, known.fingerprint = new.started_at, new.duration_us, new.fingerprint
-        parts.follow_up(part.case, None)
+        parts.follow_up(part.case, None, prelabel=not _is_held_back(known.operation, part.case))
     known.save()
     return why
 

@@ -13,6 +13,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from annotations import dealing
+from annotations.models import Project
 from indexer.cases.deletion import delete_case
 from indexer.ingest import folders
 from indexer.models import Video, WatchedFolder
@@ -210,3 +211,17 @@ def test_only_an_allowed_folder_is_watched_and_only_admins_see_its_names(theatre
         scopeline("watch", tmp_path, "--by=times", "--gap-minutes=0")
     assert project.allowed_folders.count() == 1
     assert f"Watching {tmp_path}." in scopeline("watch", tmp_path, "--by=folders")
+
+
+@pytest.mark.parametrize(("annotators", "status", "prelabels"), [(2, "blind", 0), (1, "unlabelled", 1)])
+def test_a_case_for_blind_readers_is_not_pre_labelled_while_it_arrives(theatre, annotators, status, prelabels):
+    project = theatre.project
+    Project.objects.update(blind_share=100)
+    project.model_versions.create(number=1, active=True, encoder="none", label_ids=[], scores={})
+    for _ in range(annotators):
+        make_member(project)
+    shutil.copy(numbered_video(2), theatre.share / "VID001.mp4")
+    theatre.restart()
+    theatre.settle()
+    theatre.settle()
+    assert (project.cases.get().status, project.jobs.filter(kind="prelabel").count()) == (status, prelabels)
