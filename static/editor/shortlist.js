@@ -5,6 +5,8 @@ import { replace, spanAt } from "./model/spans.js";
 
 /** Below anything that the model has a real opinion of. */
 const FALLBACK_WEIGHT = 1e-4;
+/** Fainter guesses are mostly the same action under every other phase, and would take all the keys. */
+const FAINTEST_GUESS = 0.02;
 
 export class Shortlist {
   #editor;
@@ -45,7 +47,7 @@ export class Shortlist {
     const { copy, usualOrder } = this.#editor;
     const [fresh, usual] = await Promise.all([this.#guidance.suggestions({ start, end }), usualOrder]);
     if (fresh.length) this.#heard = replace(this.#heard, { start, end }, [{ start, end, guesses: fresh }]);
-    const guesses = spanAt(this.#heard, start)?.guesses ?? [];
+    const guesses = spanAt(this.#heard, start)?.guesses.filter((each) => each.probability >= FAINTEST_GUESS) ?? [];
     const likely = likelyLabels({ start, end }, copy.timeline.segments, usual, this.#chosen);
     return [...guesses, ...likely.map((label, rank) => ({ label, probability: FALLBACK_WEIGHT / 2 ** rank }))];
   }
