@@ -19,6 +19,7 @@ NAMES = (
     "guided",
     "history",
     "ingest",
+    "large_library",
     "library",
     "load",
     "long_forecasts",

@@ -1,5 +1,7 @@
 """What short labels cost: retraining on TEMSET's seven hours of labels, and pre-labelling. Only times are measured."""
 
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +28,7 @@ def run(data: Path) -> list[Figure]:
     for number in range(CASES):
         write_case(folder / f"case-{number}", part, PARTS, truths[number], paths)
     project = f"--project={ingest(folder).name}"
-    _fill_the_cache(clip)
+    fill_the_cache(clip, PART_SECONDS)
     training = scopeline("train", project)
 
     with_patches = _prelabel(clip, project, "short")
@@ -44,17 +46,18 @@ def run(data: Path) -> list[Figure]:
     ]
 
 
-def _fill_the_cache(clip: Path) -> None:
-    """As if every second of every part were a frame of its own. Encoding that many would take most of an hour."""
+def fill_the_cache(clip: Path, part_seconds: int) -> None:
+    """As if every second of every part were a frame of its own. Encoding that many would take hours."""
     spec, cache = FeatureSpec(), settings.HOME.features
     features = load_features(clip, "clip", spec, cache, with_patches=True)
-    frames = np.arange(PART_SECONDS) % len(features)
-    tokens = PatchFiles([spec.patches_file(cache, "clip")])[frames]
+    patches, frames = PatchFiles([spec.patches_file(cache, "clip")]), np.arange(part_seconds) % len(features)
+    (cache / "part").mkdir()
+    np.save(spec.cache_file(cache, "part"), features[frames])
+    with spec.patches_file(cache, "part").open("wb") as file:
+        for frame in frames:
+            append_patches(file, patches[frame[None]], [1])
     for sha256 in Video.objects.values_list("sha256", flat=True):
-        (cache / sha256).mkdir(exist_ok=True)
-        np.save(spec.cache_file(cache, sha256), features[frames])
-        with spec.patches_file(cache, sha256).open("wb") as file:
-            append_patches(file, tokens, [1] * PART_SECONDS)
+        shutil.copytree(cache / "part", cache / sha256, copy_function=os.link, dirs_exist_ok=True)
 
 
 def _prelabel(clip: Path, project: str, name: str) -> float:
