@@ -138,7 +138,7 @@ class _Refining:
         gaps = refining.gap_numbers(offsets_us)
         rough, lengths = np.unique(gaps[offsets_us != 0], return_counts=True)
         order = self._random.permutation(len(rough))
-        taken = lengths[order].cumsum() - lengths[order] < self._share * len(gaps)
+        taken = lengths[order].cumsum() - lengths[order] / 2 < self._share * len(gaps)
         return np.isin(gaps, rough[order[taken]])
 
 

@@ -13,7 +13,7 @@ from inference.model import Model
 from inference.progress import Progress, shares, silent, within
 
 FRAMES_PER_SHORTEST_LABEL = 3
-MAX_GAP = 10  # samples
+MIN_SKIMMED_LABEL, MAX_GAP = 4, 10  # samples
 # A label that is less likely than this may give way to a closer look, and the more so the less has been seen of it.
 DOUBTFUL, DOUBTFUL_IN_WIDE_GAP = 0.5, 0.75
 WIDE_GAP = 7  # samples
@@ -28,7 +28,9 @@ def max_gap(model: Model) -> int:
         return 1
     levels = model.sketch(model.familiarity.landmarks[:1]).levels
     shortest = 1 / (1 - min(level.transitions.step.diagonal().min() for level in levels))
-    return int(np.clip(round(shortest / FRAMES_PER_SHORTEST_LABEL), 1, MAX_GAP))
+    if shortest < MIN_SKIMMED_LABEL:
+        return 1
+    return int(np.clip(round(shortest / FRAMES_PER_SHORTEST_LABEL), 2, MAX_GAP))
 
 
 def rounds(model: Model) -> int:
