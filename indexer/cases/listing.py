@@ -38,11 +38,11 @@ def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", s
     padded = Concat(Value("Case #"), LPad(digits, 19, Value("0")))  # so that #9 comes before #10
     hidden = [] if sees_names else [When(private_name=True, then=padded)]
     found = cases.apply(project).alias(
-        stand_in=Concat(Value("Case #"), digits), sorted_name=Switch(*hidden, default=F("name"))
+        number=Concat(Value("Case #"), digits), sorted_name=Switch(*hidden, default=F("name"))
     )
     if q:
         by_name = Q(name__icontains=q) if sees_names else Q(name__icontains=q, private_name=False)
-        found = found.filter(by_name | Q(private_name=True, stand_in__icontains=q))
+        found = found.filter(by_name | Q(private_name=True, number__icontains=q))
     if assignee == NOBODY:
         abandoned = Q(status__in=dealing.WAITING) & ~Q(assignee__in=people_of(project))
         found = found.filter(Q(assignee=None) | abandoned).exclude(status=Status.BLIND)
