@@ -13,7 +13,7 @@ from annotations.taxonomy.lookup import Taxonomy
 
 class LabelSerializer(serializers.ModelSerializer[Label]):
     path = serializers.ListField(child=serializers.CharField(), read_only=True)
-    colours = serializers.SerializerMethodField(help_text="One for each level of the path.")
+    colours = serializers.SerializerMethodField(help_text="One for each level of the label.")
 
     class Meta:
         model = Label
@@ -35,7 +35,7 @@ class RenameSerializer(serializers.Serializer[Any]):
 
 
 def serialize_labels(taxonomy: Taxonomy) -> Any:
-    return LabelSerializer(list(taxonomy.labels.values()), many=True, context={"taxonomy": taxonomy}).data
+    return LabelSerializer(taxonomy.ordered, many=True, context={"taxonomy": taxonomy}).data
 
 
 def _serialize(label: Label) -> Any:
@@ -54,7 +54,7 @@ class LabelList(ScopedView):
 
     @extend_schema(responses=LabelSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        """The project's valid label paths."""
+        """The project's labels, in the order in which they are shown."""
         return Response(serialize_labels(Taxonomy(self.project())))
 
     @extend_schema(request=NewLabelSerializer, responses={201: LabelSerializer})

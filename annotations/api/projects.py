@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
 from rest_framework.request import Request
@@ -9,6 +10,7 @@ from annotations import projects
 from annotations.api.base import ScopedView
 from annotations.errors import Conflict
 from annotations.models import Membership, Project, Role, User
+from annotations.taxonomy import adding
 from annotations.taxonomy.built_in import BUILT_IN
 
 
@@ -23,8 +25,23 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
         ]
         read_only_fields = ["synthetic"]
 
+
+class NewProjectSerializer(ProjectSerializer):
+    copy_labels_from = serializers.PrimaryKeyRelatedField(
+        queryset=Project.objects.all(), write_only=True, required=False, allow_null=True
+    )  # whoever makes projects sees them all
+
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "copy_labels_from"]
+
+    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Project:
-        return projects.save_project(Project(**validated_data))
+        source = validated_data.pop("copy_labels_from", None)
+        project = projects.save_project(Project(**validated_data))
+        if source:
+            adding.add(project, adding.Offer.of_project(source))
+            project.refresh_from_db()
+        return project
 
 
 class SettingsSerializer(ProjectSerializer):
@@ -43,7 +60,7 @@ class ProjectList(ScopedView, generics.ListCreateAPIView[Project]):
     """Your projects. Only site admins make new ones."""
 
     model = Project
-    serializer_class = ProjectSerializer
+    serializer_class = NewProjectSerializer
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         self.user.require_site_admin("make a project")

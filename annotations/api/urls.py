@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotations import review as decisions
-from annotations.api import cases, comments, events, history, labels, projects, readings, review, revisions
+from annotations.api import cases, comments, events, history, labels, projects, readings, review, revisions, taxonomy
 
 urlpatterns = [
     path("projects/", projects.ProjectList.as_view()),
@@ -11,6 +11,9 @@ urlpatterns = [
     path("projects/<int:pk>/members/<int:user_id>/invitation/", projects.Invitation.as_view()),
     path("projects/<int:pk>/labels/", labels.LabelList.as_view()),
     path("projects/<int:pk>/labels/rename/", labels.LabelRename.as_view()),
+    path("projects/<int:pk>/labels/import/", taxonomy.ImportLabels.as_view(), name="import-labels"),
+    path("projects/<int:pk>/labels/move/", taxonomy.MoveLabel.as_view(), name="move-label"),
+    path("projects/<int:pk>/definitions/", taxonomy.Definitions.as_view(), name="definitions"),
     path("projects/<int:pk>/event-types/", events.EventTypeList.as_view()),
     path("projects/<int:pk>/export/<str:kind>/", cases.ProjectExport.as_view(), name="project-export"),
     path("labels/<int:pk>/", labels.LabelDetail.as_view()),

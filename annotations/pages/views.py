@@ -8,8 +8,10 @@ from annotations.models.events import KEYS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.projects import may_invite
 from annotations.segments import SECOND
+from annotations.taxonomy import definitions
 from annotations.taxonomy.built_in import BUILT_IN
 from annotations.taxonomy.lookup import Taxonomy
+from annotations.taxonomy.paths import prefixes
 
 QUEUE_LENGTH = 20
 USUAL_INTERVALS = [SECOND // 4, SECOND // 2, SECOND, 2 * SECOND, 5 * SECOND]
@@ -48,16 +50,27 @@ def home(request: SignedInRequest) -> HttpResponse:
 def taxonomy(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
     found = Taxonomy(project)
-    prefixes = [tuple(label.path[: depth + 1]) for label in found.labels.values() for depth in range(len(label.path))]
-    first_seen = {prefix: index for index, prefix in enumerate(dict.fromkeys(prefixes))}
-    labels = sorted(
-        found.labels.values(),
-        key=lambda label: [first_seen[tuple(label.path[: depth + 1])] for depth in range(len(label.path))],
-    )
-    rows = [(label, list(zip(label.path, found.colours[label.pk], strict=True))) for label in labels]
+    defined = definitions.shown(found)
+    colours = {
+        path: colour
+        for label in reversed(found.labels.values())
+        for path, colour in zip(prefixes(label.path), found.colours[label.pk], strict=True)
+    }
+    rows = [
+        {
+            "name": ".".join(path),
+            "parent": ".".join(path[:-1]),
+            "path": path,
+            "label": label,
+            "colour": found.colours[label.pk][-1] if label else colours[path],
+            "definition": defined.get(path),
+        }
+        for path, label in found.tree.items()
+    ]
     context = {
         "rows": rows,
-        "prefixes": map(".".join, first_seen),
+        "built_in": BUILT_IN,
+        "other_projects": Project.objects.visible_to(request.user).exclude(pk=project.pk),
         "event_types": found.event_types.values(),
         "keys": KEYS,
     }

@@ -7,6 +7,7 @@ from annotations.taxonomy.paths import LabelPath
 
 @dataclass(frozen=True)
 class BuiltIn:
+    title: str
     paths: list[LabelPath]
     misspellings: dict[str, str]
 
@@ -35,8 +36,20 @@ _TEMS = {
     "Scope Removal": {"Scope removal": ["Scope Removal"]},
 }
 
+# Laparoscopic cholecystectomy, in the seven phases of Cholec80.
+_CHOLECYSTECTOMY = [
+    "Preparation",
+    "Calot Triangle Dissection",
+    "Clipping and Cutting",
+    "Gallbladder Dissection",
+    "Gallbladder Packaging",
+    "Cleaning and Coagulation",
+    "Gallbladder Retraction",
+]
+
 BUILT_IN = {
     "tems": BuiltIn(
+        title="TEMS",
         paths=[
             (phase, task, action)
             for phase, tasks in _TEMS.items()
@@ -44,7 +57,12 @@ BUILT_IN = {
             for action in actions
         ],
         misspellings={"Haemostatis": "Haemostasis"},
-    )
+    ),
+    "cholecystectomy": BuiltIn(
+        title="Cholecystectomy",
+        paths=[(phase,) for phase in _CHOLECYSTECTOMY],
+        misspellings={"ClippingCutting": "Clipping and Cutting", "CleaningCoagulation": "Cleaning and Coagulation"},
+    ),
 }
 
 # A new label with one of these names, in any project, starts with the flag set.

@@ -3,7 +3,8 @@
 from django.db import transaction
 
 from annotations.errors import Conflict, Refusal
-from annotations.models import Label, Project
+from annotations.models import Example, Label, Project
+from annotations.taxonomy import definitions
 from annotations.taxonomy.built_in import BUILT_IN
 from annotations.taxonomy.lookup import Taxonomy, spelled_like
 from annotations.taxonomy.paths import LabelPath, name_key, parse_path, path_key, starts_with
@@ -51,6 +52,53 @@ def labels_named(taxonomy: Taxonomy, text: str) -> list[Label]:
     raise Refusal(f"No label is or starts with “{text}”.")
 
 
+def node_named(taxonomy: Taxonomy, text: str) -> LabelPath:
+    """A label, phase or task, as the project spells it."""
+    return tuple(labels_named(taxonomy, text)[0].path[: len(parse_path(text))])
+
+
+def definition_named(taxonomy: Taxonomy, text: str) -> definitions.Shown:
+    path = node_named(taxonomy, text)
+    return definitions.shown(taxonomy).get(path, definitions.Shown(path))
+
+
+@transaction.atomic
+def define(
+    project: Project, name: str, texts: dict[str, str], seen: dict[str, str], *, remove_example: bool = False
+) -> None:
+    """Changes only these texts. `seen` holds what the caller took them to say."""
+    definition = definitions.of(project, node_named(lock_taxonomy(project), name))
+    for field, text in texts.items():
+        held = getattr(definition, field)
+        if held.split() not in (seen.get(field, held).split(), text.split()):
+            raise Conflict(f"Nothing was saved, because someone has just written “{held}”. Save again to replace that.")
+        setattr(definition, field, definitions.tidy(text))
+    definition.save()
+    if remove_example:
+        Example.objects.filter(definition=definition).delete()
+
+
+@transaction.atomic
+def reorder(project: Project, name: str, beside: str, *, after: bool) -> None:
+    """Puts a label, phase or task next to another. Naming the neighbour keeps a stale page from undoing anything."""
+    taxonomy = lock_taxonomy(project)
+    path, neighbour = node_named(taxonomy, name), node_named(taxonomy, beside)
+    if path[:-1] != neighbour[:-1] or path == neighbour:
+        raise Refusal(f"“{name}” can only go beside another under the same parent. To change its parent, rename it.")
+    moving = [label for label in taxonomy.ordered if starts_with(label.path, path)]
+    rest = [label for label in taxonomy.ordered if not starts_with(label.path, path)]
+    places = [place for place, label in enumerate(rest) if starts_with(label.path, neighbour)]
+    at = places[-1] + 1 if after else places[0]
+    _number([*rest[:at], *moving, *rest[at:]])
+
+
+def _number(labels: list[Label]) -> None:
+    moved = [(place, label) for place, label in enumerate(labels) if label.position != place]
+    for place, label in moved:
+        label.position = place
+    Label.objects.bulk_update([label for _, label in moved], ["position"], batch_size=200)
+
+
 @transaction.atomic
 def rename(project: Project, old: str, new: str, *, merge: bool = False) -> int:
     """Renames a label, or a phase or task with everything under it. Returns how many labels changed.
@@ -84,6 +132,8 @@ def _move(taxonomy: Taxonomy, moving: list[Label], old_path: LabelPath, new_path
     if not merge and any(starts_with(label.path, new_path) for label in staying.values()):
         old, new = ".".join(old_path), ".".join(new_path)
         raise Refusal(f"“{new}” exists already. Choose to merge if “{old}” should become part of it.")
+    if merge or path_key(old_path[:-1]) != path_key(new_path[:-1]):  # or its new parent would jump to where it was
+        _number(sorted(taxonomy.ordered, key=lambda label: label.key not in staying))
     former = {label.key: (label.path, label) for label in moving}
     project.labels.filter(pk__in=[label.pk for label in moving]).update(key="")
 
@@ -100,6 +150,7 @@ def _move(taxonomy: Taxonomy, moving: list[Label], old_path: LabelPath, new_path
     for key, (former_path, label) in former.items():
         project.labels.get_or_create(key=key, defaults={"path": former_path, "alias_of": label.alias_of or label})
     project.renamings.create(old_path=old_path, new_path=new_path)
+    definitions.follow(project, old_path, new_path)
 
 
 def _merge(label: Label, target: Label) -> None:

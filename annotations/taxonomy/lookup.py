@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import dropwhile
+from typing import Any
 
 from annotations.errors import Refusal
 from annotations.models import EventType, Label, Project, Renaming
 from annotations.taxonomy.built_in import BUILT_IN, FLAGGED_NAMES
 from annotations.taxonomy.colours import colours_by_label
-from annotations.taxonomy.paths import LEVEL_NAMES, MAX_LEVELS, LabelPath, name_key, path_key, starts_with
+from annotations.taxonomy.paths import LEVEL_NAMES, MAX_LEVELS, LabelPath, name_key, path_key, prefixes, starts_with
 
 MAX_LABELS = 2000
 
 
 class Taxonomy:
+    """`labels` is in the order of creation, which colours and models go by. People see the order of `tree`."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         rows = list(project.labels.all())
@@ -24,6 +27,20 @@ class Taxonomy:
         built_in = BUILT_IN.get(project.built_in_taxonomy)
         misspellings = built_in.misspellings if built_in else {}
         self._corrections = {name_key(wrong): right for wrong, right in misspellings.items()}
+        for label in self.labels.values() if misspellings else ():  # an import may have come before the built-in
+            self._by_key.setdefault(path_key(self._corrected(label.path)), label)
+
+    @property
+    def tree(self) -> dict[LabelPath, Label | None]:
+        """Each phase, task and label, with a parent before its children. The value is None if it is not a label."""
+        labels = sorted(self.labels.values(), key=lambda label: (label.position is None, label.position or 0))
+        paths = dict.fromkeys(above for label in labels for above in prefixes(label.path))
+        ranks, own = {path: rank for rank, path in enumerate(paths)}, {tuple(label.path): label for label in labels}
+        return {path: own.get(path) for path in sorted(paths, key=lambda path: [ranks[up] for up in prefixes(path)])}
+
+    @property
+    def ordered(self) -> list[Label]:
+        return [label for label in self.tree.values() if label]
 
     @property
     def levels(self) -> list[str]:
@@ -46,7 +63,7 @@ class Taxonomy:
         return (
             self._by_key.get(path_key(path))
             or self._by_key.get(path_key(corrected))
-            or self._by_key.get(path_key(self._placed(path)))
+            or self._by_key.get(path_key(self.placed(path)))
             or self._by_key.get(path_key(_renamed(corrected, self._renamings)))
         )
 
@@ -54,34 +71,34 @@ class Taxonomy:
         """The labels that are this path, or start with it."""
         return [label for label in self.labels.values() if starts_with(label.path, prefix)]
 
-    def add(self, path: LabelPath, *, follow_renamings: bool = True) -> Label:
+    def add(self, path: LabelPath, *, follow_renamings: bool = True, **settings: Any) -> Label:
         """Stores a path that `find` does not know."""
         if len(self.labels) >= MAX_LABELS:
             raise Refusal(f"A project can have at most {MAX_LABELS:,} labels; “{'.'.join(path)}” would be one more.")
-        placed = self._placed(path) if follow_renamings else self._corrected(path)
+        placed = self.placed(path) if follow_renamings else self._corrected(path)
         if len(placed) > MAX_LEVELS:
             raise Refusal(f"“{'.'.join(path)}” would be “{'.'.join(placed)}”, which has more than {MAX_LEVELS} levels.")
         keys = set(map(name_key, (*path, *placed)))
         path = spelled_like(self.labels.values(), placed)
         flags = {flag: not keys.isdisjoint(map(name_key, names)) for flag, names in FLAGGED_NAMES.items()}
-        label = self.project.labels.create(path=list(path), key=path_key(path), **flags)
+        label = self.project.labels.create(path=list(path), key=path_key(path), **flags | settings)
         self.labels[label.pk] = self._by_key[label.key] = label
         return label
 
     def near_duplicates(self, path: LabelPath) -> list[tuple[str, str]]:
         """Pairs of a new name in the path and a known one, on the same level, that it may be a misspelling of."""
         pairs = []
-        for level, name in enumerate(self._placed(path)):
+        for level, name in enumerate(self.placed(path)):
             known, key = _names_at(self.labels.values(), level), name_key(name)
             if key not in known:
                 as_long = [other for other in known if abs(len(other) - len(key)) <= 2]
                 pairs += [(name, known[other]) for other in get_close_matches(key, as_long, n=1, cutoff=0.88)]
         return pairs
 
-    def _corrected(self, path: LabelPath) -> LabelPath:
+    def _corrected(self, path: Sequence[str]) -> LabelPath:
         return tuple(self._corrections.get(name_key(name), name) for name in path)
 
-    def _placed(self, path: LabelPath) -> LabelPath:
+    def placed(self, path: LabelPath) -> LabelPath:
         """Where a new label belongs: under the successor of a former name, unless that name is in use again."""
         path = self._corrected(path)
 

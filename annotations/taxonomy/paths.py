@@ -41,3 +41,12 @@ def path_key(path: Sequence[str]) -> str:
 
 def starts_with(path: Sequence[str], prefix: Sequence[str]) -> bool:
     return path_key(path[: len(prefix)]) == path_key(prefix)
+
+
+def prefixes(path: Sequence[str]) -> list[LabelPath]:
+    """Its phase, its task and so on, down to itself."""
+    return [tuple(path[: depth + 1]) for depth in range(len(path))]
+
+
+def title(path: Sequence[str]) -> str:
+    return " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ".join(path)

@@ -31,6 +31,7 @@ EVENTS: dict[str, Event | None] = {
         """/projects/{}/ /projects/{}/add/ /projects/{}/case-details/ /projects/{}/collections/ /projects/{}/dashboard/
         /projects/{}/exports/ /projects/{}/forecasts/ /projects/{}/jobs/ /projects/{}/label-studio/ /projects/{}/log/
         /projects/{}/models/ /projects/{}/search/ /projects/{}/settings/ /projects/{}/taxonomy/
+        /projects/{}/definition/ /api/projects/{}/definitions/
         /cases/{}/ /cases/{}/clip/ /cases/{}/details/ /cases/{}/more-like-this/ /cases/{}/parts/ /cases/{}/report/
         /cases/{}/side-by-side/ /collections/{}/ /downloads/{}/ /jobs/{}/ /models/{}/
 
@@ -68,6 +69,10 @@ EVENTS: dict[str, Event | None] = {
     "POST /api/projects/{}/labels/": Event(Kind.ADDED, "a label"),
     "POST /api/projects/{}/labels/rename/": Event(Kind.CHANGED, "the name of a label"),
     "POST /api/projects/{}/labels/delete/": Event(Kind.DELETED, "labels"),
+    "POST /api/projects/{}/labels/import/": Event(Kind.ADDED, "labels"),
+    "POST /api/projects/{}/labels/move/": Event(Kind.CHANGED, "the order of the labels"),
+    "PATCH /api/projects/{}/definitions/": Event(Kind.CHANGED, "the definition of a label"),
+    "PUT /api/cases/{}/example/": Event(Kind.CHANGED, "the example of a label, to a clip of {}"),
     "PATCH /api/labels/{}/": Event(Kind.CHANGED),
     "POST /api/projects/{}/event-types/": Event(Kind.ADDED, "an event type"),
     "PATCH /api/event-types/{}/": Event(Kind.CHANGED),

@@ -1,13 +1,16 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
+from annotations.api.taxonomy import NAME
 from annotations.models import Role
 from indexer.labels.deletion import delete_labels
+from indexer.labels.examples import set_example
+from indexer.library.filters import StretchOptions
 
 
 class LabelDeletionSerializer(serializers.Serializer[Any]):
@@ -23,3 +26,18 @@ class DeleteLabels(ScopedView):
         """Deletes labels that no revision, model, forecaster or former name refers to. For admins."""
         project, path = self.project(Role.ADMIN), self.valid(LabelDeletionSerializer)["path"]
         return self.noted(Response({"deleted": delete_labels(project, path)}), path)
+
+
+class NewExampleSerializer(StretchOptions):
+    path = serializers.CharField(help_text=NAME)
+
+
+class SetExample(ScopedView):
+    @extend_schema(request=NewExampleSerializer, responses={204: None})
+    def put(self, request: Request, pk: int) -> Response:
+        """Makes a stretch of this case the example of a label, in place of any that it had. For admins."""
+        case = self.case()
+        case.project.require(self.user, Role.ADMIN)
+        data = self.valid(NewExampleSerializer)
+        set_example(case, data["path"], data["start"], data["end"])
+        return self.noted(Response(status=status.HTTP_204_NO_CONTENT), data["path"])

@@ -7,7 +7,9 @@ from django.db.models import F
 
 from annotations.errors import Refusal
 from annotations.models import Project, Timeline
+from annotations.taxonomy import definitions
 from annotations.taxonomy.editing import labels_named, lock_taxonomy
+from annotations.taxonomy.paths import parse_path
 from indexer.models import Job, ModelVersion
 
 
@@ -22,6 +24,8 @@ def delete_labels(project: Project, text: str) -> int:
     if job := project.jobs.filter(state__in=Job.UNFINISHED).first():
         raise Refusal(f"The job “{job}” may be using these labels. Wait for it to end, or cancel it.")
     project.labels.filter(pk__in=labels).delete()
+    for definition in definitions.under(project, parse_path(text)):
+        definition.delete()
     return len(labels)
 
 

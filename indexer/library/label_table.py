@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import cycle
 
 import numpy as np
 from django.utils.text import slugify
@@ -13,7 +13,7 @@ from annotations.taxonomy import event_types
 from annotations.taxonomy.built_in import FLAGGED_NAMES
 from annotations.taxonomy.colours import HUES
 from annotations.taxonomy.lookup import Taxonomy
-from annotations.taxonomy.paths import LEVEL_NAMES, name_key
+from annotations.taxonomy.paths import LEVEL_NAMES, name_key, title
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -30,7 +30,7 @@ class LabelTable:
 
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy, self.levels = taxonomy, taxonomy.levels
-        self.labels = labels = list(taxonomy.labels.values())
+        self.labels = labels = taxonomy.ordered
         numbers = {label.pk: number for number, label in enumerate(labels)}
         ids = sorted([*taxonomy.labels, *taxonomy.merged])
         self._ids = np.array(ids, dtype=np.int64)
@@ -92,19 +92,20 @@ class LabelTable:
         return list(self.labels[number].path[: level + 1])
 
     def title(self, number: int, level: int) -> str:
-        return " › ".join(self.path(number, level))  # noqa: RUF001
+        return title(self.path(number, level))
 
     @cached_property
     def colours(self) -> list[list[str]]:
         """For each level and name: the editor's, unless names recur under several parents, as actions do."""
         found = []
         for level, names in enumerate(self.names):
-            own = self.name[level]
-            if len(np.unique(self.node[level][own != ABSENT])) > len(names):
-                found.append(list(islice(cycle(_PALETTE), len(names))))
-            else:
-                firsts = (self.labels[int(np.argmax(own == index))] for index in range(len(names)))
-                found.append([self.taxonomy.colours[label.pk][level] for label in firsts])
+            colours: dict[str, str] = {}
+            for label in self.taxonomy.labels.values():  # as they were made, so that reordering changes no colour
+                if level < len(label.path):
+                    colours.setdefault(label.path[level], self.taxonomy.colours[label.pk][level])
+            if len(np.unique(self.node[level][self.name[level] != ABSENT])) > len(names):
+                colours = dict(zip(colours, cycle(_PALETTE), strict=False))
+            found.append([colours[name] for name in names])
         return found
 
     def legend(self, level: int) -> dict[str, str]:

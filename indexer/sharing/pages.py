@@ -5,6 +5,8 @@ from django.shortcuts import get_object_or_404
 from annotations.errors import Refusal
 from annotations.formats.spreadsheets import seconds
 from annotations.pages.base import SignedInRequest, paginate, project_page, visible_case, visible_project
+from annotations.taxonomy.lookup import Taxonomy
+from annotations.taxonomy.paths import title
 from indexer.jobs.pages import with_permissions
 from indexer.library import clips
 from indexer.library.filter_forms import refused
@@ -54,5 +56,6 @@ def clip(request: SignedInRequest, pk: int) -> HttpResponse:
         card = clips.stretch_card(case, **read(StretchOptions, request.GET))
     except Refusal as refusal:
         return refused(request, case.project, "sharing/clip.html", refusal, **context)
-    collections = changeable_by(case.project, request.user)
-    return project_page(request, case.project, "sharing/clip.html", card=card, collections=collections, **context)
+    context["collections"] = changeable_by(case.project, request.user)
+    context["labels"] = {".".join(path): title(path) for path in Taxonomy(case.project).tree}
+    return project_page(request, case.project, "sharing/clip.html", card=card, **context)

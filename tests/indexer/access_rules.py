@@ -89,6 +89,9 @@ RULES = {
     "/api/projects/{}/webhook/": ADMINS,
     "/projects/{}/progress/": MEMBERS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
+    "/projects/{}/definition/": MEMBERS,
+    "/api/projects/{}/definitions/": ADMINS_CHANGE,
+    **each(ADMINS, "/api/projects/{}/labels/import/ /api/projects/{}/labels/move/ /api/cases/{}/example/"),
     **each(ADMINS, "/api/event-types/{}/ /api/source-exports/{}/"),
     **each(ADMINS_CHANGE, "/api/projects/{}/ /api/projects/{}/labels/ /api/projects/{}/members/"),
     **each(

@@ -32,7 +32,7 @@ def test_an_admin_renames_and_merges_labels_in_use(sign_in, project):
     edit(case, admin, [(0, 9, "Setup.Scope.No Action")])
     page = sign_in(admin)
     page.goto(f"/projects/{project.pk}/taxonomy/")
-    page.get_by_label("Path").fill("Pause")
+    page.get_by_label("New label", exact=True).fill("Pause")
     page.get_by_role("button", name="Add label").click()
     with page.expect_response("**/api/labels/*/"):
         page.get_by_label("Pause is out of body").check()

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -12,6 +12,7 @@ from defusedxml import ElementTree
 
 from annotations.errors import Refusal
 from annotations.formats.label_studio.limits import MAX_CONTROLS, Allowance
+from annotations.taxonomy.paths import MAX_LEVELS
 
 DEFAULT_FRAME_RATE = 24.0
 MIN_FRAME_RATE, MAX_FRAME_RATE = 0.01, 1000
@@ -23,11 +24,20 @@ _LEVELS = (("phase",), ("task", "step"), ("action", "activity", "gesture"))
 
 
 @dataclass(frozen=True)
+class Option:
+    names: tuple[str, ...]  # from the top, for a choice within another
+    hint: str
+    colour: str
+
+
+@dataclass(frozen=True)
 class Control:
     name: str
     kind: str
     to_name: str
     values: tuple[str, ...]
+    options: tuple[Option, ...] = ()
+    shown_for: tuple[str, ...] = ()  # the labels whose regions alone get this control
 
 
 @dataclass(frozen=True)
@@ -60,8 +70,10 @@ def parse_config(xml: str | bytes) -> Config:
             frame_rate = frame_rate or attributes.get("framerate", "").strip()
         elif kind in REGION_KINDS or (kind in DETAIL_KINDS and per_region):
             allowance.take()
-            values = tuple(each.get("alias") or each.get("value", "") for each in map(_attributes, element))
-            controls.append(Control(attributes.get("name", ""), kind, attributes.get("toname", ""), values))
+            values = tuple(map(_value, element))
+            shown_for = tuple(filter(str.strip, attributes.get("whenlabelvalue", "").split(",")))
+            name, to_name = attributes.get("name", ""), attributes.get("toname", "")
+            controls.append(Control(name, kind, to_name, values, tuple(_options(element)), shown_for))
     return Config(tuple(controls), frame_rate)
 
 
@@ -89,6 +101,19 @@ def level_named(name: str) -> int | None:
     key = control_key(name)
     found = (level for level, words in enumerate(_LEVELS) if any(word in key for word in words))
     return None if "sub" in key else next(found, None)
+
+
+def _options(parent: Element, above: tuple[str, ...] = ()) -> Iterator[Option]:
+    for element in parent if len(above) <= MAX_LEVELS else ():
+        if element.tag.lower() in ("label", "choice") and _value(element).strip():
+            attributes, names = _attributes(element), (*above, _value(element))
+            yield Option(names, attributes.get("hint", ""), attributes.get("background", ""))
+            yield from _options(element, names)
+
+
+def _value(element: Element) -> str:
+    attributes = _attributes(element)
+    return attributes.get("alias") or attributes.get("value", "")
 
 
 def _attributes(element: Element) -> dict[str, str]:

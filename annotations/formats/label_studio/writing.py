@@ -29,8 +29,8 @@ def own_config(taxonomy: Taxonomy, *, frames: bool) -> str:
         video.set("sync", "audio")
         ElementTree.SubElement(view, "Audio", name="audio", value="$video_url", sync="video")
         labels = ElementTree.SubElement(view, "Labels", name="label", toName="audio")
-    for pk, label in taxonomy.labels.items():
-        ElementTree.SubElement(labels, "Label", value=str(label), background=taxonomy.colours[pk][-1])
+    for label in taxonomy.ordered:
+        ElementTree.SubElement(labels, "Label", value=str(label), background=taxonomy.colours[label.pk][-1])
     events = ElementTree.SubElement(view, labels.tag, labels.attrib, name=OWN_EVENTS)
     for kind in taxonomy.event_types.values():
         ElementTree.SubElement(events, "Label", value=kind.name, background=kind.colour)

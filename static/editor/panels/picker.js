@@ -4,6 +4,7 @@ import { clamp } from "../model/spans.js";
 import { search } from "../model/taxonomy.js";
 import { byId, el, fill } from "../ui/dom.js";
 import { choiceView } from "./labels.js";
+import { Meaning } from "./meaning.js";
 
 /**
  * @typedef {object} Question
@@ -24,6 +25,7 @@ export function pickLabel(taxonomy, { title, level, present, parent }, suggestio
   const list = byId("picker-options");
   const choicesFor = (/** @type {Suggestion[]} */ ranked) =>
     parent ? taxonomy.choicesUnder(parent, level, ranked) : taxonomy.choices(level, ranked);
+  const meaning = new Meaning();
   let choices = choicesFor([]);
   let matches = choices;
   let isRanked = false;
@@ -40,6 +42,22 @@ export function pickLabel(taxonomy, { title, level, present, parent }, suggestio
     [...list.children].forEach((option, at) => (option.ariaSelected = String(at === index)));
     input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
     list.children[index]?.scrollIntoView({ block: "nearest" });
+    meaning.show(matches[index]?.path ?? []);
+  }
+
+  /**
+   * Highlights without choosing, as the arrow keys do. Hovering would not do: there is none on a touch screen, and the
+   * pointer crosses other labels on its way to the example.
+   * @param {number} index
+   */
+  function explainer(index) {
+    const mark = el("span", { className: "explain", title: "What it means", ariaHidden: "true" });
+    mark.onclick = (event) => {
+      event.stopPropagation();
+      highlight(index);
+      input.focus();
+    };
+    return mark;
   }
 
   return new Promise((resolve) => {
@@ -50,6 +68,7 @@ export function pickLabel(taxonomy, { title, level, present, parent }, suggestio
       input.oninput = input.onkeydown = null;
       dialog.close();
       list.replaceChildren();
+      meaning.close();
       resolve(choice);
     }
 
@@ -63,6 +82,7 @@ export function pickLabel(taxonomy, { title, level, present, parent }, suggestio
             "div",
             { id: `picker-option-${index}`, role: "option", className: "choice", onclick: () => finish(choice) },
             ...choiceView(taxonomy, choice, level, hasDigit(index) ? index + 1 : null),
+            explainer(index),
           ),
         ),
       );

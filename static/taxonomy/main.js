@@ -1,0 +1,7 @@
+/** The script of the Taxonomy page, for admins. */
+
+import { watchAdding } from "./adding.js";
+import { watchOrder } from "./ordering.js";
+
+watchAdding();
+watchOrder();
