@@ -7,6 +7,7 @@ import { Covers } from "../privacy/covers.js";
 import { api } from "../web/api.js";
 
 /** @typedef {{ start_us: number, end_us: number, url: string | null, reason: string | null, covers: Cover[] }} Piece */
+/** @typedef {import("../editor/player/reels.js").Reel} Reel */
 /** @typedef {import("../privacy/covers.js").Cover} Cover */
 
 /** A timer, since a hidden tab gets no animation frames while its video plays on. */
@@ -51,7 +52,8 @@ export class Screen {
 
   /** @param {Piece} piece @param {string} url @param {AbortSignal} signal */
   async #show(piece, url, signal) {
-    const videoPart = new VideoPart(url, () => {});
+    const videoPart = new VideoPart(/** @type {Reel} */ ({ url, isPiece: false }), () => {});
+    videoPart.open();
     this.#covers.element.before(videoPart.video);
     videoPart.seek(piece.start_us);
     try {
