@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 
 from annotations.errors import Refusal
 from annotations.models import Project
-from indexer.ingest import dicom, study_numbers
+from indexer.ingest import dicom, dicom_video, study_numbers
 from indexer.ingest.discovery import File
 from indexer.ingest.planning import IncomingPart
 from indexer.ingest.storing import EXPECTED_FAILURES, CaseImportReport
@@ -30,7 +30,7 @@ class Studies:
             operation = study_numbers.of_study(self._project, clip.study)
             folder = PurePath(operation.study_number)
             try:
-                video = dicom.extract(clip, Path(mkdtemp(dir=self._workspace)), self._progress)
+                video = dicom_video.extract(clip, Path(mkdtemp(dir=self._workspace)), self._progress)
             except EXPECTED_FAILURES as failure:
                 self.failures.append(CaseImportReport(file.path.name).failed(failure))
                 continue

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from annotations.errors import Refusal, Unavailable
 from annotations.models import Project
-from indexer.ingest import dicom, folders, uploads
+from indexer.ingest import dicom, dicom_video, folders, uploads
 from indexer.ingest.discovery import File
 from indexer.ingest.planning import tidy
 from indexer.ingest.unused import printable
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 Outcome = WatchedFile.Outcome
 MAX_ATTEMPTS = 3
 BLOCK_BYTES = 2**20
+LEFT_OUT = "left out, as was asked when the folder was set up."
 
 
 class PassedOver(Exception):
@@ -46,6 +47,10 @@ def take(
     try:
         if row.attempts > MAX_ATTEMPTS:
             raise Refusal(f"The worker stopped {MAX_ATTEMPTS} times while reading it.")
+        if folder.project.watched_files.filter(
+            outcome=Outcome.PASSED_OVER, reason=LEFT_OUT, **state._asdict()
+        ).exists():
+            raise PassedOver(LEFT_OUT)  # and moved since
         workspace.mkdir()
         copy, study = _fetch(folder.project, found, state, workspace, progress)
         video = examine(copy)
@@ -108,7 +113,7 @@ def _fetch(project: Project, found: Found, state: State, workspace: Path, progre
                 clip = dicom.read(found.path)
             except dicom.NotVideo:
                 raise PassedOver(dicom.NOT_VIDEO) from None
-            copy, study = dicom.extract(clip, workspace, progress), clip.study
+            copy, study = dicom_video.extract(clip, workspace, progress), clip.study
         else:
             raise PassedOver("neither video nor DICOM.")
     if State.of(found.path) != state:

@@ -10,7 +10,7 @@ from pydicom import dcmread
 from pydicom.fileset import FileSet
 
 from annotations.errors import Refusal
-from indexer.ingest import dicom
+from indexer.ingest import dicom, dicom_video
 from indexer.jobs import runner
 from indexer.models import Job, Upload, Video
 from inference.progress import silent
@@ -42,7 +42,7 @@ def assert_no_tags(*folders):
 )
 def test_every_frame_comes_out_at_its_time_and_nothing_else_does(tmp_path, codec, container):
     file = write_dicom(tmp_path / "IM1", codec=codec, container=container, fragments=3)
-    video = dicom.extract(dicom.read(file), tmp_path, silent)
+    video = dicom_video.extract(dicom.read(file), tmp_path, silent)
     frames, info = list(av.open(str(video)).decode(video=0)), probe(video)
     originals = av.open(io.BytesIO(stream(codec, container))).decode(video=0)
     assert all((one.to_ndarray() == other.to_ndarray()).all() for one, other in zip(frames, originals, strict=True))
@@ -57,7 +57,7 @@ def test_a_large_file_is_never_held_in_memory(tmp_path):
     pixels = b"\xfe\xff\x00\xe0" + bytes(4) + b"\xfe\xff\x00\xe0" + len(padded).to_bytes(4, "little") + padded
     file = write_dicom(tmp_path / "large.dcm", PixelData=pixels)
     tracemalloc.start()
-    video = dicom.extract(dicom.read(file), tmp_path, silent)
+    video = dicom_video.extract(dicom.read(file), tmp_path, silent)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**20
