@@ -57,14 +57,18 @@ def hand_out_whole(project: Project, arriving: Collection[str]) -> None:
             continue
         with transaction.atomic():
             project.lock()
-            if project.jobs.filter(case=operation.case_id, kind=PRELABEL.name, state__in=Job.UNFINISHED).exists():
-                continue
-            is_ours = project.operations.filter(pk=operation.pk, is_arriving=True).update(is_arriving=False)
-            if is_ours and (case := project.cases.filter(pk=operation.case_id or 0).first()):
-                was_held_back = _is_held_back(operation, case)
-                storing.hand_out(case)
-                if was_held_back:  # this does nothing if it has found its two readers
-                    queue_prelabels(project, [case], None)
+            if not project.jobs.filter(case=operation.case_id, kind=PRELABEL.name, state__in=Job.UNFINISHED).exists():
+                hand_out(project, operation)
+
+
+def hand_out(project: Project, operation: Operation) -> None:
+    """In a transaction that has locked the project."""
+    is_ours = project.operations.filter(pk=operation.pk, is_arriving=True).update(is_arriving=False)
+    if is_ours and (case := project.cases.filter(pk=operation.case_id or 0).first()):
+        was_held_back = _is_held_back(operation, case)
+        storing.hand_out(case)
+        if was_held_back:  # this does nothing if it has found its two readers
+            queue_prelabels(project, [case], None)
 
 
 def _is_held_back(operation: Operation, case: Case) -> bool:
@@ -104,7 +108,7 @@ def _operation(folder: WatchedFolder, found: Found, new: Recording, present: Cal
     if folder.grouping == WatchedFolder.Grouping.FOLDERS and found.folder != found.top:
         pk = grouping.by_folder(new, earlier, gap, present())
     else:
-        pk = grouping.by_times(new, found.name, earlier.filter(series=new.series), gap)
+        pk = grouping.by_times(new, found.name, list(earlier.filter(series=new.series)), gap)
     return project.operations.get(pk=pk) if pk else study_numbers.reserve(project)
 
 

@@ -25,20 +25,20 @@ def by_folder(new: Recording, earlier: Iterable[Recording], gap: timedelta, pres
     return None
 
 
-def by_times(new: Recording, name: Name, earlier: Iterable[Recording], gap: timedelta) -> int | None:
+def by_times(new: Recording, name: Name, earlier: Collection[Recording], gap: timedelta) -> int | None:
     """The same, among the recordings whose names differ from this one's only in counter and time."""
     operations = _nearest_first(new, earlier)
     for operation, others in operations:
-        if not _takes_a_name(new, others) and (_shares_stamp(new, others) or _fills_a_hole(new, others)):
+        if not _takes_a_name(new, others) and (_shares_stamp(new, others) or _fills_a_hole(new, others, earlier)):
             return operation
     if not operations or _takes_a_name(new, operations[0][1]):
         return None
     operation, others = operations[0]
     distance = _distance(new, others)
-    if name.is_bare and distance < -SLACK:
+    if distance < -SLACK and not name.tells_operation:
         raise Refusal(NO_TIMES)
     is_named = name.says_part and not new.is_stamped
-    return operation if is_named or distance <= gap or any(_follows_a_hole(new, each) for each in others) else None
+    return operation if is_named or distance <= gap or _follows_a_hole(new, others) else None
 
 
 def _nearest_first(new: Recording, earlier: Iterable[Recording]) -> list[tuple[int, list[Recording]]]:
@@ -59,19 +59,22 @@ def _shares_stamp(new: Recording, others: list[Recording]) -> bool:
     return new.is_stamped and any(each.started_at == new.started_at for each in others)
 
 
-def _fills_a_hole(new: Recording, others: list[Recording]) -> bool:
-    """A part that is copied late has the time of the copy."""
+def _fills_a_hole(new: Recording, others: list[Recording], series: Iterable[Recording]) -> bool:
+    """A part that is copied late has the time of the copy. Once the count has begun again, it is no longer awaited."""
     counters = {each.counter for each in others}
     if new.counter is None or new.is_stamped or new.counter in counters:
         return False
-    return {new.counter - 1, new.counter + 1} <= counters
+    later = (each.counter for each in series if each.operation_id > others[0].operation_id)
+    has_begun_again = any(counter is not None and counter <= new.counter for counter in later)
+    return {new.counter - 1, new.counter + 1} <= counters and not has_begun_again
 
 
-def _follows_a_hole(new: Recording, other: Recording) -> bool:
+def _follows_a_hole(new: Recording, others: list[Recording]) -> bool:
     """The break is just as long as the parts that the counter says are yet to come."""
-    if new.counter is None or other.counter is None or new.counter < other.counter + 2:
+    last = max(others, key=lambda each: each.counter or 0)
+    if new.counter is None or last.counter is None or new.counter < last.counter + 2:
         return False
-    return abs(_start(other) + (new.counter - other.counter) * _length(other) - _start(new)) <= SLACK
+    return abs(_start(last) + (new.counter - last.counter) * _length(last) - _start(new)) <= SLACK
 
 
 def _distance(new: Recording, others: list[Recording]) -> timedelta:

@@ -16,7 +16,12 @@ _YEAR_FIRST = re.compile(rf"(?<!\d)(?P<year>20\d\d)[-_.]?(?P<month>[01]\d)[-_.]?
 # Day and month could be either way round, so such a date stays in the label, and only its time is read.
 _YEAR_LAST = re.compile(rf"(?<!\d)(?P<date>\d\d?[-_.]?\d\d?[-_.]?20\d\d){_TIME}")
 _COUNTER = re.compile(r"(?<!\d)(\d{1,5})\W*$")  # a longer number is a patient's
-_PART = re.compile(r"(?<![a-z])(part|pt)[\W_]*(?P<number>\d{1,3})([\W_]*of[\W_]*\d+)?(?!\d)")
+_PART = re.compile(r"(?<![a-z])part[\W_]*(?P<number>\d{1,3})([\W_]*of[\W_]*\d+)?(?!\d)")  # "pt" is a patient
+_ROOM_LAST = re.compile(r"(?<![a-z])(or|ot|room|theatre|theater)[\W_]*\d\d?\W*$")
+# In a label: a numbered case, a date with hours and minutes, or a long number that cannot be a date.
+_OPERATION = re.compile(
+    r"\b(case|operation|patient|pt|study) ?\d|20\d{6} \d{4}\b|(?<!\d)(?!(20\d{6}|\d{3,4}20\d\d)(?!\d))\d{7}"
+)
 _DATE_LAST = re.compile(r"(20\d\d[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d)$")
 
 
@@ -28,9 +33,9 @@ class Name:
     says_part: bool = False  # as in part2, which cannot be the second operation
 
     @property
-    def is_bare(self) -> bool:
-        """Such as VID001 or video12, where the number may count operations as well as parts."""
-        return not (self.says_part or self.stamp or re.search(r"\d|\w \w", self.label))
+    def tells_operation(self) -> bool:
+        """Unlike VID001, OR1_002 and `Lap chole 3`, where the number may count operations as well as parts."""
+        return self.says_part or bool(_OPERATION.search(self.label))
 
 
 def read(file_name: str) -> Name:
@@ -41,7 +46,7 @@ def read(file_name: str) -> Name:
             break
     if part := _PART.search(text):
         text, counter = f"{text[: part.start()]} {text[part.end() :]}", int(part["number"])
-    elif (last := _COUNTER.search(text)) and not _DATE_LAST.search(text):
+    elif (last := _COUNTER.search(text)) and not _DATE_LAST.search(text) and not (stamp and _ROOM_LAST.search(text)):
         text, counter = text[: last.start()], int(last[1])
     return Name(" ".join(re.findall(r"[^\W_]+", text)), stamp, counter, bool(part))
 

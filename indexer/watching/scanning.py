@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePath
@@ -18,6 +19,7 @@ from indexer.watching import names
 
 MAX_FILES = 500_000
 SHOWN_NOTES = 20
+BLANK_BYTES = 2**16
 # Windows and storage appliances keep deleted files and snapshots in these.
 _HIDDEN = (".", *LITTER, "$recycle.bin", "system volume information", "@eadir", "#recycle", "#snapshot", "lost+found")
 
@@ -28,8 +30,7 @@ class State(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> "State":
-        stat = path.lstat()
-        return cls(stat.st_size, stat.st_mtime_ns)
+        return cls(*_size_and_time(path.lstat()))
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class Found:
     @cached_property
     def series(self) -> str:
         return digest(f"{self.folder}\0{self.name.label}")
+
+    def ends_blank(self) -> bool:
+        """As while Windows copies a video: it has its full size at once, and its time need not move until the end."""
+        with suppress(OSError), self.path.open("rb") as file:
+            file.seek(-BLANK_BYTES, os.SEEK_END)
+            return is_video(self.relative) and file.read(BLANK_BYTES) == bytes(BLANK_BYTES)
+        return False
 
 
 @dataclass
@@ -108,13 +116,18 @@ def _list(path: str, folder: str, listing: Listing) -> list[str]:
                     stat = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:  # renamed just now
                     continue
-                listing.recordings[folder + entry.name] = stat.st_size, stat.st_mtime_ns
+                listing.recordings[folder + entry.name] = _size_and_time(stat)
     if listing.files > MAX_FILES:
         raise Refusal(f"The folder holds more than {MAX_FILES:,} files. Move old recordings out of it.")
     if below and folder.count("/") == MAX_DEPTH:
         listing.troubles.append(printable(f"The folders in {folder} lie more than {MAX_DEPTH} deep, and are not read."))
         return []
     return below
+
+
+def _size_and_time(stat: os.stat_result) -> tuple[int, int]:
+    """A share may say 1601 for a time that was never set, which the database cannot hold."""
+    return stat.st_size, stat.st_mtime_ns % 2**63
 
 
 @lru_cache(1000)

@@ -38,9 +38,11 @@ def watch(project: Project, **settings: Any) -> WatchedFolder:
 @transaction.atomic
 def stop(project: Project) -> None:
     """The cases stay, and so does the note of which files were taken."""
+    project.lock()
     WatchedFolder.objects.filter(project=project).delete()
     _forget_refusals(project)
-    filing.hand_out_whole(project, arriving=())
+    for operation in project.operations.filter(is_arriving=True):  # nobody is left to wait for their pre-labels
+        filing.hand_out(project, operation)
 
 
 def _forget_refusals(project: Project) -> None:

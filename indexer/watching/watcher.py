@@ -25,6 +25,7 @@ CORE_SHARE = 1 / 200  # the most that listing the folder takes of a core: the la
 BUSY_SHARE = 1 / 5  # and of the time of a slow share
 LONGEST_REST = 600
 RETRY_SECONDS = 60
+BLANK_SECONDS = 1800  # after which the empty end of a file is taken for a recorder's padding
 TAKING_SECONDS = 30  # a backlog makes way for the next look after this long
 REPORT_SECONDS = 10
 HOUR_NS = 3600 * 10**9
@@ -82,9 +83,8 @@ class Watcher:
     @transaction.atomic
     def _skip(self, recordings: dict[str, tuple[int, int]]) -> None:
         skipped = partial(WatchedFile, project=self.folder.project, outcome=Outcome.PASSED_OVER)
-        why = "left out, as was asked when the folder was set up."
         rows = (
-            skipped(place=self._place(name), size=size, modified_ns=modified_ns, reason=why)
+            skipped(place=self._place(name), size=size, modified_ns=modified_ns, reason=taking.LEFT_OUT)
             for name, (size, modified_ns) in recordings.items()
         )
         WatchedFile.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
@@ -124,8 +124,8 @@ class Watcher:
                 continue
             if state != each.state:
                 self._waiting[name] = _Waiting(each.found, state, time.monotonic() + self.folder.quiet_seconds)
-            else:
-                each.is_finished = time.monotonic() >= each.due
+            elif (overdue := time.monotonic() - each.due) >= 0:
+                each.is_finished = overdue > BLANK_SECONDS or not each.found.ends_blank()
 
     def _take_finished(self) -> None:
         until = time.monotonic() + TAKING_SECONDS

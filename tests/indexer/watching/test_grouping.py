@@ -61,16 +61,32 @@ def test_a_time_in_the_name_counts_however_it_is_written_and_whenever_the_file_w
         ([("Doe part 2 of 2.mp4", 30, 30), ("DOE Part 1 of 2.mp4", 5000, 30)], [1, 1]),
         # The counter starts again.
         ([("part1.mp4", 30, 30), ("part1.mp4", 100, 30), ("part2.mp4", 130, 30)], [1, 2, 2]),
-        ([("Doe_Jane_001.mp4", 90, 30), ("Doe_Jane_002.mp4", 90, 30)], [1, 1]),
+        # Copied together, under a name that is one operation's.
+        ([("Doe_1234567_001.mp4", 90, 30), ("Doe_1234567_002.mp4", 90, 30)], [1, 1]),
+        ([("case12_1.mp4", 90, 30), ("case12_2.mp4", 90, 30)], [1, 1]),
+        ([("OR1_20310517_0830_1.mp4", 90, 30), ("OR1_20310517_0830_2.mp4", 90, 30)], [1, 1]),
+        # The number is a patient's, or a theatre's.
+        ([("Pt 12.mp4", 30, 30), ("Pt 13.mp4", 200, 30)], [1, 2]),
+        ([(f"20310517_{at}.mp4", 0, 30) for at in ("090000_OR1", "090000_OR2", "093000_OR1")], [1, 2, 1]),
+        # The next patient begins just when a third part would have, had the second been a full one.
+        ([("VID001.mp4", 30, 30), ("VID002.mp4", 35, 5), ("VID003.mp4", 90, 30)], [1, 1, 2]),
+        # Yesterday's operation lacks the number that today's has reached.
+        (
+            [("VID001.mp4", 30, 30), ("VID003.mp4", 40, 5), ("VID001.mp4", 1500, 30), ("VID002.mp4", 1530, 30)],
+            [1, 1, 2, 2],
+        ),
     ],
 )
 def test_recorders_habits(files, expected):
     assert operations(*files) == expected
 
 
-def test_files_that_were_copied_together_and_are_only_numbered_are_not_guessed_at():
+@pytest.mark.parametrize(
+    "pattern", ["video0{}", "Lap chole {}", "OR1_00{}", "20310517_{}", "17052031_{}", "20310517_090{0}00_1234{0}"]
+)
+def test_files_that_overlap_and_are_only_numbered_are_not_guessed_at(pattern):
     with pytest.raises(Refusal, match="Give each operation a subfolder"):
-        operations(("video01.mp4", 90, 40), ("video02.mp4", 91, 40))
+        operations((pattern.format(1) + ".mp4", 90, 40), (pattern.format(2) + ".mp4", 91, 40))
 
 
 @settings(max_examples=40)

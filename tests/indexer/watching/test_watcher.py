@@ -164,6 +164,25 @@ def test_what_cannot_be_taken_is_listed_and_taken_once_it_can_be(theatre, tmp_pa
     assert "not in a folder that a site admin has allowed" in theatre.folder.trouble
 
 
+def test_a_share_that_windows_writes_to(theatre):
+    share, reader, copy = theatre.share, make_member(theatre.project), theatre.share / "a.ts"
+    dealing.set_turn(theatre.project, reader.pk, takes_turns=True)
+    record(share / "2030" / "old.ts", 9)
+    theatre.watch(skip_present=True)
+    theatre.look()
+    (share / "2030").rename(share / "archive")
+    copy.write_bytes(recording(1)[: len(recording(1)) // 2] + bytes(2**16))
+    assert theatre.settle() == {}
+
+    copy.write_bytes(recording(1))
+    os.utime(copy, (14 * 10**9,) * 2)  # more nanoseconds than a database holds
+    theatre.look(1000), theatre.look(31)
+    assert cases_of(theatre.project) == {"Study-0001": [1]}
+    theatre.project.jobs.create(kind="prelabel", case=theatre.project.cases.get())
+    setting_up.stop(theatre.project)
+    assert theatre.project.cases.get().assignee == reader
+
+
 def test_dicom_is_grouped_by_study_wherever_it_lies(theatre):
     patient = theatre.share / "Featherstone"
     late = write_dicom(patient / "IM1", tag=1, time="0800").read_bytes()
