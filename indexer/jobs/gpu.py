@@ -1,6 +1,7 @@
 """Whether this process uses a GPU. It does so only once the card has given the CPU's answers."""
 
 import logging
+import os
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -26,11 +27,13 @@ def adopt(card: Card) -> None:
     """Proves the card, the first time, and uses it for as much as it has passed."""
     if standing.card:
         return
+    verdict = verdict_on(card)
+    # CUDA's own first card may be another one, and PyTorch touches a card that it can see even to train on the CPU.
+    os.environ["CUDA_VISIBLE_DEVICES"] = "" if verdict.problem else card.id
     import torch  # here, so that a machine without a card starts as quickly as it can
 
     from inference.devices import nvdec, using
 
-    verdict = verdict_on(card)
     if not settings.GPU_DECODING:
         verdict = Verdict(verdict.problem, "SCOPELINE_GPU_DECODING is false")
     standing.card, standing.verdict = f"{card.name} (driver {card.driver})", verdict

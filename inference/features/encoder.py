@@ -1,6 +1,6 @@
 """A timm network that turns frames into feature vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
@@ -73,22 +73,33 @@ class Encoder(nn.Module):
     @torch.inference_mode()
     def encode_with_patches(self, images: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The same features as `encode`, and from the same pass the tokens [N, tokens, width]."""
-        tokens: list[NDArray[np.float32]] = []
+        entering: list[NDArray[np.float32]] = []
+        features, tokens = [], []
         block = self._network.blocks[-PATCH_BLOCKS]
-        with block.register_forward_hook(lambda _, inputs, __: tokens.append(inputs[0].float().cpu().numpy())):
-            return self.encode(images), np.concatenate(tokens)
+        with block.register_forward_hook(lambda _, inputs, __: entering.append(inputs[0].float().cpu().numpy())):
+            for batch in self._in_batches_that_fit(images):
+                features.append(batch)
+                tokens.append(entering[-1])  # a batch that did not fit may have come this far too
+        return np.concatenate(features), np.concatenate(tokens)
 
     @torch.inference_mode()
     def encode(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """RGB frames [N, height, width, 3] to features [N, D], in smaller batches if memory runs out."""
+        """RGB frames [N, height, width, 3] to features [N, D]."""
+        return np.concatenate(list(self._in_batches_that_fit(images)))
+
+    def _in_batches_that_fit(self, images: NDArray[np.uint8]) -> Iterator[NDArray[np.float32]]:
         try:
             with half_precision(self._device):
-                return self.forward(torch.from_numpy(images)).float().cpu().numpy()
+                features = self.forward(torch.from_numpy(images)).float().cpu().numpy()
         except torch.OutOfMemoryError:
             if len(images) == 1:
                 raise InferenceError("The GPU has no memory left for even one frame.") from None
+        else:
+            yield features
+            return
         # Outside the handler, whose traceback holds on to the failed batch's memory.
-        return np.concatenate([self.encode(half) for half in np.array_split(images, 2)])
+        for half in np.array_split(images, 2):
+            yield from self._in_batches_that_fit(half)
 
     def forward(self, images: Tensor, augment: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         pixels = images.to(self._device).permute(0, 3, 1, 2).float()

@@ -33,7 +33,7 @@ class Command(base.Command):
         os.nice(10)  # on a shared machine, people who are editing come first
         if cards:
             gpu.adopt(cards[0])
-        elif queue == "cpu":
+        else:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""  # it proves no card, so it uses none
         if options["preload"] and queue != "cpu":
             import_module("inference.features.encoder")

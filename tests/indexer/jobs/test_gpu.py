@@ -20,7 +20,8 @@ def cards(tmp_path, monkeypatch):
     (program := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU-a1, Tesla P4, 580.1\necho GPU-b2, T4, 580.1\n")
     program.chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # so that it is put back afterwards
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     monkeypatch.setattr(gpu, "standing", gpu.Standing())
     with gpu.standing.choices:
         yield visible_cards()
@@ -41,6 +42,7 @@ def test_a_card_is_used_for_what_it_passed_and_people_are_told(db, cards, monkey
     monkeypatch.setattr(gpu, "verdict_on", lambda _: verdict)
     gpu.adopt(cards[0])
     assert devices.best_device().type == ("cpu" if verdict.problem else "cuda")
+    assert visible_cards() == ([] if verdict.problem else cards[:1])
     assert bool(hardware._chosen) == (verdict == Verdict())
 
     for queue in "gpu", "training":

@@ -109,12 +109,14 @@ def test_a_fine_tuned_encoder_travels_with_its_model(with_video, tmp_path):
 def test_a_batch_that_does_not_fit_in_memory_is_halved(monkeypatch):
     encoder = load_encoder(SPEC.encoder, SPEC.height, SPEC.width)
     images = np.random.default_rng(0).integers(0, 255, (5, SPEC.height, SPEC.width, 3), np.uint8)
-    whole, forward = encoder.encode(images), encoder.forward
+    (whole, tokens), forward = encoder.encode_with_patches(images), encoder.forward
 
     def cramped(batch):
-        if len(batch) > 2:
+        features = forward(batch)
+        if len(batch) > 3:  # as if in the last block
             raise torch.OutOfMemoryError
-        return forward(batch)
+        return features
 
     monkeypatch.setattr(encoder, "forward", cramped)
     np.testing.assert_allclose(encoder.encode(images), whole, atol=0.1)
+    np.testing.assert_allclose(encoder.encode_with_patches(images)[1], tokens, atol=0.1, rtol=0.05)
