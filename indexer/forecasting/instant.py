@@ -15,7 +15,7 @@ class InstantForecasts:
         self.model = choosing.load_compact(forecaster.folder)
         self._labels = seconds.classes(forecaster.label_ids)
         spec = choosing.spec_of(forecaster)
-        self._parts = seconds.part_features(spec) if spec else []
+        self.parts = seconds.part_features(spec) if spec else []
 
     def moments(self, start: int, end: int) -> Labels:
         """The seconds between these whose label the forecaster knows."""
@@ -24,8 +24,8 @@ class InstantForecasts:
     def forecast(self, moments: Labels, *, first_horizon_only: bool = False) -> Floats:
         """[N, horizons, K], for one or more rising moments."""
         first, end = max(int(moments[0]) - GLANCE_SECONDS, 0), int(moments[-1]) + 1
-        features = self.seconds.features(self._parts, first, end)
-        sums = [part.summed(first) for part in self._parts if part.seconds.start < first]
+        features = self.seconds.features(self.parts, first, end)
+        sums = [part.summed(first) for part in self.parts if part.seconds.start < first]
         total = sum((each for each, _ in sums), np.zeros(features.shape[1], np.float32))
         earlier = Earlier(first, total, sum(seen for _, seen in sums))
         model = self.model.to_first_horizon() if first_horizon_only else self.model

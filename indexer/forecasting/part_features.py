@@ -28,6 +28,11 @@ class PartFeatures:
     def file(self) -> Path:
         return self.spec.cache_file(settings.HOME.features, self.sha256)
 
+    @property
+    def written_ns(self) -> int | None:
+        """Changes when rough features are refined."""
+        return files.listing(self.file).get(self.file)
+
     def rows(self, start: int, end: int) -> Floats:
         """For those of its seconds that lie between these. A second that has seen no frame yet gets zeros."""
         offsets_us = self._offsets_us()  # first, since exact features replace rough ones before these go
@@ -43,7 +48,7 @@ class PartFeatures:
 
     def summed(self, end: int) -> tuple[Floats, int]:
         """The sum of its rows before this second, and how many of them have a frame."""
-        return _summed(self, min(end, self.seconds.stop), files.listing(self.file).get(self.file))
+        return _summed(self, min(end, self.seconds.stop), self.written_ns)
 
     def _offsets_us(self) -> NDArray[np.int64] | None:
         file = feature_cache.entry_of(self.sha256, self.spec).offsets_file
@@ -54,6 +59,6 @@ class PartFeatures:
 
 @lru_cache(maxsize=4096)
 def _summed(part: PartFeatures, end: int, written_ns: int | None) -> tuple[Floats, int]:
-    """`written_ns` tells the cache of rough features that have been refined since."""
+    """`written_ns` is only for the cache."""
     rows = part.rows(0, end).astype(np.float32)
     return rows.sum(axis=0), int(rows.any(axis=1).sum())

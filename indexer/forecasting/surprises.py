@@ -18,6 +18,8 @@ from inference.recording import Labels
 # Raise this with any change to how they are computed, so that old files are not used.
 FORMAT_VERSION = 2
 BLOCK_SECONDS = 1800
+# Up to this size it is quick enough to redo all the blocks after an edit.
+SMALL_CASE_SECONDS, SMALL_CASE_CHANGES = 6 * 3600, 1500
 
 
 class Surprise(msgspec.Struct):
@@ -31,20 +33,24 @@ def cache_folder(case: Case) -> Path:
 
 
 def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
-    """A block's are worked out again when its labels or the previous block's change. Older ones have little say."""
+    """A block's are worked out again when any label up to its end changes. A large case looks back only one block."""
     seconds, file = forecasts.seconds, cache_folder(forecasts.seconds.case) / "surprises.json"
     kept: dict[str, list[Surprise]] = {}
     with suppress(FileNotFoundError, msgspec.DecodeError):
         kept = msgspec.json.decode(files.fetch(file).read_bytes(), type=dict[str, list[Surprise]])
     parts = seconds.layout.durations, [video.sha256 for video in seconds.videos]
-    depends_on = msgspec.json.encode([FORMAT_VERSION, forecasts.forecaster.uuid, seconds.taxonomy.merged, parts])
+    features = [part.written_ns for part in forecasts.parts]
+    depends_on = msgspec.json.encode(
+        [FORMAT_VERSION, forecasts.forecaster.uuid, seconds.taxonomy.merged, parts, features]
+    )
     moments = forecasts.moments(0, seconds.count)
     last = np.flatnonzero(np.diff(seconds.label_ids[moments]))
     changes = np.column_stack([moments[last], moments[last + 1], seconds.label_ids[moments[last + 1]]])
+    is_small = seconds.count <= SMALL_CASE_SECONDS and len(changes) <= SMALL_CASE_CHANGES
     blocks = {}
     for start in range(0, seconds.count, BLOCK_SECONDS):
         own = changes[slice(*np.searchsorted(changes[:, 0], [start, start + BLOCK_SECONDS]))]
-        labels = seconds.label_ids[max(start - BLOCK_SECONDS, 0) : start + BLOCK_SECONDS]
+        labels = seconds.label_ids[0 if is_small else max(start - BLOCK_SECONDS, 0) : start + BLOCK_SECONDS]
         key = hashlib.sha256(depends_on + own.tobytes() + labels.tobytes()).hexdigest()[:32]
         blocks[key] = kept[key] if key in kept else _find(forecasts, *own.T)
     if blocks.keys() != kept.keys():

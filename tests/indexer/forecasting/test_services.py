@@ -139,6 +139,14 @@ def test_a_stretch_costs_only_itself_and_an_edit_only_the_surprises_near_it(case
     assert api_client(surgeon).get(url, {"start": -1}).status_code == 400
 
     labels = routine(5, 120)
+    labels[5:8] = (labels[4] + 1) % len(NAMES)
+    edit(case, surgeon, spans(labels))
+    after_edit = fetch()["surprises"]
+    (surprises.cache_folder(case) / "surprises.json").unlink()
+    assert after_edit == fetch()["surprises"]
+
+    monkeypatch.setattr(surprises, "SMALL_CASE_CHANGES", 1)
+    fetch()
     labels[45:48] = (labels[44] + 1) % len(NAMES)
     edit(case, surgeon, spans(labels))
     monkeypatch.setattr(surprises, "_find", find := Mock(wraps=surprises._find))
