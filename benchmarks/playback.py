@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
 
@@ -25,18 +26,19 @@ def run(data: Path) -> list[Figure]:
     recorder = ["-b:v", "12M", "-x265-params", "log-level=0:bframes=0:keyint=50:scenecut=0"]
     subprocess.run(["ffmpeg", "-v", "error", *map(str, source), *recorder, scratch / "hevc.mp4"], check=True)
     looped_case(scratch / "hevc.mp4", scratch / "hevc", parts=PARTS, part_seconds=PART_SECONDS)
-    with site.serve() as url, signed_in(url) as page:
+    with site.serve() as url:
         began = perf_counter()
         project = ingest(scratch / "hevc")
-        importing, waits = perf_counter() - began, []
+        times = [perf_counter()]
         project.memberships.create(user=user, role=Role.ANNOTATOR)
         address = project.cases.get().get_absolute_url()
-        for at in random.Random(0).sample(range(PARTS * PART_SECONDS), OPENINGS):
-            began = perf_counter()
-            page.goto(f"{address}?t={at}")
-            page.keyboard.press("Space")
-            page.wait_for_function(PLAYING, timeout=120_000)
-            waits.append(perf_counter() - began)
+        with signed_in(url) as page:  # the first wait includes the browser's own start
+            for at in random.Random(0).sample(range(PARTS * PART_SECONDS), OPENINGS):
+                page.goto(f"{address}?t={at}")
+                page.keyboard.press("Space")
+                page.wait_for_function(PLAYING, timeout=120_000)
+                times.append(perf_counter())
+    importing, *waits = (later - earlier for earlier, later in pairwise([began, *times]))
     return [
         Figure(f"import {PARTS * PART_SECONDS // 60} minutes (s)", importing),
         Figure("from the end of the import to playing (s)", waits[0], target=10),
