@@ -44,6 +44,7 @@ def marked(*markers):
         "Label\n" + "\n".join(LEAVES).replace(".", " > "),
         "\n".join(LEAVES).replace(".", ","),
         MERGED,
+        "```\nPhase|Task|Action\n:--|:--|:--\n" + MERGED.replace("\t", "|") + "```",
         "Version 2\t\t\n\nPhase\tTask\tAction\n" + MERGED,
         "Phase;Task;Action\n" + MERGED.replace("\t", ";"),
         "No,Action,Phase,Task\n1,Insert,Setup,Scope\n2,Wait,,\n3,Wash,Setup,Site\n4,,Close,Close",

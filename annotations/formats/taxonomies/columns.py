@@ -30,7 +30,7 @@ def is_header(cells: Cells) -> bool:
 def read(table: Sequence[Cells], notes: list[str]) -> list[Row]:
     width = max(map(len, table), default=0)
     rows = [(line, [*map(str.strip, cells), *[""] * (width - len(cells))]) for line, cells in enumerate(table, 1)]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    rows = [(line, cells) for line, cells in rows if re.search(r"[^\W_]", "".join(cells))]
     at = next((at for at, (_, cells) in enumerate(rows[:HEADER_WITHIN]) if is_header(cells)), None)
     if at is None and rows and all(rows[0][1]) and "level" in map(_role, rows[0][1]):
         at = 0
