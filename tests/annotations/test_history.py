@@ -1,6 +1,9 @@
 import random
 from datetime import timedelta
+from importlib import import_module
 
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import F
 
 from annotations import review
@@ -25,6 +28,34 @@ def test_every_save_comes_back_exactly_and_together_they_take_little_room(db):
     assert 1 < sum(not each.reference for each in stored) < 20
     assert sum(len(each.compressed) for each in stored) < sum(len(each.text()) for each in stored) / 15
     assert set(timeline.label_ids) >= set(range(50, 170))
+
+
+def test_the_migration_keeps_every_revision_and_no_timeline_needs_another(db):
+    migration = import_module("annotations.migrations.0010_compress_existing_revisions")
+    with connection.cursor() as cursor:  # much quicker than migrating back, and rolled back with the test
+        for name in migration.LISTS:
+            cursor.execute(f"ALTER TABLE annotations_revision ADD COLUMN {name} {connection.data_types['JSONField']}")
+    apps = MigrationLoader(None).project_state(("annotations", "0009_compressed_revisions")).apps
+    case, chance, saved = make_case(make_project()), random.Random(0), {}
+    edited, dropped = (case.timelines.create(kind=kind) for kind in ("edited", "prelabel"))
+    rows = [[1, at, at + 9, 7, chance.random()] for at in range(0, 500, 10)]  # the first release stored five fields
+    for number in range(60):
+        rows = [*rows]
+        rows[chance.randrange(len(rows))] = [1, number, number + 1, 100 + number, None]
+        saved[number] = Rows(rows, [[1, 0, number]], [], [])
+        fields = dict(zip(migration.LISTS, saved[number], strict=True))
+        owner = edited if number % 4 else dropped
+        apps.get_model("annotations", "Revision").objects.create(timeline_id=owner.pk, number=number, **fields)
+
+    migration.compress_revisions(apps, None)
+    assert {each.number: each.rows for each in Revision.objects.all()} == saved
+    assert 1 < edited.revisions.filter(reference=None).count() < 15
+    edited.refresh_from_db()
+    assert set(edited.label_ids) == {row[3] for each in edited.revisions.all() for row in each.segment_rows}
+    dropped.delete()
+    saved[61] = saved[1]
+    edited.append(saved[61], number=61)
+    assert {each.number: each.rows for each in Revision.objects.all()} == {n: saved[n] for n in saved if n % 4}
 
 
 def test_history_groups_each_sitting_and_is_paged(db):
