@@ -58,8 +58,10 @@ export class Guidance {
 
   /** Asks about the timeline on screen. This changes nothing, here or on the server. @param {Query} query @returns {Promise<Advice>} */
   async consult(query) {
-    const { clock, copy } = this.#editor;
-    const timeline = clock.toWire(copy.timeline);
+    const { clock, copy, sight } = this.#editor;
+    const { segments, touched } = copy.timeline;
+    // While a case is under review, what the person has watched is not in its timeline.
+    const timeline = clock.toWire({ segments, touched: union([...touched, ...sight.accepted]) });
     await this.#glances.send();
     return this.#editor.request("POST", "guidance/", { ...timeline, ...query });
   }
@@ -78,7 +80,7 @@ export class Guidance {
    * @param {Target} target
    */
   async spread(target) {
-    const { clock, copy, taxonomy } = this.#editor;
+    const { clock, copy, sight, taxonomy } = this.#editor;
     if (target.layer !== LABELS || target.level !== taxonomy.finest) return;
     const { segments: before } = copy.timeline;
     const advice = await this.consult({ fix: clock.cutAtJoins(target) }).catch(() => null);
@@ -88,7 +90,7 @@ export class Guidance {
     const changed = union(disagreements(pair(before, segments)));
     // The person may have checked more while the request was under way.
     const { touched } = copy.timeline;
-    if (!changed.length || intersect(changed, touched).length) return;
+    if (!changed.length || intersect(changed, union([...touched, ...sight.accepted])).length) return;
     if (!copy.apply("Relabel look-alikes", withLayer(copy.timeline, LABELS, { segments, touched }))) return;
     const text = `Also relabelled ${count(changed.length, "look-alike")}, ${duration(totalLength(changed))} in all.`;
     notify("look-alikes", text, { action: button("Undo", () => copy.undo()) });

@@ -36,6 +36,11 @@ def test_what_plays_is_checked_and_a_surgeon_on_a_phone_reopens_nothing(sign_in,
     case.refresh_from_db()
     assert case.trusted_revision == submitted
 
+    # No timeline holds what the surgeon has watched, and the model must leave it alone all the same.
+    with phone.expect_request("**/guidance/") as asked:
+        reviewer.press("g")
+    assert sum(span["end_us"] - span["start_us"] for span in asked.value.post_data_json["touched"]) == 4_000_000
+
 
 def test_a_key_leads_to_the_doubtful_stretch_until_it_is_confirmed(sign_in, project, annotator):
     case = make_case(project)
