@@ -27,31 +27,59 @@ def agreed(one: Content, other: Content, layout: Layout, taxonomy: Taxonomy) -> 
     segments, halved = _shared([one.segments, other.segments], layout)
     touched = union([*intersect(segments, [*one.touched, *other.touched]), *halved])
     events, checks = list[Event](), list[EventCheck]()
-    for event_type in taxonomy.event_types.values():
-        if event_type.out_of_body:
-            events += _out_of_body(one, other, segments, event_type, taxonomy)
-        else:
-            lane_events, checked = _lane(one, other, event_type, layout)
-            events += lane_events
-            checks += [EventCheck(span.part, span.start_us, span.end_us, event_type.pk) for span in checked]
+    for event_type in _disputable(taxonomy):
+        lane_events, checked = _lane(one, other, event_type, layout)
+        events += lane_events
+        checks += [EventCheck(span.part, span.start_us, span.end_us, event_type.pk) for span in checked]
     return Content(segments, touched, tidy(events), tidy_checks(checks)).fitted(layout)
 
 
-def _out_of_body(
-    one: Content, other: Content, segments: list[Segment], event_type: EventType, taxonomy: Taxonomy
-) -> list[Event]:
-    """One reader's word is enough to hide video, and neither's uncovers any."""
-    flagged = [each for each in (*one.segments, *other.segments) if taxonomy.labels[each.label].out_of_body]
-    disputed = [Event(each.part, each.start_us, each.end_us, event_type.pk) for each in subtract(flagged, segments)]
-    return [*of_type([*one.events, *other.events], event_type.pk), *disputed]
+def with_out_of_body(content: Content, readings: Sequence[Content], taxonomy: Taxonomy) -> Content:
+    """One reader's word is enough to hide video, and no reader's uncovers any."""
+
+    def flagged(*contents: Content) -> list[Segment]:
+        return [each for own in contents for each in own.segments if taxonomy.labels[each.label].out_of_body]
+
+    types = {each.pk for each in taxonomy.event_types.values() if each.out_of_body}
+    marked = [event for reading in readings for event in reading.events if event.type in types]
+    disputed = subtract(flagged(*readings), flagged(content))
+    marked += [Event(each.part, each.start_us, each.end_us, kind) for each in disputed for kind in types]
+    checks = [check for check in content.event_checks if check.type not in types]
+    return Content(content.segments, content.touched, tidy([*content.events, *marked]), checks)
+
+
+def unsettled(one: Content, other: Content, settling: Content, taxonomy: Taxonomy) -> list[Span]:
+    """Where the readings differ, and no person has labelled or checked since. The editor applies the same rule."""
+
+    def left(mine: list[Segment], theirs: list[Segment], present: list[Segment], checked: Sequence[Span]) -> list[Span]:
+        shared = _overlaps(iter(sorted(mine, key=_place)), iter(sorted(theirs, key=_place)))
+        decided = [each for each in present if each.confidence is None]
+        return subtract(union([*mine, *theirs]), [*shared, *decided, *checked])
+
+    found = left(one.segments, other.segments, settling.segments, settling.touched)
+    for event_type in _disputable(taxonomy):
+        mine, theirs, present = (_as_segments(each, event_type) for each in (one, other, settling))
+        found += left(mine, theirs, present, of_type(settling.event_checks, event_type.pk))
+    return found
+
+
+def _disputable(taxonomy: Taxonomy) -> list[EventType]:
+    return [each for each in taxonomy.event_types.values() if not each.out_of_body]
+
+
+def _as_segments(content: Content, event_type: EventType) -> list[Segment]:
+    """A point lasts one microsecond here."""
+    marked = of_type(content.events, event_type.pk)
+    return [Segment(e.part, e.start_us, max(e.end_us, e.start_us + 1), e.type, e.confidence) for e in marked]
+
+
+def _place(span: Span) -> tuple[int, int]:
+    return span.part, span.start_us
 
 
 def _lane(one: Content, other: Content, event_type: EventType, layout: Layout) -> tuple[list[Event], list[Span]]:
     """The events of one type that both have, and where nothing is left to check."""
-    sides = [
-        [Segment(e.part, e.start_us, max(e.end_us, e.start_us + 1), e.type, e.confidence) for e in marked]
-        for marked in (of_type(one.events, event_type.pk), of_type(other.events, event_type.pk))
-    ]
+    sides = [_as_segments(one, event_type), _as_segments(other, event_type)]
     shared, halved = _shared_points(sides) if event_type.is_point else _shared(sides, layout)
     mine, theirs = of_type(one.event_checks, event_type.pk), of_type(other.event_checks, event_type.pk)
     empty = subtract(intersect(mine, theirs), [*sides[0], *sides[1]])
@@ -70,7 +98,7 @@ def _shared(sides: Sequence[list[Segment]], layout: Layout) -> tuple[list[Segmen
             halved.append(Span(first.part, first.time_us, second.time_us))
 
     def aligned(side: int) -> Iterator[Segment]:
-        for each in sorted(sides[side], key=lambda each: (each.part, each.start_us)):
+        for each in sorted(sides[side], key=_place):
             start_us, end_us = (moved.get((each.part, time, side), time) for time in (each.start_us, each.end_us))
             yield replace(each, start_us=start_us, end_us=end_us)
 

@@ -8,6 +8,7 @@ from annotations import consensus, timelines
 from annotations.content import Content, read, stored, validated, with_hidden
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Comment, Reading, Revision, Role, Status, Timeline, User, people_of
+from annotations.segments import clock
 from annotations.signals import announce
 from annotations.taxonomy.lookup import Taxonomy
 
@@ -69,8 +70,25 @@ def open_if_complete(case: Case, user: User) -> None:
     layout, taxonomy = case.layout(), Taxonomy(case.project)
     one, other = (read(reading.revision, layout, taxonomy) for reading in standing(case))
     open_to_all(case, Status.TO_SETTLE)
-    timelines.adopt(case, consensus.agreed(one, other, layout, taxonomy), note="What both readers agree on.")
+    adopt(case, consensus.agreed(one, other, layout, taxonomy), note="What both readers agree on.")
     announce("submitted", case, settlers(case), by=user)
+
+
+def adopt(case: Case, content: Content, note: str) -> None:
+    """Makes it the case's timeline, with what any reader has marked as out of body, even one who was replaced."""
+    layout, taxonomy = case.layout(), Taxonomy(case.project)
+    everyones = [read(reading.revision, layout, taxonomy) for reading in case.readings.all()]
+    timelines.adopt(case, consensus.with_out_of_body(content, everyones, taxonomy).fitted(layout), taxonomy, note)
+
+
+def require_settled(case: Case) -> None:
+    if case.status != Status.TO_SETTLE:
+        return
+    layout, taxonomy = case.layout(), Taxonomy(case.project)
+    one, other = (read(reading.revision, layout, taxonomy) for reading in standing(case))
+    if left := consensus.unsettled(one, other, read(case.current_revision, layout, taxonomy), taxonomy):
+        first = clock(min(map(layout.start, left)))
+        raise Refusal(f"The two readings still have differences to settle. The first is at {first}.")
 
 
 def open_to_all(case: Case, status: Status) -> None:

@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
-from annotations import packing, reading_work, timelines
+from annotations import packing, reading_work
 from annotations.content import read
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Membership, Project, Reading, Role, Status, Timeline, User, people_of
@@ -87,7 +87,7 @@ def give_up(case: Case, user: User) -> None:
 
     if furthest := max(begun, key=progress, default=None):
         reading_work.open_to_all(case, Status.IN_CORRECTION)
-        timelines.adopt(case, begun[furthest], note=f"Taken from the reading by {furthest.reader.name}.")
+        reading_work.adopt(case, begun[furthest], note=f"Taken from the reading by {furthest.reader.name}.")
         case.readings.update(withdrawn=True)
         if people_of(case.project).contains(furthest.reader):
             case.assignee = furthest.reader

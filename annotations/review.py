@@ -150,6 +150,7 @@ def submit(case: Case, user: User, revision: Revision, note: str = "", events_se
     _refuse_if_overtaken(_events_after(case, events_seen), by=[Kind.SENT_BACK])
     if not abilities(case, user).submit:
         raise Refusal(f"This case is {case.status} already.")
+    reading_work.require_settled(case)
     case.review_events.create(kind=Kind.SUBMITTED, revision=revision, user=user, note=note)
     case.status = Status.SUBMITTED
     case.save()
@@ -163,6 +164,7 @@ def approve(case: Case, user: User, revision: Revision, note: str = "", events_s
     case.project.require(user, Role.SURGEON)
     _lock_at(case, revision)
     _refuse_unless_settler(case, may=abilities(case, user).approve)
+    reading_work.require_settled(case)
     missed = _events_after(case, events_seen)
     if events_seen is None:  # nothing shows that the caller knows of a colleague's last word on this revision
         missed = [event for event in revision.review_events.reverse()[:1] if event.user != user]

@@ -77,11 +77,9 @@ def save_edit(
     return _edit(case, content, taxonomy, parent=base, author=author, note=note), True
 
 
-def adopt(case: Case, content: Content, note: str) -> None:
-    """Makes what came of a blind reading the case's timeline. Only an edit made there can uncover video."""
-    taxonomy = Taxonomy(case.project)
-    checks = [check for check in content.event_checks if not _is_out_of_body(check, taxonomy)]
-    _edit(case, replace(content, event_checks=checks), taxonomy, parent=case.current_revision, note=note)
+def adopt(case: Case, content: Content, taxonomy: Taxonomy, note: str) -> None:
+    """Makes what came of a blind reading the case's timeline."""
+    _edit(case, content, taxonomy, parent=case.current_revision, note=note)
 
 
 @transaction.atomic

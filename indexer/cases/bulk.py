@@ -96,8 +96,7 @@ def prelabel(project: Project, user: User) -> Action:
             return
         if not Video.objects.filter(part__case=case).exists():
             raise Refusal("It has no video.")
-        if timelines.withholds_prelabel(case):
-            raise Refusal("It is being read blind, without a pre-label.")
+        versions.require_prelabel_wanted(case)
         if case.holds_human_work and not timelines.awaits_labels(case):
             raise Refusal("People have labelled it.")
         raise Refusal("The active model has pre-labelled it already.")

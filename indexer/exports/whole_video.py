@@ -12,7 +12,7 @@ from annotations.models import Case
 from annotations.segments import clock
 from indexer.exports.data_set import DataSet, Tools
 from indexer.media.shots import Cue
-from indexer.privacy.visibility import Visibility
+from indexer.privacy.visibility import Visibility, require_free_to_leave
 from indexer.storage import drafts
 from inference.progress import Progress
 
@@ -34,6 +34,7 @@ class WholeVideo(DataSet):
         if self.timeline != "current":
             raise Refusal("A video takes its chapters from the current timeline only.")
         self._case = self.chosen_cases()[0]
+        require_free_to_leave(self._case)
         if not self._case.parts.filter(video__isnull=False).exists():
             raise Refusal(f"{self._case} has no video.")
 

@@ -91,11 +91,6 @@ def store_case(
     return report
 
 
-def hand_out(case: Case) -> None:
-    """Once for each new case, however it came."""
-    dealing.deal(case)
-
-
 def _write(
     project: Project,
     name: str,
@@ -138,7 +133,7 @@ def _write(
             read_as = dict.fromkeys((task.original for each in tasks.values() for task in each), choices.reading)
             keep_originals(case, read_as | {each.original: each.read_as for each in listings})
     if created:
-        hand_out(case)
+        dealing.deal(case)
     _describe(case, report)
     if was_reviewed and case.status == Status.IN_CORRECTION:
         report.summary.append("The case goes back to correction, and needs approval again.")

@@ -3,7 +3,6 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import timelines
 from annotations.api.base import ScopedView
 from annotations.models import Role
 from indexer.jobs.api import JobSerializer, accepted
@@ -19,7 +18,7 @@ class PrelabelCase(ScopedView):
         """Pre-labels a case. Where a person has worked, the result goes into the history and replaces nothing."""
         case = self.case()
         versions.require_model(case.project)
-        timelines.require_prelabel_wanted(case)
+        versions.require_prelabel_wanted(case)
         return accepted(enqueue(PRELABEL, case.project, Options(), case=case, user=self.user))
 
 

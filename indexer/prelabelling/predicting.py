@@ -5,7 +5,6 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from annotations import timelines
 from annotations.errors import Refusal
 from annotations.models import Case, Revision
 from indexer.features.case_features import CaseFeatures
@@ -18,7 +17,13 @@ from indexer.prelabelling.jobs import ENCODE, PRELABEL, READ, EncodeOptions, Enc
 from indexer.prelabelling.model_events import predicted_events
 from indexer.prelabelling.parallel_encoding import share_out
 from indexer.prelabelling.prelabels import decoded, store_prelabel
-from indexer.prelabelling.versions import feature_spec, fresh_prelabel, require_model, unread_videos
+from indexer.prelabelling.versions import (
+    feature_spec,
+    fresh_prelabel,
+    require_model,
+    require_prelabel_wanted,
+    unread_videos,
+)
 from indexer.storage import files
 from inference.errors import VideoError
 from inference.features.cache import VideoFeatures
@@ -30,7 +35,7 @@ from inference.refining import refined_evidence
 @PRELABEL.handles
 def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
     assert job.case
-    timelines.require_prelabel_wanted(job.case)
+    require_prelabel_wanted(job.case)
     case, version = job.case, require_model(job.project)
     if not (made := fresh_prelabel(case, version)):
         made = _predict(job, case, version, progress)

@@ -9,13 +9,13 @@ from django.conf import settings
 from django.db import transaction
 from msgspec import Struct
 
-from annotations import timelines
+from annotations import readings, timelines
 from annotations.errors import Conflict, Refusal
 from annotations.models import Case, Project, Status, User
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.jobs.kinds import Options
 from indexer.jobs.queue import enqueue
-from indexer.models import Job, ModelVersion, Prelabel, Video
+from indexer.models import Job, ModelVersion, Operation, Prelabel, Video
 from indexer.prelabelling import new_labels
 from indexer.prelabelling.jobs import PRELABEL, READ
 from indexer.storage import files
@@ -167,6 +167,18 @@ def refresh_guidance(case: Case, user: User | None) -> None:
         enqueue(PRELABEL, case.project, Options(), case=case, user=user)
 
 
+def require_prelabel_wanted(case: Case) -> None:
+    timelines.require_prelabel_wanted(case)
+    if _is_held_back(case):
+        raise Refusal("This case is still arriving, and is to be read blind without a pre-label.")
+
+
+def _is_held_back(case: Case) -> bool:
+    """A watched case gets its readers only once it is whole, and they could see a pre-label meanwhile."""
+    is_withheld = not case.project.blind_with_prelabel and readings.is_chosen(case)
+    return is_withheld and Operation.objects.filter(case=case, is_arriving=True).exists()
+
+
 def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) -> list[Job]:
     """For those of the cases that have video, no person's labels, and no pre-label by the active model."""
     if not (version := active_model(project)):
@@ -175,6 +187,7 @@ def queue_prelabels(project: Project, cases: Iterable[Case], user: User | None) 
         enqueue(PRELABEL, project, Options(), case=case, user=user)
         for case in cases
         if (not case.holds_human_work or timelines.awaits_labels(case))
+        and not _is_held_back(case)
         and Video.objects.filter(part__case=case).exists()
         and not fresh_prelabel(case, version)
     ]

@@ -11,7 +11,7 @@ from annotations.segments import Span
 from indexer.media import cutting
 from indexer.media.shots import Cue, Shot
 from indexer.media.sources import require_intact
-from indexer.privacy.visibility import Visibility
+from indexer.privacy.visibility import Visibility, require_free_to_leave
 from indexer.storage import files
 from inference.progress import Progress, within
 from inference.screening.findings import findings_file
@@ -45,6 +45,7 @@ def cut(
 
 
 def _shot(visibility: Visibility, span: Span, progress: Progress, true_size: bool) -> Shot:
+    require_free_to_leave(visibility.case)
     if true_size and span.part not in visibility.playbacks:
         return Shot(None, span, hidden=[])
     if any(each.part == span.part for each in visibility.unscreened):

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from annotations.errors import Refusal
-from annotations.models import Case
+from annotations.models import Case, Status
 from annotations.segments import SECOND, Segment, Span, intersect, subtract, union
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.media.playback import Playback
@@ -23,6 +23,15 @@ MARGIN_US = 2 * SECOND
 
 def rectangles_of(case: Case) -> QuerySet[Rectangle]:
     return case.project.rectangles.filter(Q(case=case) | Q(case=None))
+
+
+def require_free_to_leave(case: Case) -> None:
+    """To hide what a blind reader has marked would show it to the other reader, so nothing may leave."""
+    if case.status == Status.BLIND:
+        raise Refusal(
+            f"{case} is being read blind, and what its readers mark as out of body is still private. "
+            "Its video can leave once both readings are in."
+        )
 
 
 class Visibility:

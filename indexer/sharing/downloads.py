@@ -14,6 +14,7 @@ from annotations.models import Case, Project, User
 from annotations.segments import SECOND, clock
 from indexer.jobs.queue import enqueue
 from indexer.models import Clip, Download, LogEntry
+from indexer.privacy.visibility import require_free_to_leave
 from indexer.sharing.download_plan import DownloadPlan
 from indexer.sharing.jobs import CUT, CuttingOptions
 from indexer.storage import files, locks
@@ -53,6 +54,7 @@ def request(project: Project, user: User, chosen: list[Clip], *, captions: bool 
         clip.pk, clip.collection, clip.download, clip.position = None, None, download, position
     Clip.objects.bulk_create(chosen)
     for scene in DownloadPlan(download).scenes:
+        require_free_to_leave(scene.visibility.case)
         for span in scene.spans:
             scene.visibility.shot(span)  # refuses at once if a part has no video
     download.job = enqueue(CUT, project, CuttingOptions(download=download.pk), user=user)
@@ -117,6 +119,8 @@ def _contents(clips: Iterable[Clip]) -> list[tuple[int, int, int, str]]:
 
 def _cut_plan(download: Download) -> DownloadPlan:
     plan = DownloadPlan(download)
+    for scene in plan.scenes:
+        require_free_to_leave(scene.visibility.case)
     if plan.state == "cutting":
         raise Refusal("This download is still being cut. Its page shows how far it has come.")
     if plan.state == "failed" or not files.exists(download.file):

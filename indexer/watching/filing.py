@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from annotations import readings, timelines
+from annotations import dealing, timelines
 from annotations.errors import Refusal
 from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Case, Part, Project
-from indexer.ingest import parts, replacing, storing, study_numbers
+from indexer.ingest import parts, replacing, study_numbers
 from indexer.models import Job, LogEntry, Operation, Recording, Video, WatchedFolder
 from indexer.prelabelling.jobs import PRELABEL
 from indexer.prelabelling.versions import queue_prelabels
@@ -44,7 +44,7 @@ def file(
     parts.arrange(case, earlier, _time_order(case) if is_in_time_order else [])
     text = f"A part of the case {case}, from the watched folder."
     project.log.create(kind=LogEntry.Kind.ADDED, text=text)
-    parts.follow_up(case, None, prelabel=not _is_held_back(operation, case))
+    parts.follow_up(case, None)
     return ""
 
 
@@ -65,15 +65,10 @@ def hand_out(project: Project, operation: Operation) -> None:
     """In a transaction that has locked the project."""
     is_ours = project.operations.filter(pk=operation.pk, is_arriving=True).update(is_arriving=False)
     if is_ours and (case := project.cases.filter(pk=operation.case_id or 0).first()):
-        was_held_back = _is_held_back(operation, case)
-        storing.hand_out(case)
-        if was_held_back:  # this does nothing if it has found its two readers
+        dealing.deal(case)
+        # Its pre-label may have been held back for blind readers, whom it has not got after all.
+        if not case.jobs.filter(kind=PRELABEL.name).exclude(state=Job.State.SUCCEEDED).exists():
             queue_prelabels(project, [case], None)
-
-
-def _is_held_back(operation: Operation, case: Case) -> bool:
-    """It is to be read blind without a pre-label, which its readers could otherwise see while it arrives."""
-    return operation.is_arriving and not case.project.blind_with_prelabel and readings.is_chosen(case)
 
 
 def _same_recording(project: Project, new: Recording) -> Recording | None:
@@ -97,7 +92,7 @@ def _catch_up(known: Recording, new: Recording, video: Video) -> str:
         replacing.supersede(part, video)
         timelines.reopen(part.case, "A part's video was added or completed.")
         known.started_at, known.duration_us, known.fingerprint = new.started_at, new.duration_us, new.fingerprint
-        parts.follow_up(part.case, None, prelabel=not _is_held_back(known.operation, part.case))
+        parts.follow_up(part.case, None)
     known.save()
     return why
 

@@ -13,6 +13,7 @@ from annotations.segments import SECOND, Event, EventCheck, Segment, subtract
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.cases.deletion import delete_case
 from indexer.labels.deletion import delete_labels
+from indexer.privacy.visibility import Visibility
 from tests.factories import api_client, make_case, make_member, make_project, segments_of, spans_of, store_prelabel
 
 IDLE, CUT = "Setup.Scope.No Action", "Dissection.Mucosal Dissection.Dissection"
@@ -76,6 +77,8 @@ def test_two_readings_become_what_they_agree_on_for_an_impartial_surgeon_to_sett
     for refused in (bench.save(ann, HERS), bench.decide(ann, "submit"), bench.decide(reading_surgeon, "approve")):
         assert "who did not read it" in refused.data["detail"]
 
+    for deed in ("submit", "approve"):
+        assert "The first is at 0:40." in bench.decide(surgeon, deed).data["detail"]
     assert bench.save(surgeon, HIS).status_code == 201
     assert list(readings.to_settle(surgeon)) == [case]
     assert bench.decide(surgeon, "approve").data["status"] == "approved"
@@ -142,10 +145,29 @@ def test_events_need_both_readers_but_one_is_enough_to_hide_video(bench):
         return Content([], [], found, [EventCheck(part, 0, 60 * SECOND, kind) for kind in (smoke, outside)])
 
     one = marked((1, 5, smoke), (10, 10, clip), (20, 20, clip), (30, 40, outside), (50, 55, smoke))
-    both = consensus.agreed(one, marked((2, 9, smoke), (11, 11, clip)), layout, Taxonomy(project))
-    assert both.events == marked((1.5, 5, smoke), (10.5, 10.5, clip), (30, 40, outside)).events
+    other, taxonomy = marked((2, 9, smoke), (11, 11, clip)), Taxonomy(project)
+    both = consensus.with_out_of_body(consensus.agreed(one, other, layout, taxonomy), [one, other], taxonomy)
+    assert set(both.events) == set(marked((1.5, 5, smoke), (10.5, 10.5, clip), (30, 40, outside)).events)
     checks = [(each.start_us // SECOND, each.end_us // SECOND, each.type) for each in both.event_checks]
     assert checks == [(0, 5, smoke), (9, 50, smoke), (10, 11, clip), (55, 60, smoke)]
+    assert sorted(each.start_us // SECOND for each in consensus.unsettled(one, other, both, taxonomy)) == [5, 20, 50]
+
+
+@pytest.mark.parametrize("ending", ["given up", "replaced"])
+def test_out_of_body_marks_outlast_the_reading_that_made_them(bench, ending):
+    case, part, outside = bench.case, bench.case.parts.first().pk, bench.project.event_types.get(out_of_body=True).pk
+    bench.project.labels.filter(pk=Taxonomy(bench.project).find(tuple(BLEEDING.split("."))).pk).update(out_of_body=True)
+    readings.start(case, None, [bench.ann, bench.bob])
+    bench.save(bench.bob, HIS, events=[{"part": part, "start_us": 0, "end_us": 5 * SECOND, "type": outside}])
+    bench.hand_in(bench.ann, HERS)
+    if ending == "replaced":
+        readings.replace_reader(case, bench.surgeon, bench.bob, bench.surgeon)
+        bench.hand_in(bench.surgeon, HERS)
+    else:
+        readings.give_up(case, bench.surgeon)
+    assert spans_of(case)[:2] == HERS[:2]
+    marked = Visibility(case).testimony.marked
+    assert [(each.start_us / SECOND, each.end_us / SECOND) for each in marked] == [(0, 5), (40, 50)]
 
 
 def test_the_consensus_is_valid_and_departs_from_a_reader_only_by_the_tolerance(bench):

@@ -11,8 +11,13 @@ from annotations.errors import Refusal
 from annotations.models import Revision
 from annotations.segments import SECOND
 from annotations.signals import announced
-from indexer.models import Job, Prelabel
+from indexer.exports.whole_video import WholeVideo
+from indexer.models import Clip, Job, Prelabel
 from indexer.operations import backups
+from indexer.prelabelling.versions import queue_prelabels
+from indexer.privacy import outgoing
+from indexer.privacy.visibility import Visibility
+from indexer.sharing import downloads
 from indexer.storage import files
 from tests.factories import api_client, make_case, make_member, make_project, segments_of, store_prelabel
 from tests.indexer.test_file_names import everything_shown
@@ -124,6 +129,42 @@ def test_nothing_of_a_withheld_pre_label_is_kept_or_made(db, django_capture_on_c
 
     assert api_client(admin).delete(f"{home}/readers/").data["status"] == "unlabelled"
     assert case.jobs.get().kind == "prelabel"
+
+
+def test_nobody_can_have_a_case_pre_labelled_that_is_arriving_for_blind_readers(db):
+    project = make_project()
+    project.blind_share = 100
+    project.save()
+    case, api = make_case(project, durations=[2], video=True), api_client(make_member(project, "admin"))
+    project.model_versions.create(number=1, active=True, encoder="none", label_ids=[], scores={})
+    project.operations.create(number=1, case=case, is_arriving=True)
+    assert "still arriving" in api.post(f"/api/cases/{case.pk}/prelabel/").data["detail"]
+    assert queue_prelabels(project, [case], None) == []
+    project.operations.update(is_arriving=False)
+    assert len(queue_prelabels(project, [case], None)) == 1
+
+
+def test_no_video_leaves_while_out_of_body_marks_are_private(db, tmp_path):
+    project = make_project()
+    case, ann = make_case(project, durations=[2], video=True), make_member(project)
+
+    def download():
+        return downloads.request(project, ann, [Clip(part=case.parts.get(), start_us=0, duration_us=SECOND)])
+
+    earlier = download()
+    earlier.job.delete()
+    earlier.refresh_from_db()
+    readings.start(case, None, [ann, make_member(project)])
+    pieces = [(Visibility(case), span) for span in Visibility(case).whole]
+    for leave in (
+        download,
+        lambda: downloads.inspect(earlier),
+        lambda: downloads.release(earlier),
+        lambda: outgoing.cut(pieces, tmp_path / "cut.mp4", print),
+        lambda: WholeVideo(project, [case.name]),
+    ):
+        with pytest.raises(Refusal, match="once both readings are in"):
+            leave()
 
 
 def test_a_backup_holds_the_private_readings_and_whose_they_are(transactional_db, tmp_path):

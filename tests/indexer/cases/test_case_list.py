@@ -96,7 +96,7 @@ def test_each_of_many_cases_succeeds_or_fails_by_itself(project, api, admin, sur
 
     reader = make_member(project)
     assert act(api, project, "read-blind", [filmed]) == [True]
-    assert act(api, project, "prelabel", [filmed]) == ["It is being read blind, without a pre-label."]
+    assert "read blind without a pre-label" in act(api, project, "prelabel", [filmed])[0]
     assert names(api, project, assignee=reader.pk) == names(api, project, status="blind") != []
     assert f"<div>{reader.name}</div>" in api.get(project.get_absolute_url()).content.decode()
 
