@@ -63,7 +63,7 @@ class CommentList(ScopedView, generics.ListCreateAPIView[Comment]):
 
 
 class ResolutionSerializer(CommentSerializer):
-    parent = VisibleComment(read_only=True, allow_null=True)  # type: ignore[assignment]
+    parent = VisibleComment(read_only=True, allow_null=True)
 
     class Meta(CommentSerializer.Meta):
         read_only_fields = [name for name in CommentSerializer.Meta.fields if name != "resolved"]
