@@ -306,6 +306,7 @@ SPECTACULAR_SETTINGS = {
         "CaseFieldKind": "annotations.models.CaseField.Kind",
         "LogEntryKind": "indexer.models.LogEntry.Kind",
         "JobKind": "indexer.models.jobs.kind_choices",
+        "BuiltInTaxonomyEnum": "annotations.taxonomy.built_in.BUILT_IN_NAMES",
     },
 }
 

@@ -11,11 +11,11 @@ from annotations.api.base import ScopedView
 from annotations.errors import Conflict
 from annotations.models import Membership, Project, Role, User
 from annotations.taxonomy import adding
-from annotations.taxonomy.built_in import BUILT_IN
+from annotations.taxonomy.built_in import BUILT_IN_NAMES
 
 
 class ProjectSerializer(serializers.ModelSerializer[Project]):
-    built_in_taxonomy = serializers.ChoiceField(list(BUILT_IN), allow_blank=True, required=False)
+    built_in_taxonomy = serializers.ChoiceField(BUILT_IN_NAMES, allow_blank=True, required=False)
 
     class Meta:
         model = Project

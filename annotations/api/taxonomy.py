@@ -16,7 +16,7 @@ from annotations.errors import Conflict, Refusal
 from annotations.formats.taxonomies import reading
 from annotations.models import Project, Role
 from annotations.taxonomy import adding, definitions, editing
-from annotations.taxonomy.built_in import BUILT_IN
+from annotations.taxonomy.built_in import BUILT_IN, BUILT_IN_NAMES
 from annotations.taxonomy.lookup import Taxonomy
 
 NAME = "A label, or a phase or task, with the levels joined with dots."
@@ -36,7 +36,7 @@ class SourceSerializer(serializers.Serializer[Any]):
     )
     file = serializers.FileField(required=False, help_text="The same, or a workbook.")
     project = serializers.IntegerField(required=False, help_text="A project of yours to copy from.")
-    built_in = serializers.ChoiceField(list(BUILT_IN), required=False)
+    built_in = serializers.ChoiceField(BUILT_IN_NAMES, required=False)
     dry_run = serializers.BooleanField(default=False, help_text="Only say what would be added.")
 
 

@@ -65,6 +65,8 @@ BUILT_IN = {
     ),
 }
 
+BUILT_IN_NAMES = list(BUILT_IN)
+
 # A new label with one of these names, in any project, starts with the flag set.
 FLAGGED_NAMES = {
     "out_of_body": ["Out of Body"],
