@@ -55,7 +55,7 @@ def fill_the_cache(clip: Path, part_seconds: int) -> None:
     np.save(spec.cache_file(cache, "part"), features[frames])
     with spec.patches_file(cache, "part").open("wb") as file:
         for frame in frames:
-            append_patches(file, patches[frame[None]], [1])
+            append_patches(file, patches[np.array([frame])], [1])
     for sha256 in Video.objects.values_list("sha256", flat=True):
         shutil.copytree(cache / "part", cache / sha256, copy_function=os.link, dirs_exist_ok=True)
 
