@@ -5,45 +5,85 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotations', '0007_private_folder_names'),
+        ("annotations", "0007_private_folder_names"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Turn',
+            name="Turn",
             fields=[
-                ('membership', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='turn', serialize=False, to='annotations.membership')),
-                ('place', models.PositiveBigIntegerField(default=0, help_text='The lowest is next, and then goes to the back.')),
+                (
+                    "membership",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="turn",
+                        serialize=False,
+                        to="annotations.membership",
+                    ),
+                ),
+                (
+                    "place",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="The lowest is next, and then goes to the back."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='CaseField',
+            name="CaseField",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=60)),
-                ('kind', models.CharField(choices=[('number', 'Number'), ('choice', 'Choice'), ('rating', 'Rating')], max_length=10)),
-                ('choices', models.JSONField(blank=True, default=list)),
-                ('lowest', models.PositiveSmallIntegerField(default=1, help_text='Of a rating.')),
-                ('highest', models.PositiveSmallIntegerField(default=5, help_text='Of a rating.')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='case_fields', to='annotations.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("number", "Number"), ("choice", "Choice"), ("rating", "Rating")], max_length=10
+                    ),
+                ),
+                ("choices", models.JSONField(blank=True, default=list)),
+                ("lowest", models.PositiveSmallIntegerField(default=1, help_text="Of a rating.")),
+                ("highest", models.PositiveSmallIntegerField(default=5, help_text="Of a rating.")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="case_fields",
+                        to="annotations.project",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='FieldValue',
+            name="FieldValue",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.CharField(max_length=100)),
-                ('number', models.FloatField(blank=True, help_text='The same again for comparing, unless it is a choice.', null=True)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='annotations.case')),
-                ('field', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='values', to='annotations.casefield')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("text", models.CharField(max_length=100)),
+                (
+                    "number",
+                    models.FloatField(
+                        blank=True, help_text="The same again for comparing, unless it is a choice.", null=True
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="field_values", to="annotations.case"
+                    ),
+                ),
+                (
+                    "field",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="values", to="annotations.casefield"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('case', 'field'), name='one_value_per_field')],
+                "constraints": [models.UniqueConstraint(fields=("case", "field"), name="one_value_per_field")],
             },
         ),
     ]

@@ -6,93 +6,211 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotations', '0011_drop_uncompressed_revisions'),
-        ('indexer', '0013_notifications'),
+        ("annotations", "0011_drop_uncompressed_revisions"),
+        ("indexer", "0013_notifications"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Operation',
+            name="Operation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('study', models.CharField(blank=True, db_index=True, help_text="The hash of a DICOM study's UID.", max_length=64)),
-                ('is_arriving', models.BooleanField(default=False, help_text='From a watched folder, and not yet handed out.')),
-                ('case', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotations.case')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='operations', to='annotations.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "study",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="The hash of a DICOM study's UID.", max_length=64
+                    ),
+                ),
+                (
+                    "is_arriving",
+                    models.BooleanField(default=False, help_text="From a watched folder, and not yet handed out."),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.case",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="operations", to="annotations.project"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
-            name='Recording',
+            name="Recording",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('place', models.CharField(help_text='The hash of its path.', max_length=64)),
-                ('folder', models.CharField(db_index=True, help_text='The hash of the folder that it counts as in.', max_length=64)),
-                ('series', models.CharField(help_text='The hash of its folder and its name, less counter and time.', max_length=64)),
-                ('counter', models.PositiveIntegerField(blank=True, null=True)),
-                ('started_at', models.DateTimeField(blank=True, help_text='None is kept for DICOM.', null=True)),
-                ('is_stamped', models.BooleanField(default=False, help_text='That time is from its name.')),
-                ('duration_us', models.PositiveBigIntegerField()),
-                ('fingerprint', models.TextField(help_text='Hashes of its first 1, 2, 4, 8... packets.')),
-                ('opening', models.CharField(db_index=True, help_text='The first of those.', max_length=16)),
-                ('operation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='recordings', to='indexer.operation')),
-                ('part', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotations.part')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("place", models.CharField(help_text="The hash of its path.", max_length=64)),
+                (
+                    "folder",
+                    models.CharField(
+                        db_index=True, help_text="The hash of the folder that it counts as in.", max_length=64
+                    ),
+                ),
+                (
+                    "series",
+                    models.CharField(
+                        help_text="The hash of its folder and its name, less counter and time.", max_length=64
+                    ),
+                ),
+                ("counter", models.PositiveIntegerField(blank=True, null=True)),
+                ("started_at", models.DateTimeField(blank=True, help_text="None is kept for DICOM.", null=True)),
+                ("is_stamped", models.BooleanField(default=False, help_text="That time is from its name.")),
+                ("duration_us", models.PositiveBigIntegerField()),
+                ("fingerprint", models.TextField(help_text="Hashes of its first 1, 2, 4, 8... packets.")),
+                ("opening", models.CharField(db_index=True, help_text="The first of those.", max_length=16)),
+                (
+                    "operation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="recordings", to="indexer.operation"
+                    ),
+                ),
+                (
+                    "part",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotations.part",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='WatchedFile',
+            name="WatchedFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('place', models.CharField(help_text='The hash of its path.', max_length=64)),
-                ('size', models.PositiveBigIntegerField()),
-                ('modified_ns', models.BigIntegerField()),
-                ('outcome', models.CharField(choices=[('reading', 'Reading'), ('taken', 'Taken'), ('passed_over', 'Passed Over'), ('refused', 'Refused'), ('postponed', 'Postponed')], max_length=20)),
-                ('name', models.TextField(blank=True, help_text='Only while it is listed as not taken.')),
-                ('reason', models.TextField(blank=True)),
-                ('attempts', models.PositiveSmallIntegerField(default=0, help_text='Readings that began and never ended.')),
-                ('copy_folder', models.CharField(blank=True, help_text='In uploads/, while it is being read.', max_length=64)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='watched_files', to='annotations.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("place", models.CharField(help_text="The hash of its path.", max_length=64)),
+                ("size", models.PositiveBigIntegerField()),
+                ("modified_ns", models.BigIntegerField()),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("reading", "Reading"),
+                            ("taken", "Taken"),
+                            ("passed_over", "Passed Over"),
+                            ("refused", "Refused"),
+                            ("postponed", "Postponed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("name", models.TextField(blank=True, help_text="Only while it is listed as not taken.")),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "attempts",
+                    models.PositiveSmallIntegerField(default=0, help_text="Readings that began and never ended."),
+                ),
+                (
+                    "copy_folder",
+                    models.CharField(blank=True, help_text="In uploads/, while it is being read.", max_length=64),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="watched_files",
+                        to="annotations.project",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='WatchedFolder',
+            name="WatchedFolder",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('path', models.CharField(max_length=1000)),
-                ('grouping', models.CharField(choices=[('times', "By the files' names and times"), ('folders', 'One subfolder for each operation')], default='times', max_length=20)),
-                ('gap_minutes', models.PositiveSmallIntegerField(default=15, help_text='A longer break between two files starts a new operation.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(720)])),
-                ('quiet_seconds', models.PositiveSmallIntegerField(default=30, help_text='How long a file must stay unchanged before it is taken.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(3600)])),
-                ('skip_present', models.BooleanField(default=False, help_text='Leaves out the files that are there now.')),
-                ('changed_at', models.DateTimeField(auto_now=True)),
-                ('heard_at', models.DateTimeField(blank=True, null=True)),
-                ('problem', models.TextField(blank=True, help_text='Why the folder cannot be read.')),
-                ('files', models.PositiveIntegerField(default=0)),
-                ('waiting', models.PositiveIntegerField(default=0, help_text='Files that are being written, or are yet to be taken.')),
-                ('passed_over', models.JSONField(blank=True, default=list, help_text='Sentences about files that are not videos.')),
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='watched_folder', to='annotations.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("path", models.CharField(max_length=1000)),
+                (
+                    "grouping",
+                    models.CharField(
+                        choices=[
+                            ("times", "By the files' names and times"),
+                            ("folders", "One subfolder for each operation"),
+                        ],
+                        default="times",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "gap_minutes",
+                    models.PositiveSmallIntegerField(
+                        default=15,
+                        help_text="A longer break between two files starts a new operation.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(720),
+                        ],
+                    ),
+                ),
+                (
+                    "quiet_seconds",
+                    models.PositiveSmallIntegerField(
+                        default=30,
+                        help_text="How long a file must stay unchanged before it is taken.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3600),
+                        ],
+                    ),
+                ),
+                (
+                    "skip_present",
+                    models.BooleanField(default=False, help_text="Leaves out the files that are there now."),
+                ),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                ("heard_at", models.DateTimeField(blank=True, null=True)),
+                ("problem", models.TextField(blank=True, help_text="Why the folder cannot be read.")),
+                ("files", models.PositiveIntegerField(default=0)),
+                (
+                    "waiting",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Files that are being written, or are yet to be taken."
+                    ),
+                ),
+                (
+                    "passed_over",
+                    models.JSONField(blank=True, default=list, help_text="Sentences about files that are not videos."),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="watched_folder",
+                        to="annotations.project",
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='operation',
-            constraint=models.UniqueConstraint(fields=('project', 'number'), name='one_operation_per_number'),
+            model_name="operation",
+            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_operation_per_number"),
         ),
         migrations.AddIndex(
-            model_name='watchedfile',
-            index=models.Index(fields=['project', 'outcome'], name='indexer_wat_project_235d4f_idx'),
+            model_name="watchedfile",
+            index=models.Index(fields=["project", "outcome"], name="indexer_wat_project_235d4f_idx"),
         ),
         migrations.AddConstraint(
-            model_name='watchedfile',
-            constraint=models.UniqueConstraint(fields=('project', 'place'), name='one_outcome_per_file'),
+            model_name="watchedfile",
+            constraint=models.UniqueConstraint(fields=("project", "place"), name="one_outcome_per_file"),
         ),
     ]

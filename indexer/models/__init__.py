@@ -42,9 +42,9 @@ __all__ = [
     "Video",
     "VideoFile",
     "Viewing",
-    "Webhook",
     "WatchedFile",
     "WatchedFolder",
+    "Webhook",
     "Worker",
     "video_files",
 ]
