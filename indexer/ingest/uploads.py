@@ -28,7 +28,7 @@ ADMINS_ONLY = "Imported labels train the model without review, so only admins ma
 def begin(project: Project, user: User, name: str, length: int, modified: str) -> Upload:
     """`name` may start with the folders that the file was in."""
     path = PurePosixPath(name)
-    if not is_one_line(name) or path.is_absolute() or len(name) > 1000 or len(path.name.encode()) > 255:
+    if not is_one_line(name) or path.is_absolute() or len(name) > 1000 or not 0 < len(path.name.encode()) <= 255:
         raise Refusal(f"{name[:60]!r} is not a file name.")
     # Only its bytes can tell DICOM from an export without an extension, so the import checks those again.
     if not (kind := "dicom" if may_be_dicom(PurePath(path)) else kind_of(PurePath(path))):
