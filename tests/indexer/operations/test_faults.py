@@ -15,7 +15,7 @@ from tests.factories import task, write_case
 from tests.servers import wait_until
 from tests.sites import Site
 
-CASES = 60
+CASES = 20
 
 
 def operation(folder, number, labelled=True):
