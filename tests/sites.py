@@ -23,7 +23,7 @@ class Site(ExitStack):
     def __init__(self, home, *, embedded=True):
         super().__init__()
         self.home, self.embedded = home, embedded
-        self.environment = {**os.environ, "SCOPELINE_HOME": str(home), "SCOPELINE_JOB_SILENCE_SECONDS": "6"}
+        self.environment = {**os.environ, "SCOPELINE_HOME": str(home), "SCOPELINE_JOB_SILENCE_SECONDS": "10"}
         self.environment["PYTHONPATH"] = os.pathsep.join(map(str, [HERE / "site_start", HERE.parent]))
         del self.environment["DJANGO_ALLOW_ASYNC_UNSAFE"]
         if not embedded:

@@ -55,8 +55,8 @@ def jobs_of(site, kind=None):
 
 
 def settle(site):
-    wait_until(lambda: all(job["finished_at"] for job in jobs_of(site)))
-    assert [job["message"] for job in jobs_of(site) if job["state"] != "succeeded"] == []
+    jobs = wait_until(lambda: (jobs := jobs_of(site)) and all(job["finished_at"] for job in jobs) and jobs)
+    assert [(job["kind"], job["message"]) for job in jobs if job["state"] != "succeeded"] == []
 
 
 @contextmanager
@@ -79,19 +79,23 @@ def test_from_upload_to_deletion(site, make_bucket, tmp_path):
     taught = write_case(tmp_path / "taught", [task("a.mp4", [(0, 2, "A"), (2, 4, "B")])], {"a.mp4": (4, 1)})
     site.run("ingest", taught, "--project=P", home=machines / "theatre")
     shutil.rmtree(taught)
-    succeeded(site, site.api("projects/1/train", {})["id"])
-
-    # The other is uploaded. Whoever pre-labels it is held at its first part, until the others have been shared out.
+    # The other is uploaded. Its last part arrives once there is a model, and is encoded straight away.
     new = write_case(tmp_path / "new", videos=PARTS)
+    uploads = [upload(site, new / name) for name in ("p1.mp4", "p2.mp4")]
+    succeeded(site, site.api("projects/1/train", {})["id"])
+    uploads.append(upload(site, new / "p3.mp4"))
+    settle(site)
+    assert [job["result"] for job in jobs_of(site, "encode_upload")] == [{"encoded": True}]
+
+    # Whoever pre-labels it is held at its first part, until the second has been shared out.
     wait_until(lambda: b'scopeline_workers{queue="gpu"} 2' in content(site, "metrics"))
     with features_locked(site, new / "p1.mp4"):
-        uploads = [upload(site, new / name) for name in PARTS]
         succeeded(site, site.api("projects/1/imports", {"uploads": uploads, "choices": {"case": "new"}})["id"])
-        wait_until(lambda: sum(bool(job["finished_at"]) for job in jobs_of(site, "encode")) == 2)
+        wait_until(lambda: any(job["finished_at"] for job in jobs_of(site, "encode")))
     settle(site)
     # A worker fetches a video only to encode it.
     encoded = [sorted(file.name for file in (machines / gpu).rglob("p?.mp4")) for gpu in ("gpu-1", "gpu-2")]
-    assert sorted(encoded) == [["p1.mp4"], ["p2.mp4", "p3.mp4"]]
+    assert sorted(encoded) == [["p1.mp4"], ["p2.mp4"]]
 
     workspace = site.api("cases/2/workspace")
     part = f"parts/{workspace['parts'][1]['id']}"
