@@ -2,10 +2,11 @@
 
 import shutil
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from annotations import review
@@ -147,9 +148,18 @@ def test_a_late_picture_makes_no_reviewed_labels_trusted_where_they_do_not_lie(p
 
 
 def test_a_replacement_from_before_the_upgrade_still_counts(case):
-    executor = MigrationExecutor(connection)
-    newest = executor.loader.graph.leaf_nodes()
-    earlier = executor.migrate([("annotations", "0003_remembered_import_choices")]).apps
-    earlier.get_model("annotations", "Part").objects.filter(name="p2.mp4").update(video_replaced_at=timezone.now())
-    MigrationExecutor(connection).migrate(newest)
+    migration = import_module("annotations.migrations.0004_former_videos")
+    state = MigrationLoader(None).project_state(("annotations", "0003_remembered_import_choices"))
+    for operation in migration.Migration.operations[:2]:  # those that come before its data step
+        operation.state_forwards("annotations", state)
+    earlier_part = state.apps.get_model("annotations", "Part")
+    column = earlier_part._meta.get_field("video_replaced_at")
+    with connection.schema_editor() as schema:  # a site that has revisions cannot be migrated back
+        schema.add_field(earlier_part, column)
+    try:
+        earlier_part.objects.filter(name="p2.mp4").update(video_replaced_at=timezone.now())
+        migration.keep_replacements(state.apps, None)
+    finally:
+        with connection.schema_editor() as schema:
+            schema.remove_field(earlier_part, column)
     assert trusted_parts() == ["p1.mp4"]
