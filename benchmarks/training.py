@@ -33,7 +33,7 @@ def run(data: Path) -> list[Figure]:
         figures += _figures(f"cholec80 from {count}", [_from_few(count, seed, *cholec80) for seed in SEEDS], targets)
 
     both = _held_out(*load_recordings(data / "cholec80-instruments"))
-    figures += _figures("Instruments, whole path", both, {"accuracy": 0.80, "calibration_error": 0.06})
+    figures += _figures("Instruments, whole label", both, {"accuracy": 0.80, "calibration_error": 0.06})
     upper, lower = ([scores["levels"][level] for scores in both] for level in (0, 1))
     figures += _figures("Instruments, instrument", lower, {"accuracy": 0.88, "macro_f1": 0.75, "f1_at_50": 0.55})
     figures += _figures("Instruments, phase", upper, {"accuracy": _mean(phases, "accuracy") - 0.01})
