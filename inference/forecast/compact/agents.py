@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from inference.forecast.answers import Answers
 from inference.forecast.compact import network
 from inference.forecast.compact.frame_cues import FRAME_CUES, Earlier, frame_cues
 from inference.forecast.compact.history import History
@@ -41,6 +42,16 @@ class CompactForecaster:
             agents.attend(cues.at(moments[batch]), states)
             forecasts[batch] = at_horizons(roll(agents, self.tree, self.schedule, states), self.schedule)
         return forecasts
+
+    @property
+    def can_answer(self) -> bool:
+        """False for a forecaster from before `answers` existed, which has only its horizons."""
+        return "usual_next" in self.weights
+
+    def answers(self, recording: Recording, moments: Labels, earlier: Earlier | None = None) -> Answers:
+        """Takes what `forecast` takes. Only for a forecaster that `can_answer`."""
+        states = recording.labels[moments]
+        return Answers(*(self.weights[f"usual_{name}"][states] for name in ("next", "change_s", "remaining_s")))
 
     def to_first_horizon(self) -> Self:
         return replace(self, schedule=Schedule(self.schedule.horizons[:1], self.schedule.step_sizes[:1]))

@@ -19,6 +19,7 @@ from inference.forecast.compact.history import CUES
 from inference.forecast.compact.successors import count_successors
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
+from inference.forecast.usual import usual_answers
 from inference.progress import Progress, silent
 from inference.recording import UNLABELLED, Labels, Recording, runs
 
@@ -62,6 +63,7 @@ def fit_compact(
     weights = _optimise(torch.from_numpy(cues), lessons, changes, torch.Generator().manual_seed(seed), progress)
     arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
     arrays |= {network.SUCCESSORS: count_successors(timelines, tree), "true_log_odds": lessons.true_log_odds}
+    arrays |= {f"usual_{name}": table for name, table in vars(usual_answers(timelines, tree)).items()}
     return CompactForecaster(tree, schedule, arrays if readout is None else arrays | {"readout": readout})
 
 

@@ -1,0 +1,18 @@
+"""What people ask of a forecast: what comes next, how soon, and how long is left."""
+
+from dataclasses import dataclass
+
+from inference.recording import Floats
+
+QUANTILES = (0.1, 0.5, 0.9)  # of every time: low, median and high
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """For N moments and the M nodes of a `Tree`. A level changes when its node does, so also when one above it does."""
+
+    # [N, M]: the chance that each node is the next on its level. The last level's nodes are the paths, in order.
+    # The present node has none. What a level's chances leave to 1 is the chance that the case ends first.
+    next: Floats
+    change_s: Floats  # [N, depth, QUANTILES]: seconds until each level changes or the case ends
+    remaining_s: Floats  # [N, QUANTILES]: seconds until the case ends
