@@ -16,7 +16,8 @@ from indexer.web.charts import training_chart
 
 def jobs(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
-    page = paginate(request, project.jobs.defer("options", "result", "curves").select_related("case", "created_by"))
+    found = project.jobs.filter(created_by=request.user) if "mine" in request.GET else project.jobs.all()
+    page = paginate(request, found.defer("options", "result", "curves").select_related("case", "created_by"))
     context = {"page": page, "jobs": _rows(request, page), "unused_cards": why_cards_are_unused()}
     return project_page(request, project, "jobs/jobs.html", **context)
 
