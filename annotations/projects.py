@@ -11,7 +11,7 @@ from django.utils.http import urlsafe_base64_encode
 
 from annotations import detection, review
 from annotations.errors import Conflict, Refusal
-from annotations.models import Case, Membership, Project, Role, User
+from annotations.models import Audience, Case, Membership, Project, Role, User
 from annotations.segments import SECOND
 from annotations.signals import invited
 from annotations.taxonomy.editing import adopt_built_in
@@ -86,6 +86,8 @@ def _describe_setting(name: str, value: Any) -> str:
         return f"the share of new cases that are read blind to {value}%"
     if name == "blind_with_prelabel":
         return f"blind reading to {'with' if value else 'without'} the pre-label"
+    if name == "surgeons_seen_by":
+        return f"who sees figures by surgeon to {Audience(value).label.lower()}"
     return f"the {name.replace('_', ' ')} to “{value}”"
 
 

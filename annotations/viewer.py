@@ -1,4 +1,8 @@
-"""Who is looking. Recorders name files after patients, so only a project's admins are shown those names.
+"""Who is looking, and so which names they are shown.
+
+Recorders name files after patients, so only a project's admins see those names. Every member sees each case's figures,
+so whoever knew who operated could add them up by surgeon. That name is for admins and that surgeon, unless the project
+says otherwise.
 
 Like Django's active language, the viewer is set for the length of a request. So `str(part)` and `str(case)` are right
 in every template, message and export, and are the true names in commands and jobs, which have no viewer.
@@ -9,32 +13,62 @@ import unicodedata
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
+
+
+class _Standing(NamedTuple):
+    is_admin: bool
+    sees_every_surgeon: bool
+    operates_as: str = ""
 
 
 class _Viewer:
     """The API signs a token's user in only once the view runs, so the request is asked for its user each time."""
 
     def __init__(self, request: HttpRequest) -> None:
-        self.request, self._is_admin = request, cache(self._look_up)
+        self.request, self._standing = request, cache(self._look_up)
 
-    def is_admin(self, project_id: int) -> bool:
-        return self._is_admin(self.request.user.pk, project_id)
+    def standing(self, project_id: int) -> _Standing:
+        return self._standing(self.request.user.pk, project_id)
 
-    def _look_up(self, user_id: int | None, project_id: int) -> bool:
+    def _look_up(self, user_id: int | None, project_id: int) -> _Standing:
         user = self.request.user
         if not user.is_authenticated:
-            return False
-        return user.is_superuser or user.memberships.filter(project=project_id, role="admin").exists()
+            return _Standing(False, False)
+        found = user.memberships.filter(project=project_id).order_by()
+        role, name, seen_by = next(
+            iter(found.values_list("role", "operates_as", "project__surgeons_seen_by")), [""] * 3
+        )
+        is_admin = user.is_superuser or role == "admin"
+        return _Standing(is_admin, is_admin or seen_by == "members" or (seen_by, role) == ("surgeons", "surgeon"), name)
 
 
 _current: ContextVar[_Viewer | None] = ContextVar("viewer", default=None)
 
 
-def sees_file_names(project_id: int) -> bool:
+def _standing(project_id: int) -> _Standing:
     viewer = _current.get()
-    return viewer is None or viewer.is_admin(project_id)
+    return viewer.standing(project_id) if viewer else _Standing(True, True)
+
+
+def sees_file_names(project_id: int) -> bool:
+    return _standing(project_id).is_admin
+
+
+def sees_every_surgeon(project_id: int) -> bool:
+    return _standing(project_id).sees_every_surgeon
+
+
+def own_surgeon(project_id: int) -> str:
+    """The name under which the viewer operates, or nothing."""
+    return _standing(project_id).operates_as
+
+
+def sees_surgeon(project_id: int, name: str) -> bool:
+    standing = _standing(project_id)
+    return standing.sees_every_surgeon or name.lower() == standing.operates_as.lower()
 
 
 def gives_away(case_name: str, file_name: str) -> bool:

@@ -21,7 +21,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
         model = Project
         fields = [
             *("id", "name", "built_in_taxonomy", "sampling_interval_us", "required_approvals"),
-            *("detects_out_of_body", "blind_share", "blind_with_prelabel", "synthetic"),
+            *("detects_out_of_body", "blind_share", "blind_with_prelabel", "surgeons_seen_by", "synthetic"),
         ]
         read_only_fields = ["synthetic"]
 

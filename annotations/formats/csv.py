@@ -64,4 +64,4 @@ def _rows(each: Exported, named: Named) -> Iterator[Row]:
 def _details(case: Case, fields: list[CaseField]) -> Row:
     values = {each.field_id: inert(each.text) if each.number is None else each.text for each in case.field_values.all()}
     day, tags = str(case.operated_on or ""), ", ".join(tag.name for tag in case.tags.all())
-    return [case.status, inert(case.surgeon), day, inert(tags), *(values.get(field.pk) for field in fields)]
+    return [case.status, inert(case.shown_surgeon), day, inert(tags), *(values.get(field.pk) for field in fields)]

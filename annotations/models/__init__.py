@@ -5,12 +5,13 @@ from annotations.models.events import Detection, EventType
 from annotations.models.fields import CaseField, FieldValue
 from annotations.models.labels import Definition, Example, Label, Renaming
 from annotations.models.library import PackedTimeline, Tag
-from annotations.models.projects import Membership, Project, Role, ScopedQuerySet, User, people_of
+from annotations.models.projects import Audience, Membership, Project, Role, ScopedQuerySet, User, people_of
 from annotations.models.readings import Reading
 from annotations.models.review import Comment, EditingTime, ReviewEvent
 from annotations.models.timelines import Revision, Rows, Timeline
 
 __all__ = [
+    "Audience",
     "Case",
     "CaseField",
     "Comment",

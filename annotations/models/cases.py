@@ -62,6 +62,11 @@ class Case(models.Model):
         return f"Case #{self.pk}"
 
     @property
+    def shown_surgeon(self) -> str:
+        """Nothing, if the viewer may not know who operated."""
+        return self.surgeon if viewer.sees_surgeon(self.project_id, self.surgeon) else ""
+
+    @property
     def holds_human_work(self) -> bool:
         return self.status not in (Status.UNLABELLED, Status.PRELABELLED)
 

@@ -77,6 +77,12 @@ class Role(models.TextChoices):
     ANNOTATOR = "annotator"
 
 
+class Audience(models.TextChoices):
+    ADMINS = "admins"
+    SURGEONS = "surgeons", "Admins and all surgeons"
+    MEMBERS = "members", "Every member"
+
+
 class Project(models.Model):
     """One kind of operation."""
 
@@ -93,6 +99,12 @@ class Project(models.Model):
         default=0, validators=[MaxValueValidator(100)], help_text="The percentage of new cases that two read blind."
     )
     blind_with_prelabel = models.BooleanField(default=False, help_text="Blind readers start from the pre-label.")
+    surgeons_seen_by = models.CharField(
+        max_length=20,
+        choices=Audience,
+        default=Audience.ADMINS,
+        help_text="Who sees who operated on each case, and so figures by surgeon. Everyone sees their own.",
+    )
     synthetic = models.BooleanField(default=False, help_text="The video is generated, not of real operations.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -137,6 +149,11 @@ class Project(models.Model):
             return {}
         return {case.name: case.stand_in for case in self.cases.filter(private_name=True).only("name", "project")}
 
+    def surgeons(self) -> list[str]:
+        """The names on its cases that the viewer may see."""
+        names = self.cases.exclude(surgeon="").order_by("surgeon").values_list("surgeon", flat=True).distinct()
+        return [name for name in names if viewer.sees_surgeon(self.pk, name)]
+
     def require(self, user: User, role: Role) -> None:
         if not self.grants(user, role):
             raise PermissionDenied(f"Only the project's {role}s may do this.")
@@ -146,6 +163,9 @@ class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
+    operates_as = models.CharField(
+        max_length=100, blank=True, help_text="The surgeon's name on the cases that are this member's own."
+    )
 
     project_lookup = "project"
     objects = ScopedQuerySet.as_manager()

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotations import readings, review
-from annotations.models import Project, Role, Status
+from annotations.models import Audience, Project, Role, Status
 from annotations.models.events import KEYS
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.projects import may_invite
@@ -87,6 +87,8 @@ def settings(request: SignedInRequest, pk: int) -> HttpResponse:
             for membership in project.memberships.select_related("user")
         ],
         "roles": Role.choices,
+        "audiences": Audience.choices,
+        "surgeons": project.surgeons(),
         "exports": project.source_exports.defer("content")[:100],
     }
     return project_page(request, project, "annotations/settings.html", **context)

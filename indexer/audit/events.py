@@ -123,6 +123,7 @@ EVENTS: dict[str, Event | None] = {
     "POST /api/projects/{}/cases/export/": Event(Kind.DOWNLOADED, "the timelines of cases"),
     "POST /api/projects/{}/cases/delete/": None,  # each deletion writes its own entry
     "PATCH /api/projects/{}/members/{}/turn/": Event(Kind.CHANGED, "who takes turns in {}"),
+    "PATCH /api/projects/{}/members/{}/surgeon/": Event(Kind.CHANGED, "who sees a surgeon's figures in {}"),
     "POST /api/projects/{}/case-fields/": Event(Kind.ADDED, "a case field"),
     "PATCH /api/projects/{}/case-fields/{}/": Event(Kind.CHANGED, "a case field"),
     "DELETE /api/projects/{}/case-fields/{}/": Event(Kind.DELETED, "a case field"),

@@ -10,9 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.base import ScopedView
+from annotations.api.projects import MemberView
 from annotations.errors import Conflict
 from annotations.models import Case, Role
-from indexer.cases import dates, deletion, details, details_sheet
+from indexer.cases import dates, deletion, details, details_sheet, surgeons
 
 
 class DayField(serializers.DateField):
@@ -31,7 +32,7 @@ class CommaSeparated(serializers.CharField):
 
 
 class SurgeonAndDateSerializer(serializers.Serializer[details.Details]):
-    surgeon = serializers.CharField(allow_blank=True)
+    surgeon = serializers.CharField(allow_blank=True, help_text="Empty if you may not see who operated.")
     operated_on = DayField(allow_null=True)
 
 
@@ -110,6 +111,20 @@ class CaseName(ScopedView):
         data = self.valid(NameSerializer)
         case.project.cases.filter(pk=pk).update(**data)
         return self.noted(Response(data), "only admins" if data["private_name"] else "every member")
+
+
+class OperatesAsSerializer(serializers.Serializer[Any]):
+    operates_as = serializers.CharField(allow_blank=True, max_length=100, help_text="A surgeon's name, or nothing.")
+
+
+class OperatesAs(MemberView):
+    @extend_schema(request=OperatesAsSerializer, responses=OperatesAsSerializer)
+    def patch(self, request: Request, pk: int, user_id: int) -> Response:
+        """Says which surgeon's name on the cases is this member's. For admins."""
+        membership = self.membership()
+        surgeons.tie(membership, details.tidy(self.valid(OperatesAsSerializer)["operates_as"]))
+        note = f"{membership.user} operates as {membership.operates_as or 'nobody'}"
+        return self.noted(Response(OperatesAsSerializer(membership).data), note)
 
 
 class SheetSerializer(serializers.Serializer[Any]):

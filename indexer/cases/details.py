@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self, TypeVar
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from annotations.errors import Conflict, Refusal
@@ -43,8 +44,9 @@ class Details:
 
 
 def details_of(case: Case) -> Details:
+    """As the viewer may see them."""
     filled_in = {CaseField(pk=value.field_id).key: value.text for value in case.field_values.all()}
-    return Details(case.surgeon, case.operated_on, tuple(tag.name for tag in case.tags.all()), filled_in)
+    return Details(case.shown_surgeon, case.operated_on, tuple(tag.name for tag in case.tags.all()), filled_in)
 
 
 def tidy(text: str) -> str:
@@ -61,7 +63,14 @@ def edit(case: Case, typed: Mapping[str, Any], was: Mapping[str, Any]) -> None:
     """Changes some details. `was` holds them as the person last saw them, so that others' changes since are kept."""
     lock(case.project)
     case.lock()
-    stored = details_of(case)
+    stored = replace(details_of(case), surgeon=case.surgeon)
+    if case.shown_surgeon != case.surgeon:
+        # The same answer for a right guess as for a wrong one. An empty name is what this person was shown.
+        if typed.get("surgeon"):
+            raise PermissionDenied(
+                "Nothing was saved, because this case has a surgeon already. An admin can change it."
+            )
+        typed, was = ({**each, "surgeon": case.surgeon} for each in (typed, was))
     built_in: dict[str, Any] = {
         "surgeon": stored.surgeon,
         "operated_on": stored.operated_on,
@@ -113,6 +122,7 @@ def _respell(project: Project, old: Details, new: Details) -> None:
     """A change of letter case alone is a correction, which holds for every case."""
     if old.surgeon != new.surgeon and old.surgeon.lower() == new.surgeon.lower():
         project.cases.filter(surgeon=old.surgeon).update(surgeon=new.surgeon)
+        project.memberships.filter(operates_as__iexact=old.surgeon).update(operates_as=new.surgeon)
     spellings = _Spellings(new.tags)
     for name in old.tags:
         if (spelling := spellings.of(name)) != name:

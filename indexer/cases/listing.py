@@ -17,7 +17,7 @@ SORT_KEYS: dict[str, Any] = {
     "name": Lower("sorted_name"),
     "arrived": F("created_at"),
     "operated": F("operated_on"),
-    "surgeon": NullIf(Lower("surgeon"), Value("")),
+    "surgeon": NullIf(Lower("sorted_surgeon"), Value("")),
     "status": Switch(*(When(status=status, then=place) for place, status in enumerate(Status.values))),
     "length": Subquery(_PARTS.annotate(total=Sum("duration_us")).values("total")),
     "assignee": NullIf(Lower(Concat("assignee__first_name", "assignee__last_name", "assignee__username")), Value("")),
@@ -37,8 +37,11 @@ def find(project: Project, cases: CaseFilter, q: str = "", assignee: str = "", s
     digits, sees_names = Cast("pk", CharField()), viewer.sees_file_names(project.pk)
     padded = Concat(Value("Case #"), LPad(digits, 19, Value("0")))  # so that #9 comes before #10
     hidden = [] if sees_names else [When(private_name=True, then=padded)]
+    own = Switch(When(surgeon__iexact=viewer.own_surgeon(project.pk), then="surgeon"))
     found = cases.apply(project).alias(
-        number=Concat(Value("Case #"), digits), sorted_name=Switch(*hidden, default=F("name"))
+        number=Concat(Value("Case #"), digits),
+        sorted_name=Switch(*hidden, default=F("name")),
+        sorted_surgeon=F("surgeon") if viewer.sees_every_surgeon(project.pk) else own,
     )
     if q:
         by_name = Q(name__icontains=q) if sees_names else Q(name__icontains=q, private_name=False)

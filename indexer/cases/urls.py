@@ -21,6 +21,7 @@ urlpatterns = [
     path("api/projects/<int:pk>/cases/export/", list_api.ExportMany.as_view()),
     path("api/projects/<int:pk>/cases/delete/", list_api.DeleteMany.as_view()),
     path("api/projects/<int:pk>/members/<int:user_id>/turn/", list_api.Turns.as_view(), name="turn"),
+    path("api/projects/<int:pk>/members/<int:user_id>/surgeon/", api.OperatesAs.as_view(), name="operates-as"),
     path("api/projects/<int:pk>/case-fields/", fields_api.FieldList.as_view(), name="case-fields"),
     path("api/projects/<int:pk>/case-fields/<int:field_id>/", fields_api.FieldDetail.as_view(), name="case-field"),
     path(

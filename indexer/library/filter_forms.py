@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 
+from annotations import viewer
 from annotations.errors import Refusal
 from annotations.models import Project, Status, Tag
 from annotations.pages.base import SignedInRequest, project_page
@@ -11,8 +12,13 @@ from annotations.pages.base import SignedInRequest, project_page
 
 def case_choices(project: Project) -> dict[str, Any]:
     """For library/case_filters.html."""
-    fields = list(project.case_fields.all())
-    return {"surgeons": surgeons(project), "tags": tags(project), "statuses": Status.choices, "case_fields": fields}
+    return {
+        "surgeons": project.surgeons(),
+        "sees_every_surgeon": viewer.sees_every_surgeon(project.pk),
+        "tags": tags(project),
+        "statuses": Status.choices,
+        "case_fields": list(project.case_fields.all()),
+    }
 
 
 def refused(
@@ -22,10 +28,6 @@ def refused(
     response = project_page(request, project, template, refusal=str(refusal), **context)
     response.status_code = 400
     return response
-
-
-def surgeons(project: Project) -> list[str]:
-    return list(project.cases.exclude(surgeon="").order_by("surgeon").values_list("surgeon", flat=True).distinct())
 
 
 def tags(project: Project) -> list[str]:

@@ -7,11 +7,13 @@ from datetime import date
 from typing import Any, Self
 from urllib.parse import urlencode
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.formats import date_format
 from rest_framework import serializers
 
+from annotations import viewer
 from annotations.errors import Refusal
 from annotations.formats.tables import cells
 from annotations.models import Case, CaseField, FieldValue, Project, Status, Tag
@@ -21,6 +23,12 @@ MAX_SECONDS = 10**7
 SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
 MAX_ID = 2**63 - 1
 FIELD_FILTER = re.compile(r"(field_[0-9]{1,18})(_min|_max|)")
+
+
+def require_surgeon(project: Project, name: str) -> None:
+    """The same answer whether or not anyone has this name."""
+    if not viewer.sees_surgeon(project.pk, name):
+        raise PermissionDenied("A surgeon's cases and figures are for that surgeon and the project's admins.")
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,8 @@ class CaseFilter:
         return ", ".join(phrase for phrase in phrases if phrase)
 
     def apply(self, project: Project) -> QuerySet[Case]:
+        if self.surgeon is not None:
+            require_surgeon(project, self.surgeon)
         lookups = {
             "surgeon__iexact": self.surgeon,
             "pk__in": self.tag and Tag.objects.filter(name__iexact=self.tag).values("case"),
@@ -101,7 +111,7 @@ class Seconds(serializers.FloatField):
 
 
 class CaseFilterOptions(serializers.Serializer[Any]):
-    surgeon = serializers.CharField(required=False, max_length=100)
+    surgeon = serializers.CharField(required=False, max_length=100, help_text="403 unless you may see this name.")
     tag = serializers.CharField(required=False, max_length=100)
     since = serializers.DateField(required=False, help_text="Operated on or after this day.")
     until = serializers.DateField(required=False, help_text="Operated on or before this day.")

@@ -86,6 +86,7 @@ RULES = {
     "/api/projects/{}/case-fields/": ADMINS_CHANGE,
     **each(ADMINS, "/api/projects/{}/case-fields/{}/ /api/projects/{}/case-fields/{}/rename/"),
     **each(ADMINS, "/api/projects/{}/cases/delete/ /api/projects/{}/members/{}/turn/"),
+    "/api/projects/{}/members/{}/surgeon/": ADMINS,
     "/api/projects/{}/webhook/": ADMINS,
     "/projects/{}/progress/": MEMBERS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
