@@ -5,6 +5,7 @@ import numpy as np
 from indexer.forecasting import choosing
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.models import Forecaster
+from inference.forecast.answers import Answers
 from inference.forecast.compact.frame_cues import GLANCE_SECONDS, Earlier
 from inference.recording import UNLABELLED, Floats, Labels, Recording
 
@@ -23,10 +24,18 @@ class InstantForecasts:
 
     def forecast(self, moments: Labels, *, first_horizon_only: bool = False) -> Floats:
         """[N, horizons, K], for one or more rising moments."""
+        model = self.model.to_first_horizon() if first_horizon_only else self.model
+        recording, earlier = self._up_to(moments)
+        return model.forecast(recording, moments, earlier)
+
+    def answers(self, moments: Labels) -> Answers:
+        recording, earlier = self._up_to(moments)
+        return self.model.answers(recording, moments, earlier)
+
+    def _up_to(self, moments: Labels) -> tuple[Recording, Earlier]:
         first, end = max(int(moments[0]) - GLANCE_SECONDS, 0), int(moments[-1]) + 1
         features = self.seconds.features(self.parts, first, end)
         sums = [part.summed(first) for part in self.parts if part.seconds.start < first]
         total = sum((each for each, _ in sums), np.zeros(features.shape[1], np.float32))
         earlier = Earlier(first, total, sum(seen for _, seen in sums))
-        model = self.model.to_first_horizon() if first_horizon_only else self.model
-        return model.forecast(Recording(self.seconds.case.name, features, self._labels[:end]), moments, earlier)
+        return Recording(self.seconds.case.name, features, self._labels[:end]), earlier

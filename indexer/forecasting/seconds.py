@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotations import timelines
-from annotations.models import Case, Revision
+from annotations.models import Case, Revision, Status
 from annotations.review import trusted_segments
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.lookup import Taxonomy
@@ -40,6 +40,11 @@ class CaseSeconds:
     @cached_property
     def videos(self) -> list[Video]:
         return list(Video.objects.filter(part__case=self.case).order_by("part__position"))
+
+    @cached_property
+    def by_person(self) -> NDArray[np.bool_]:
+        """Where a person set, confirmed or approved the label."""
+        return self.mask(self.content.touched) | (self.case.status in (Status.APPROVED, Status.IMPORTED))
 
     def within(self, span: Span) -> slice:
         return slice(-(-self.layout.start(span) // SECOND), -(-self.layout.end(span) // SECOND))
