@@ -73,11 +73,11 @@ def sees_surgeon(project_id: int, name: str) -> bool:
 
 def gives_away(case_name: str, file_name: str) -> bool:
     """Whether a case's name repeats what may be a patient in a file's: two words, or a number of six digits or more."""
-    shared = _words(case_name) & _words(file_name)
+    shared = telling_words(case_name) & telling_words(file_name)
     return len(shared) > 1 or any(word.isdigit() for word in shared)
 
 
-def _words(name: str) -> set[str]:
+def telling_words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]{2,}|\d{6,}", unicodedata.normalize("NFKC", name).casefold()))
 
 

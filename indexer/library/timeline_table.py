@@ -1,6 +1,7 @@
 """The current timelines of a group of cases, as arrays with a row for each case."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +28,7 @@ class TimelineTable:
         offsets = np.cumsum(lengths) - lengths - (np.cumsum(self.duration_us) - self.duration_us)[rows] + rows * STRIDE
         by_id = np.argsort(parts[:, 1])
         self._part_ids, self._offsets, self._lengths = parts[by_id, 1], offsets[by_id], lengths[by_id]
-        stored = PackedTimeline.objects.filter(case__in=ids.tolist()).values_list(
-            "case", "case__status", "case__trusted_revision", "segments", "events", "event_checks"
-        )
+        stored = self._stored()
         approved = np.isin(ids, [case for case, status, *_ in stored if status == Status.APPROVED])
         self._finished = np.isin(
             ids, [case for case, status, trusted, *_ in stored if trusted or status == Status.SUBMITTED]
@@ -121,6 +120,10 @@ class TimelineTable:
 
     def per_case(self, runs: Runs, weights: Ints | None = None) -> Floats:
         return np.bincount(runs.row, weights, len(self.ids)).astype(float)
+
+    def _stored(self) -> list[tuple[Any, ...]]:
+        columns = "case", "case__status", "case__trusted_revision", "segments", "events", "event_checks"
+        return list(PackedTimeline.objects.filter(case__in=self.ids.tolist()).values_list(*columns))
 
     def _find(self, part_ids: Ints) -> Ints:
         return np.searchsorted(self._part_ids, part_ids).clip(max=len(self._part_ids) - 1)
