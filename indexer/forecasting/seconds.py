@@ -122,4 +122,5 @@ class CaseSeconds:
             for video in self.videos
             for span in [self.whole(video)]
         ]
-        return CaseVideo(recording, parts, self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED))
+        usable = self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED)
+        return CaseVideo(recording, parts, usable, self.case.pk)

@@ -87,6 +87,14 @@ class Encoder(nn.Module):
         """RGB frames [N, height, width, 3] to features [N, D]."""
         return np.concatenate(list(self._in_batches_that_fit(images)))
 
+    @torch.inference_mode()
+    def encode_patches(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """A transformer's last tokens, where they lie in each frame: [N, rows, columns, width]."""
+        pixels = (torch.from_numpy(images).to(self._device).permute(0, 3, 1, 2) - self._mean) / self._std
+        with half_precision(self._device):
+            [tokens] = self._network.forward_intermediates(pixels, 1, norm=True, intermediates_only=True)
+        return np.asarray(tokens.permute(0, 2, 3, 1).float().cpu())
+
     def _in_batches_that_fit(self, images: NDArray[np.uint8]) -> Iterator[NDArray[np.float32]]:
         try:
             with half_precision(self._device):
