@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,12 +20,13 @@ from indexer.privacy.jobs import SCREEN, ScreenResult
 from indexer.storage import feature_cache, files
 from inference.errors import InferenceError
 from inference.features.spec import FeatureSpec
-from inference.features.views import CROP_HEADROOM
+from inference.features.views import frames_to_view
 from inference.progress import Progress, within
 from inference.screening import out_of_body, scene, text_pass
+from inference.screening.looks import first_looks
 from inference.screening.out_of_body import SPEC
 from inference.video.probing import index_packets
-from inference.video.sampling import OnFrame, SampledFrame, sample_frames
+from inference.video.sampling import OnFrame, SampledFrame
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def look_first(video: Video, spec: FeatureSpec, progress: Progress, *, with_patc
     """Before exact features are made. The detector leaves the same features in the cache, so one pass serves both."""
     if spec == SPEC and _is_due(video) and video.part.case.project.detects_out_of_body:
         try:
-            _screen(video, progress, with_patches=with_patches)
+            _screen(video, progress, exact=True, with_patches=with_patches)
         except InferenceError as failure:  # the screening job will report it, and a pre-label need not fail with it
             logger.warning("A video could not be screened while it was encoded: %s", type(failure).__name__)
 
@@ -88,20 +88,21 @@ def _is_due(video: Video) -> bool:
     return _due(Video.objects.filter(pk=video.pk)).exists()
 
 
-def _screen(video: Video, progress: Progress, *, with_patches: bool = False) -> None:
+def _screen(video: Video, progress: Progress, *, exact: bool = False, with_patches: bool = False) -> None:
     with feature_cache.locked(video.sha256):
         if not _is_due(video):  # another worker has done it meanwhile
             return
         version = out_of_body.VERSION if video.part.case.project.detects_out_of_body else 0
         twins = Screening.objects.filter(sha256=video.sha256, text_version=text_pass.VERSION)
-        found = twins.filter(out_of_body_version__gte=version).first() or _look(video, version, progress, with_patches)
+        found = twins.filter(out_of_body_version__gte=version).first()
+        found = found or _look(video, version, progress, exact, with_patches)
         with findings.updating(video) as screening:
             screening.text, screening.text_version = found.text, found.text_version
             if version:
                 screening.out_of_body, screening.out_of_body_version = found.out_of_body, version
 
 
-def _look(video: Video, out_of_body_version: int, progress: Progress, with_patches: bool) -> Screening:
+def _look(video: Video, out_of_body_version: int, progress: Progress, exact: bool, with_patches: bool) -> Screening:
     """One decoding pass serves both detectors and the thumbnails."""
     source, stretches = verified_path(video), []
     text, sampling = text_pass.TextPass(source), within(progress, 0, 0.95)
@@ -112,7 +113,7 @@ def _look(video: Video, out_of_body_version: int, progress: Progress, with_patch
             text.add(frame)
 
         if out_of_body_version:
-            stretches = _find_out_of_body(video, sampling, see, with_patches)
+            stretches = _find_out_of_body(video, sampling, see, exact, with_patches)
         else:
             _decode(source, sampling, see)
     covers = findings.as_rows(text.covers(within(progress, 0.95, 1)))
@@ -120,12 +121,12 @@ def _look(video: Video, out_of_body_version: int, progress: Progress, with_patch
 
 
 def _find_out_of_body(
-    video: Video, progress: Progress, see: OnFrame, with_patches: bool
+    video: Video, progress: Progress, see: OnFrame, exact: bool, with_patches: bool
 ) -> list[tuple[int, int, float]]:
     scene.MODEL.folder()  # a site that lacks it must not decode every video again at each retry
     with feature_cache.updating(video.sha256, SPEC, with_patches=with_patches) as entry:
         found = out_of_body.find_out_of_body(
-            video.path, video.sha256, entry.cache_dir, progress, see, with_patches=with_patches
+            video.path, video.sha256, entry.cache_dir, progress, see, exact=exact, with_patches=with_patches
         )
     files.publish(out_of_body.findings_file(entry.cache_dir, video.sha256))
     return [(int(each.start_us), int(each.end_us), round(float(each.confidence), 3)) for each in found.stretches]
@@ -133,7 +134,5 @@ def _find_out_of_body(
 
 def _decode(source: Path, progress: Progress, see: OnFrame) -> None:
     index = index_packets(source)
-    with closing(sample_frames(source, index, SPEC.interval_us, CROP_HEADROOM * SPEC.height)) as frames:
-        for frame in frames:
-            progress(frame.time_us / index.duration_us, "Looking for text")
-            see(frame)
+    for frame in frames_to_view(source, index, first_looks(index, SPEC.interval_us), SPEC.height, progress):
+        see(frame)

@@ -1,7 +1,9 @@
 """From a video file to one feature vector per sample, computed once."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +12,13 @@ from inference.atomic import written_atomically
 from inference.features.cache import CacheEntry, save_array
 from inference.features.patches import append_patches
 from inference.features.spec import FeatureSpec
-from inference.features.views import batches_of_views
+from inference.features.views import batches_of_views, frames_to_view
 from inference.progress import Progress, silent, within
 from inference.video.probing import PacketIndex, index_packets
-from inference.video.sampling import OnFrame, Times, moments_shown
+from inference.video.sampling import OnFrame, SampledFrame, Times, moments_shown
+
+if TYPE_CHECKING:
+    from inference.features.encoder import Encoder
 
 
 def load_features(
@@ -54,17 +59,18 @@ def encode_at(
 ) -> NDArray[np.float16]:
     """A row for each of some rising times. Given a file, this writes their patch tokens to it."""
     progress(0, "Loading the encoder")
-    from inference.features.encoder import (
-        load_encoder,  # importing timm takes seconds, which a cache hit should not pay
-    )
+    with closing(frames_to_view(video, index, times, _encoder(spec).height, progress, on_frame)) as frames:
+        return encode_frames(frames, spec, patches_file)
 
-    encoder = load_encoder(spec.encoder, spec.height, spec.width)
-    features, repeats = [], list[int]()
+
+def encode_frames(
+    frames: Iterable[SampledFrame], spec: FeatureSpec, patches_file: Path | None = None
+) -> NDArray[np.float16]:
+    """A row for each sample that they stand for."""
+    encoder, features, repeats = _encoder(spec), [], list[int]()
     with ExitStack() as stack:
         patches = patches_file and stack.enter_context(stack.enter_context(written_atomically(patches_file)).open("wb"))
-        size = encoder.height, encoder.width
-        batches = batches_of_views(video, index, times, size, encoder.frames_per_batch, progress, on_frame)
-        for views, samples in stack.enter_context(closing(batches)):
+        for views, samples in batches_of_views(frames, (encoder.height, encoder.width), encoder.frames_per_batch):
             if patches:
                 encoded, tokens = encoder.encode_with_patches(views)
                 append_patches(patches, tokens, samples)
@@ -73,3 +79,9 @@ def encode_at(
             features.append(encoded.astype(np.float16))
             repeats += samples
     return np.repeat(np.concatenate(features), repeats, axis=0)
+
+
+def _encoder(spec: FeatureSpec) -> "Encoder":
+    from inference.features.encoder import load_encoder  # importing timm takes seconds, which a cache hit is spared
+
+    return load_encoder(spec.encoder, spec.height, spec.width)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from inference.atomic import written_atomically
 from inference.features.encoder import Encoder
-from inference.features.views import batches_of_views
+from inference.features.views import batches_of_views, frames_to_view
 from inference.progress import Progress, within
 from inference.recording import Floats
 from inference.video.probing import index_packets
@@ -47,8 +47,8 @@ def store_frames(
                 for number, video in enumerate(videos):
                     share = within(progress, number / len(videos), (number + 1) / len(videos))
                     index = index_packets(video)
-                    times = moments_shown(index, interval_us)
-                    for images, samples in batches_of_views(video, index, times, size, FRAMES_PER_BATCH, share):
+                    frames = frames_to_view(video, index, moments_shown(index, interval_us), size[0], share)
+                    for images, samples in batches_of_views(frames, size, FRAMES_PER_BATCH):
                         file.write(images.tobytes())
                         repeats += samples
             np.save(draft / "repeats.npy", repeats)

@@ -15,7 +15,7 @@ from inference.features.extraction import encode_at
 from inference.features.patches import replace_patches
 from inference.progress import Progress, silent
 from inference.video.probing import PacketIndex, index_packets
-from inference.video.sampling import Times, frame_times, keyframe_times, moments_shown, nearest
+from inference.video.sampling import OnFrame, Times, frame_times, keyframe_times, moments_shown, nearest, own_frames
 
 # In samples. Keyframes that come more often than this are thinned out, however long the labels are.
 MAX_STRIDE = 4
@@ -36,15 +36,31 @@ def skim(
     if max_gap < 2 or (entry.read() and not entry.is_rough):  # exact features that lack only patches are kept
         return None
     index = _index(video := source(), entry.content_hash)
-    own = frame_times(index, moments_shown(index, interval_us))
+    own = own_frames(index, interval_us)
     if (times := skimmed_times(keyframe_times(index), own, interval_us, max_gap)) is None:
         return None
-    for file in entry.needed_files(with_patches=True):  # of a coarser skim
-        file.unlink(missing_ok=True)
-    save_array(entry.offsets_file, times - own)
-    patches_file = entry.patches_file if with_patches else None
-    save_array(entry.features_file, encode_at(video, index, times, entry.spec, patches_file, progress))
+    store_rough(video, index, times, entry, progress, with_patches=with_patches)
     return entry.read(with_patches=with_patches)
+
+
+def store_rough(
+    video: Path,
+    index: PacketIndex,
+    times: Times,
+    entry: CacheEntry,
+    progress: Progress,
+    on_frame: OnFrame | None = None,
+    *,
+    with_patches: bool,
+) -> NDArray[np.float16]:
+    """Encodes the frame at each of the times, one for each sample, in place of whatever the cache holds."""
+    for file in entry.needed_files(with_patches=True):
+        file.unlink(missing_ok=True)
+    save_array(entry.offsets_file, frame_times(index, times) - own_frames(index, entry.spec.interval_us))
+    patches_file = entry.patches_file if with_patches else None
+    features = encode_at(video, index, times, entry.spec, patches_file, progress, on_frame)
+    save_array(entry.features_file, features)
+    return features
 
 
 def skimmed_times(keyframes: Times, own: Times, interval_us: int, max_gap: int) -> Times | None:

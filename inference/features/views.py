@@ -1,6 +1,6 @@
 """Frames as the encoder takes them: cropped, in batches, and without those that have not changed."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from inference.features.field_of_view import FieldOfView
 from inference.progress import Progress
 from inference.video.frames import Image
 from inference.video.probing import PacketIndex
-from inference.video.sampling import OnFrame, Times, frames_at
+from inference.video.sampling import OnFrame, SampledFrame, Times, frames_at
 
 # Frames are shrunk to this many times the encoder's height, which leaves enough pixels after cropping.
 CROP_HEADROOM = 2
@@ -21,30 +21,28 @@ CROP_HEADROOM = 2
 SQUARES, MAX_NOISE = (16, 9), 2
 
 
+def frames_to_view(
+    video: Path, index: PacketIndex, times: Times, height: int, progress: Progress, on_frame: OnFrame | None = None
+) -> Generator[SampledFrame, None, None]:
+    """The frames at some rising times, large enough for views of this height."""
+    done = 0
+    with closing(frames_at(video, index, times, CROP_HEADROOM * height)) as frames:
+        for frame in frames:
+            if on_frame:
+                on_frame(frame)
+            yield frame
+            done += frame.samples
+            progress(done / len(times), f"Looking at {video.name}")
+
+
 def batches_of_views(
-    video: Path,
-    index: PacketIndex,
-    times: Times,
-    size: tuple[int, int],
-    batch_size: int,
-    progress: Progress,
-    on_frame: OnFrame | None = None,
-) -> Generator[tuple[NDArray[np.uint8], list[int]], None, None]:
-    """Batches [N, height, width, 3], with the number of the times that each view stands for."""
-    with closing(frames_at(video, index, times, CROP_HEADROOM * size[0])) as frames:
-
-        def cropped() -> Iterator[tuple[Image, int]]:
-            field_of_view, done = FieldOfView(), 0
-            for frame in frames:
-                if on_frame:
-                    on_frame(frame)
-                yield field_of_view.crop([frame.image], *size)[0], frame.samples
-                done += frame.samples
-                progress(done / len(times), f"Looking at {video.name}")
-
-        views = _without_repeats(cropped())
-        while batch := list(islice(views, batch_size)):
-            yield np.stack([view for view, _ in batch]), [samples for _, samples in batch]
+    frames: Iterable[SampledFrame], size: tuple[int, int], batch_size: int
+) -> Iterator[tuple[NDArray[np.uint8], list[int]]]:
+    """Batches [N, height, width, 3], with the number of samples that each view stands for."""
+    field_of_view = FieldOfView()
+    views = _without_repeats((field_of_view.crop([frame.image], *size)[0], frame.samples) for frame in frames)
+    while batch := list(islice(views, batch_size)):
+        yield np.stack([view for view, _ in batch]), [samples for _, samples in batch]
 
 
 def _without_repeats(views: Iterator[tuple[Image, int]]) -> Iterator[tuple[Image, int]]:

@@ -55,6 +55,7 @@ class PacketIndex:
     """One entry for each packet of the video stream, in decoding order."""
 
     time_us: NDArray[np.int64]  # from the first frame
+    size: NDArray[np.int64]  # in bytes
     is_keyframe: NDArray[np.bool_]
     is_shown: NDArray[np.bool_]  # false for packets without a time, and those before the first frame
     start_us: int
@@ -105,8 +106,8 @@ def index_packets(path: Path, progress: Progress = silent) -> PacketIndex:
                 decoding_ticks.append(packet.dts)
             tick = packet.dts if packet.pts is None else packet.pts
             has_time = tick is not None and not packet.is_discard
-            rows.append((tick or 0, packet.duration or 0, packet.is_keyframe, has_time, packet.is_corrupt))
-        ticks, lengths, is_keyframe, is_shown, is_corrupt = np.array(rows, dtype=np.int64).reshape(-1, 5).T
+            rows.append((tick or 0, packet.duration or 0, packet.size, packet.is_keyframe, has_time, packet.is_corrupt))
+        ticks, lengths, sizes, is_keyframe, is_shown, is_corrupt = np.array(rows, dtype=np.int64).reshape(-1, 6).T
         _require_one_recording(path, microseconds(np.array(decoding_ticks, np.int64), stream))
         # They may only mark where a gradual refresh begins, or rely on settings that changed earlier in the stream.
         if not all(_decodes_alone(packet, stream) for packet in reversed(keyframes)):
@@ -126,6 +127,7 @@ def index_packets(path: Path, progress: Progress = silent) -> PacketIndex:
         damaged = time_us[(is_corrupt & is_shown) > 0] - start_us
         return PacketIndex(
             time_us=time_us - start_us,
+            size=sizes,
             is_keyframe=is_keyframe > 0,
             is_shown=is_shown > 0,
             start_us=start_us,

@@ -51,6 +51,11 @@ def moments_shown(index: PacketIndex, interval_us: int, leeway: float = KEYFRAME
     return np.where(np.abs(closest - times) <= leeway * interval_us, closest, times)
 
 
+def own_frames(index: PacketIndex, interval_us: int) -> Times:
+    """When the frame of each sample appeared."""
+    return frame_times(index, moments_shown(index, interval_us))
+
+
 def keyframe_times(index: PacketIndex) -> Times:
     """There are none to use in a file whose frames carry no times."""
     return np.sort(index.time_us[index.is_keyframe & index.is_shown & index.is_timed])
@@ -79,6 +84,11 @@ def frames_at(path: Path, index: PacketIndex, times: Times, height: int) -> Gene
         raise VideoError(f"{path.name} has no frame that can be decoded.")
     if served < len(times):
         yield SampledFrame(on_screen.image, on_screen.time_us, len(times) - served)
+
+
+def decoding_cost(index: PacketIndex, times: Times) -> int:
+    """How many packets it takes to get the frames at some rising times."""
+    return int(_plan(index, times).needed.sum())
 
 
 def _plan(index: PacketIndex, times: Times) -> DecodingPlan:

@@ -10,7 +10,7 @@ from inference.features.cache import CacheEntry, without_foresight
 from inference.features.extraction import load_features
 from inference.features.patches import PatchFiles
 from inference.features.spec import FeatureSpec
-from inference.features.views import batches_of_views
+from inference.features.views import batches_of_views, frames_to_view
 from inference.progress import silent
 from inference.refining import worth_refining
 from inference.selftest.networks import random_encoder
@@ -82,5 +82,6 @@ def test_a_picture_that_stands_still_is_encoded_once(tmp_path, monkeypatch):
     monkeypatch.setattr(videos, "numbered_frame", lambda number: numbered_frame(number if number < 3 else 8))
     index = index_packets(video := write_numbered(tmp_path / "a.mp4", 12, rate=1, options={"g": "3"}))
     seen = []
-    [(_, samples)] = batches_of_views(video, index, moments_shown(index, SECOND), (126, 224), 8, silent, seen.append)
+    frames = frames_to_view(video, index, moments_shown(index, SECOND), 126, silent, seen.append)
+    [(_, samples)] = batches_of_views(frames, (126, 224), 8)
     assert (samples, len(seen)) == ([1, 1, 1, 9], 12)

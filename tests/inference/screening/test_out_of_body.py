@@ -1,17 +1,21 @@
 from itertools import islice
 
 import av
+import cv2
 import numpy as np
 import pytest
 
 from inference import hub
 from inference.errors import InferenceError
+from inference.features.cache import CacheEntry
 from inference.features.extraction import load_features
 from inference.screening import scene
 from inference.screening.asking import odds_of_frames, outside_runs
 from inference.screening.glimpses import GlimpseWatch
+from inference.screening.looks import first_looks
 from inference.screening.out_of_body import SPEC, Findings, find_out_of_body, findings_file
-from inference.video.probing import SECOND
+from inference.video.probing import SECOND, index_packets
+from inference.video.sampling import moments_shown
 
 INSIDE, DOUBTFUL, OUTSIDE = -8.0, -4.2, 3.0
 
@@ -22,9 +26,9 @@ def pictures(video, count, step=1):
         return [frame.reformat(320, 180, "rgb24").to_ndarray() for frame in frames]
 
 
-def write(path, images, rate):
+def write(path, images, rate, options=None):
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=rate, options={"preset": "ultrafast"})
+        stream = container.add_stream("libx264", rate=rate, options={"preset": "ultrafast", **(options or {})})
         stream.height, stream.width, _ = images[0].shape
         for image in [*map(av.VideoFrame.from_ndarray, images), None]:
             container.mux(stream.encode(image))
@@ -59,7 +63,9 @@ def test_a_frame_like_no_other_is_hidden_only_beside_a_stretch():
     assert outside_runs(odds_of_frames(np.eye(4)[[0, 1, 0, 2, 3, 0]], answers.take)) == [(3, 5)]
 
 
-def test_ordinary_frames_raise_no_question_and_one_odd_frame_does(monkeypatch):
+@pytest.fixture
+def asked(monkeypatch):
+    """The questions to a scene model for which blue is outside."""
     asked = []
 
     def blue_is_outside(views):
@@ -67,6 +73,10 @@ def test_ordinary_frames_raise_no_question_and_one_odd_frame_does(monkeypatch):
         return np.where(views[..., 2].mean(axis=(1, 2)) > 100, OUTSIDE, INSIDE)
 
     monkeypatch.setattr(scene, "odds_outside", blue_is_outside)
+    return asked
+
+
+def test_ordinary_frames_raise_no_question_and_one_odd_frame_does(asked):
     colours = [(30, 30, 150) if number == 20 else (150 + number // 4, 30, 30) for number in range(50)]
     frames = [av.VideoFrame.from_ndarray(np.full((36, 64, 3), colour, np.uint8)) for colour in colours]
     watch = GlimpseWatch()
@@ -112,3 +122,33 @@ def test_real_video_is_screened_whole_and_again_for_a_glimpse(sample_data, tmp_p
     assert saved.stretches == findings.stretches
     watch, frames = GlimpseWatch(saved), map(av.VideoFrame.from_ndarray, [inside[0], outside[0], inside[1]])
     assert [watch.is_outside(frame, number * 40_000) for number, frame in enumerate(frames)] == [False, True, False]
+
+
+def recording(path, outside, options):
+    """Sixteen seconds of moving red tissue, but blue during the `outside` frames, with a keyframe every two."""
+    random = np.random.default_rng(0)
+    tissue = cv2.resize(random.integers(90, size=(18, 120, 3), dtype=np.uint8), (600, 90))
+    room = random.integers(90, size=(3, 20, 3), dtype=np.uint8).repeat(30, axis=0).repeat(30, axis=1)
+    scenes = tissue + np.uint8([150, 0, 0]), room + np.uint8([0, 0, 150])
+    images = [scenes[number in outside][:, number : number + 160].copy() for number in range(400)]
+    return write(path, images, 25, {"x264-params": f"keyint=50:scenecut=0:{options}"})
+
+
+@pytest.mark.parametrize(
+    ("outside", "stretches"),
+    [(range(108, 135), [(4, 5)]), (range(140, 320), [(6, 13)]), (range(198, 204), [(8, 9)])],
+    ids=["between keyframes", "across them", "at one alone"],
+)
+def test_keyframes_stand_in_only_where_nothing_happens(tmp_path, asked, outside, stretches):
+    video, seen = recording(tmp_path / "part.mp4", outside, "bitrate=200"), []
+    findings = find_out_of_body(video, "hash", tmp_path, on_frame=seen.append)
+    assert [(each.start_us / SECOND, each.end_us / SECOND) for each in findings.stretches] == stretches
+    assert len(seen) < sum(frame.samples for frame in seen) == 16
+    assert CacheEntry(SPEC, tmp_path, "hash").is_rough
+    assert find_out_of_body(video, "hash", tmp_path).stretches == findings.stretches
+
+
+def test_every_sample_is_looked_at_in_a_stream_whose_frames_are_padded_to_one_size(tmp_path):
+    padded = "bitrate=500:vbv-maxrate=500:vbv-bufsize=20:nal-hrd=cbr"
+    index = index_packets(recording(tmp_path / "part.mkv", range(108, 135), padded))
+    np.testing.assert_array_equal(first_looks(index, SECOND), moments_shown(index, SECOND))
