@@ -39,7 +39,7 @@ EVENTS: dict[str, Event | None] = {
         /api/projects/{}/forecasters/ /api/projects/{}/jobs/ /api/projects/{}/label-studio/ /api/projects/{}/labels/
         /api/projects/{}/log/ /api/projects/{}/members/ /api/projects/{}/models/ /api/projects/{}/search/
         /api/projects/{}/training-advice/ /api/projects/{}/training-plan/ /api/projects/{}/uploads/
-        /api/projects/{}/event-types/ /api/cases/{}/events/
+        /api/projects/{}/event-types/ /api/cases/{}/events/ /api/projects/{}/search/suggestions/
 
         /api/cases/{}/ /api/cases/{}/comments/ /api/cases/{}/details/ /api/cases/{}/forecast/ /api/cases/{}/forecasts/
         /api/cases/{}/guidance/ /api/cases/{}/more-like-this/ /api/cases/{}/playlist/ /api/cases/{}/report/
@@ -59,7 +59,7 @@ EVENTS: dict[str, Event | None] = {
     "PATCH /api/projects/{}/members/{}/": Event(Kind.CHANGED, "the members of {}"),
     "DELETE /api/projects/{}/members/{}/": Event(Kind.DELETED, "a member of {}"),
     "POST /api/projects/{}/members/{}/invitation/": Event(Kind.ADDED, "a new invitation to {}"),
-    **_each(VIEWED, "GET", "/projects/{}/progress/ /api/projects/{}/webhook/"),
+    **_each(VIEWED, "GET", "/projects/{}/progress/ /projects/{}/surgeon/ /api/projects/{}/webhook/"),
     "PUT /api/projects/{}/webhook/": Event(Kind.CHANGED, "the webhook of {}"),
     "DELETE /api/projects/{}/webhook/": Event(Kind.DELETED, "the webhook of {}"),
     "PATCH /api/accounts/{}/": Event(Kind.CHANGED, "an account"),

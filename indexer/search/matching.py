@@ -1,19 +1,26 @@
-"""Finding stretches by their labels, events, length, case, comments and what follows them."""
+"""Finding stretches by words, or by their labels, events, length, case, comments and what follows them."""
 
 from dataclasses import dataclass
 from itertools import chain
 from typing import overload
 
 import numpy as np
+from django.db.models import Case as Switch
+from django.db.models import IntegerField, QuerySet, When
 
-from annotations.models import Comment
+from annotations import viewer
+from annotations.models import Case, Comment, Project
 from indexer.library.clips import Card, around
 from indexer.library.index import Library
-from indexer.library.label_table import Ints, Mask
+from indexer.library.label_table import Ints, LabelTable, Mask
 from indexer.library.runs import STRIDE, Runs
 from indexer.library.timeline_table import TimelineTable
+from indexer.search.comments import comment_runs
 from indexer.search.options import Query
 from indexer.search.subjects import Subject
+from indexer.search.understanding import Understanding
+from indexer.search.vocabulary import Vocabulary
+from indexer.search.worded import Worded
 
 
 @dataclass(frozen=True)
@@ -36,16 +43,25 @@ class Results:
 
     def __init__(self, library: Library, query: Query) -> None:
         self._library, self._query, labels = library, query, library.labels
-        self._first = Subject(labels, query.names, query.event, query.flag)
+        self.meaning = Understanding(Vocabulary(labels), query.q) if query.q else None
+        self._first = _subject(labels, query, self.meaning)
         self._then = Subject(labels, query.then, query.then_event) if query.then or query.then_event else None
         self._during = labels.type_named(query.during_event) if query.during_event else None
         self._comments = _comments(library, query.comment) if query.comment else None
 
         self._cases = query.cases.apply(library.project)
-        self._order = library.numbers(self._cases.values_list("pk", flat=True))
+        self._order = library.numbers(_in_order(self._cases, library.project).values_list("pk", flat=True))
         self._hits = {table: self._search(table, rows) for table, rows in library.split(self._order)}
         self._counts = library.gather(lambda table: np.diff(self._row_edges(table)))[self._order]
         self.case_count = int(np.count_nonzero(self._counts))
+
+    @property
+    def subject(self) -> str:
+        """The labels and events that were asked for, as a name for a collection of the results."""
+        query = self._query
+        first = [self.meaning and self.meaning.subject, query.event, *query.names.values()]
+        then = [f"then {name}" for name in (query.then_event, *query.then.values()) if name]
+        return ", ".join(name for name in (*first, *then) if name)[:200]
 
     def __len__(self) -> int:
         return int(self._counts.sum())
@@ -77,7 +93,8 @@ class Results:
             during = table.events.of(self._during)
             wanted &= runs.overlap(during.start, during.end)
         if self._comments is not None:
-            wanted &= _commented(table, runs, self._comments)
+            comments = comment_runs(table, self._comments, np.zeros(len(self._comments), np.int64))
+            wanted &= runs.overlap(comments.start, comments.end)
         first = np.flatnonzero(wanted)
         hits = self._followed(table, runs, first, self._then) if self._then else Hits([(runs, first)])
         return hits[hits.checked == (query.checked == "yes")] if query.checked in ("yes", "no") else hits
@@ -86,7 +103,7 @@ class Results:
         """Events overlap what is around them, so with an event on either side it is enough to begin later."""
         later, wanted = subject.find(table)
         candidates, earliest = np.flatnonzero(wanted), runs.end[first]
-        if self._query.event or self._query.then_event or self._query.flag:
+        if self._query.event or self._query.then_event or self._query.flag or self._query.q:
             may_overlap = (runs.label[first] >= len(table.labels.labels)) | bool(self._query.then_event)
             earliest = np.where(may_overlap, runs.start[first] + 1, earliest)
         at = np.searchsorted(later.start[candidates], earliest)
@@ -110,7 +127,7 @@ class Results:
         table, row = self._library.locate(number)
         hit, labels = self._hits[table][[self._row_edges(table)[row] + rank]], self._library.labels
         steps = [next(runs[places].of_row(row).as_tuples()) for runs, places in hit.steps]
-        title = labels.title(steps[0][2], self._first.level)
+        title, note = self._first.describe(table, row, *steps[0][:3])
         if self._then:
             title += f", then {labels.path(steps[1][2], self._then.level)[-1]}"
         clips = [
@@ -119,7 +136,22 @@ class Results:
         start, end = min(start for start, _ in clips), max(end for _, end in clips)
         point = steps[0][0] if not self._then and steps[0][0] == steps[0][1] else None
         case_id = int(table.ids[row])
-        return Card(case_id, names.get(case_id, ""), start, end, title, bool(hit.checked[0]), point_us=point)
+        return Card(case_id, names.get(case_id, ""), start, end, title, bool(hit.checked[0]), note, point)
+
+
+def _subject(labels: LabelTable, query: Query, meaning: Understanding | None) -> Subject | Worded:
+    filtered = Subject(labels, query.names, query.event, query.flag)
+    if not meaning:
+        return filtered
+    counts = query.names_a_subject or (query.is_about_stretches and not meaning.subject)
+    return Worded(labels, meaning, filtered if counts else None)
+
+
+def _in_order(cases: QuerySet[Case], project: Project) -> QuerySet[Case]:
+    """A name that the viewer may not see comes last, since its place among the others would tell how it starts."""
+    if viewer.sees_file_names(project.pk):
+        return cases
+    return cases.order_by(Switch(When(private_name=True, then="pk"), default=0, output_field=IntegerField()), "name")
 
 
 def _case_edges(table: TimelineTable, runs: Runs) -> Ints:
@@ -131,9 +163,3 @@ def _comments(library: Library, text: str) -> Ints:
     found = Comment.objects.filter(part__case__project=library.project, text__icontains=text).order_by()
     rows = found.values_list("part", "start_us", "duration_us")
     return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3)
-
-
-def _commented(table: TimelineTable, runs: Runs, comments: Ints) -> Mask:
-    start, here = table.place(comments[:, 0], comments[:, 1])
-    start = start[here]
-    return runs.overlap(start, start + comments[here, 2].clip(1, STRIDE - start % STRIDE))

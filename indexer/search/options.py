@@ -13,6 +13,7 @@ from indexer.library.label_table import LEVEL_KEYS
 
 @dataclass(frozen=True)
 class Query:
+    q: str = ""
     cases: CaseFilter = field(default_factory=CaseFilter)
     names: dict[int, str] = field(default_factory=dict)  # by level
     then: dict[int, str] = field(default_factory=dict)
@@ -26,8 +27,25 @@ class Query:
     comment: str | None = None
     checked: str | None = None
 
+    @property
+    def names_a_subject(self) -> bool:
+        return bool(self.names or self.event or self.flag)
 
-class SearchOptions(CaseFilterOptions):
+    @property
+    def is_about_stretches(self) -> bool:
+        """Whether it asks anything that a whole case or a comment has no answer to."""
+        lengths = self.shortest is not None or self.longest is not None
+        around = self.then or self.then_event or self.during_event or self.comment
+        return bool(lengths or around or self.checked in ("yes", "no"))
+
+
+class TypedWords(serializers.Serializer[Any]):
+    q = serializers.CharField(
+        required=False, allow_blank=True, max_length=300, help_text="Words of a label, event, comment, tag or case."
+    )
+
+
+class SearchOptions(TypedWords, CaseFilterOptions):
     event = serializers.CharField(required=False, max_length=300, help_text="With a label, only those during it.")
     during_event = serializers.CharField(required=False, max_length=300, help_text="Only what overlaps such an event.")
     then_event = serializers.CharField(required=False, max_length=300, help_text="An event that must follow.")

@@ -32,7 +32,13 @@ def search(request: SignedInRequest, pk: int) -> HttpResponse:
         "event_names": [each.name for each in types],
         "range_names": [each.name for each in types if not each.is_point],
     }
-    context = {**selects, **events, **case_choices(project), "forecasts": project.forecasters.exists()}
+    context = {
+        **selects,
+        **events,
+        **case_choices(project),
+        "filters_in_use": sum(bool(value) for name, value in request.GET.items() if name not in ("q", "page")),
+        "forecasts": project.forecasters.exists(),
+    }
     try:
         query = Query(**read(SearchOptions, request.GET))
         results = Results(library, query)

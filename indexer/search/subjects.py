@@ -2,9 +2,13 @@
 
 import numpy as np
 
+from annotations.taxonomy.paths import MAX_LEVELS
 from indexer.library.label_table import LabelTable, Mask
 from indexer.library.runs import Runs
 from indexer.library.timeline_table import TimelineTable
+
+# An event is smaller than a label on any level.
+EVENT_DEPTH = MAX_LEVELS
 
 
 class Subject:
@@ -14,6 +18,7 @@ class Subject:
         last = len(labels.levels) - 1
         self._during = (max(names), labels.matching(names)) if names else None
         self.level = last if flag else max(names, default=last)
+        self.depth = EVENT_DEPTH if event or flag else self.level
         self._labels = None if event else labels.matching(names) & (labels.flags[flag] if flag else True)
         self._types = labels.event_flags[flag] if flag else None
         if event:
@@ -33,3 +38,7 @@ class Subject:
                 return runs, wanted
             events = runs[wanted].plus(events)
         return events, np.ones(len(events), dtype=bool)
+
+    def describe(self, table: TimelineTable, row: int, start: int, end: int, label: int) -> tuple[str, str]:
+        """A result's title, and a note to go with it."""
+        return table.labels.title(label, self.level), ""

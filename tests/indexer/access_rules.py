@@ -43,6 +43,7 @@ RULES = {
 
         /api/projects/{}/cases/ /api/projects/{}/collections/ /api/projects/{}/dashboard/ /api/projects/{}/export/{}/
         /api/projects/{}/forecasters/ /api/projects/{}/imports/ /api/projects/{}/jobs/ /api/projects/{}/models/
+        /api/projects/{}/search/suggestions/
         /api/projects/{}/search/ /api/projects/{}/training-advice/ /api/projects/{}/uploads/
 
         /api/cases/{}/ /api/cases/{}/workspace/ /api/cases/{}/revisions/ /api/cases/{}/export/{}/
@@ -89,6 +90,7 @@ RULES = {
     "/api/projects/{}/members/{}/surgeon/": ADMINS,
     "/api/projects/{}/webhook/": ADMINS,
     "/projects/{}/progress/": MEMBERS,
+    "/projects/{}/surgeon/": MEMBERS,
     "/api/projects/{}/event-types/": ADMINS_CHANGE,
     "/projects/{}/definition/": MEMBERS,
     "/api/projects/{}/definitions/": ADMINS_CHANGE,

@@ -87,6 +87,7 @@ def test_an_admin_invites_promotes_and_removes_a_member(sign_in, project):
 def test_a_job_is_cancelled_from_its_page(sign_in, project):
     page = sign_in(make_member(project, "admin"))
     page.goto(project.get_absolute_url())
+    page.get_by_role("link", name="Admin", exact=True).click()
     page.get_by_role("button", name="Retrain").click()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Cancelled")).to_be_visible()
