@@ -44,6 +44,22 @@ class CompactForecaster:
         return forecasts
 
     @property
+    def table(self) -> Floats | None:
+        """[K, horizons, K]: the transition table of its training cases. Older forecasters have none."""
+        table = self.weights.get("table")
+        return (
+            None
+            if table is None
+            else table[:, [s.number for s in self.schedule.steps if s.end in self.schedule.horizons]]
+        )
+
+    @property
+    def usual(self) -> Answers | None:
+        """The trivial answers for each path, likewise."""
+        names = ("usual_next", "usual_change_s", "usual_remaining_s")
+        return Answers(*(self.weights[name] for name in names)) if self.can_answer else None
+
+    @property
     def can_answer(self) -> bool:
         """False for a forecaster from before `answers` existed, which has only its horizons."""
         return "usual_next" in self.weights

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from inference.forecast.baselines import labels_ahead
+from inference.forecast.baselines import labels_ahead, transition_table
 from inference.forecast.compact import network
 from inference.forecast.compact.agents import CompactForecaster, Cues
 from inference.forecast.compact.frame_cues import FOLDS, fit_readouts
@@ -64,6 +64,7 @@ def fit_compact(
     arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
     arrays |= {network.SUCCESSORS: count_successors(timelines, tree), "true_log_odds": lessons.true_log_odds}
     arrays |= {f"usual_{name}": table for name, table in vars(usual_answers(timelines, tree)).items()}
+    arrays["table"] = transition_table(timelines, len(tree.paths), ends[1:]).astype(np.float32)
     return CompactForecaster(tree, schedule, arrays if readout is None else arrays | {"readout": readout})
 
 
