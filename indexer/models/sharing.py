@@ -67,6 +67,7 @@ class Clip(models.Model):
     part = models.ForeignKey(Part, models.CASCADE, related_name="clips")
     start_us = models.PositiveBigIntegerField()
     duration_us = models.PositiveBigIntegerField(help_text="May run into later parts.")
+    lead_in_us = models.PositiveBigIntegerField(default=0, db_default=0, help_text="How much is played before it.")
     title = models.CharField(max_length=200, blank=True)
 
     project_lookup = "collection__project"
@@ -86,3 +87,9 @@ class Clip(models.Model):
     @property
     def case(self) -> Case:
         return self.part.case
+
+    def in_case_time(self) -> tuple[int, int]:
+        """Its start and end, without the lead-in."""
+        layout = self.case.layout()
+        start_us = layout.offsets[self.part_id] + self.start_us
+        return start_us, min(start_us + self.duration_us, layout.duration_us)
