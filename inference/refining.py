@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.decoding.evidence import Decoding, Evidence, decode
+from inference.events.ranges import shown
 from inference.features.cache import VideoFeatures
 from inference.features.patches import PatchFiles
 from inference.model import Model
 from inference.progress import Progress, shares, silent, within
+from inference.recording import Floats, Labels, Patches
 
 FRAMES_PER_SHORTEST_LABEL = 3
 MIN_SKIMMED_LABEL, MAX_GAP = 4, 10  # samples
@@ -24,10 +26,10 @@ Refine = Callable[[NDArray[np.intp], Progress], VideoFeatures]
 
 def max_gap(model: Model) -> int:
     """How many samples apart the frames of rough features may be, so that no usual segment fits between them."""
-    if model.events:  # nothing is known of their lengths, and one may fill a single sample
-        return 1
     levels = model.sketch(model.familiarity.landmarks[:1]).levels
     shortest = 1 / (1 - min(level.transitions.step.diagonal().min() for level in levels))
+    if model.events:
+        shortest = min(shortest, model.events.briefest if model.events.spec == model.spec else 1)
     if shortest < MIN_SKIMMED_LABEL:
         return 1
     return int(np.clip(round(shortest / FRAMES_PER_SHORTEST_LABEL), 2, MAX_GAP))
@@ -45,26 +47,39 @@ def refined_evidence(
     parts = list(parts)
     is_rough = any(part.offsets_us.any() for part in parts)
     first, *later = shares(progress, [1, *[3] * rounds(model) * is_rough])
-    evidence = _evidence(model, parts, first)
+    evidence = model.predict(*joined(parts), first)
     for share in later:
         # An unfamiliar recording is in doubt all over, and no closer look would change that.
         decoding = decode(replace(evidence, unfamiliar=False))
-        wanted = worth_refining(decoding, np.concatenate([part.offsets_us for part in parts]))
+        offsets_us = np.concatenate([part.offsets_us for part in parts])
+        wanted = worth_refining(decoding, offsets_us)
+        if model.events:
+            wanted |= worth_refining_for_events(model.events.predict(*joined(parts)), offsets_us)
         if not wanted.any():
             break
         by_part = np.split(wanted, np.cumsum([len(part.features) for part in parts])[:-1])
         for number, own in enumerate(shares(within(share, 0, 0.8), [mask.sum() for mask in by_part])):
             if by_part[number].any():
                 parts[number] = refiners[number](np.flatnonzero(by_part[number]), own)
-        evidence = _evidence(model, parts, within(share, 0.8, 1))
+        evidence = model.predict(*joined(parts), within(share, 0.8, 1))
     return evidence
 
 
 def worth_refining(decoding: Decoding, offsets_us: NDArray[np.int64]) -> NDArray[np.bool_]:
     """The samples that borrow a frame, in every gap that holds a boundary or a doubt."""
-    gaps, changes = gap_numbers(offsets_us), np.diff(decoding.labels) != 0
+    return _in_open_gaps(decoding.labels, decoding.confidence, offsets_us)
+
+
+def worth_refining_for_events(probabilities: Floats, offsets_us: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """The same for the ranges of any type, given their probabilities [types, T]."""
+    of_types = [_in_open_gaps(shown(own) * 1, np.maximum(own, 1 - own), offsets_us) for own in probabilities]
+    return np.asarray(np.any(of_types, axis=0))
+
+
+def _in_open_gaps(labels: Labels, confidence: Floats, offsets_us: NDArray[np.int64]) -> NDArray[np.bool_]:
+    gaps, changes = gap_numbers(offsets_us), np.diff(labels) != 0
     doubtful = np.where(np.bincount(gaps)[gaps] >= WIDE_GAP, DOUBTFUL_IN_WIDE_GAP, DOUBTFUL)
-    is_open = (decoding.confidence < doubtful) | np.append(changes, False) | np.append(False, changes)
+    is_open = (confidence < doubtful) | np.append(changes, False) | np.append(False, changes)
     return np.asarray(np.isin(gaps, gaps[is_open]) & (offsets_us != 0))
 
 
@@ -74,7 +89,7 @@ def gap_numbers(offsets_us: NDArray[np.int64]) -> NDArray[np.intp]:
     return np.cumsum(np.append(False, passes_a_frame | (offsets_us[:-1] == 0) | (offsets_us[1:] == 0)))
 
 
-def _evidence(model: Model, parts: Sequence[VideoFeatures], progress: Progress) -> Evidence:
+def joined(parts: Sequence[VideoFeatures]) -> tuple[Floats, Patches | None]:
+    """A case's features and patches, as models take them."""
     patches = [part.patches for part in parts if part.patches is not None]
-    features = np.concatenate([part.features for part in parts])
-    return model.predict(features, PatchFiles(patches) if patches else None, progress)
+    return np.concatenate([part.features for part in parts]), PatchFiles(patches) if patches else None

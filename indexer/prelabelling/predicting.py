@@ -106,9 +106,7 @@ def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) ->
             segments, _ = decoded(version, grid, model.sketch(np.concatenate([part.features for part in parts])))
             job.show_sketch(msgspec.to_builtins(segments))
     evidence = refined_evidence(model, parts, [partial(rough.refined, video) for video in videos], labelling)
-    events = []
-    if model.events:
-        events = predicted_events(version, model.events, case, detecting, unfamiliar=evidence.unfamiliar)
+    events = predicted_events(version, model, case, detecting, unfamiliar=evidence.unfamiliar)
     progress(0.98, "Decoding the timeline")
     if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
         return made_meanwhile

@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.recording import UNLABELLED, Floats, Labels, Patches
+from inference.recording import UNLABELLED, Floats, Labels, Patches, runs
 
 ABSENT, PRESENT = 0, 1  # and UNLABELLED, where nobody looked
 MIN_CASES_OF_A_TYPE = 2  # whatever the limit on samples
@@ -47,3 +47,12 @@ def chosen_cases(presences: Sequence[Labels], max_samples: int) -> list[int]:
 def prevalence(presence: Labels) -> Floats:
     """[types]: the share of the reviewed samples that show each. It is never quite 0 or 1."""
     return np.asarray(((presence == PRESENT).sum(axis=1) + 0.5) / ((presence != UNLABELLED).sum(axis=1) + 1))
+
+
+def briefest(presences: Sequence[Labels]) -> float:
+    """The median length, in samples, of the type whose ranges are the shortest."""
+    medians = []
+    for rows in zip(*presences, strict=True):
+        if lengths := [n for state, start, end in map(runs, rows) for n in (end - start)[state == PRESENT]]:
+            medians.append(float(np.median(lengths)))
+    return min(medians, default=1)

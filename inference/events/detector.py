@@ -34,6 +34,7 @@ class EventDetector:
     spec: FeatureSpec  # never of a fine-tuned encoder, which has learned to drop what the labels do not need
     frame_model: FrameModel
     weights: Floats  # [types, cues]
+    briefest: float = 1  # the usual length, in samples, of the type whose ranges are the shortest
 
     @property
     def reads_patches(self) -> bool:
@@ -46,18 +47,19 @@ class EventDetector:
     def stored(self) -> tuple[Description, Weights]:
         model = self.frame_model
         weights = weights_of(model) if isinstance(model, PatchNetwork) else {"linear": model}
-        return {"types": self.types, "reads_patches": self.reads_patches}, weights | {"cues": self.weights}
+        description = {"types": self.types, "reads_patches": self.reads_patches, "briefest": self.briefest}
+        return description, weights | {"cues": self.weights}
 
     @classmethod
     def restore(cls, description: Description, weights: Weights, spec: FeatureSpec, width: int) -> Self:
-        types, cues = description["types"], weights.pop("cues")
+        types, cues, briefest = description["types"], weights.pop("cues"), float(description.get("briefest", 1))
         if description["reads_patches"]:
             network = PatchNetwork(new_encoder(spec.encoder, spec.height, spec.width), len(types))
             load_weights(network, weights)
-            detector, fits = cls(types, spec, network, cues), True
+            detector, fits = cls(types, spec, network, cues, briefest), True
         else:
             detector, fits = (
-                cls(types, spec, weights["linear"], cues),
+                cls(types, spec, weights["linear"], cues, briefest),
                 weights["linear"].shape == (width + 1, len(types)),
             )
         if not fits or cues.shape != (len(types), combining.CUES):

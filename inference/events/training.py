@@ -13,7 +13,7 @@ from scipy.special import logit
 from inference.classifiers.stalnet.choosing_cases import MAX_PATCH_SAMPLES, MIN_PATCH_SAMPLES
 from inference.classifiers.stalnet.patch_network import PatchNetwork, averaged
 from inference.events import combining
-from inference.events.cases import EventCase, chosen_cases, learnable_types, prevalence
+from inference.events.cases import EventCase, briefest, chosen_cases, learnable_types, prevalence
 from inference.events.close_up import fit_close_up
 from inference.events.detector import EventDetector, FrameModel, frame_cues
 from inference.events.scene import fit_scene
@@ -63,7 +63,8 @@ class EventRecipe:
         log_odds = logit(prevalence(np.hstack([case.presence for case in cases])))
         cautious = combining.cautious_weights(log_odds)
         scores = score_types(self.names, list(_calibrated_apart(cautious, held_out)))
-        return EventDetector(scores, self.spec, model, combining.fit_weights(cautious, held_out))
+        weights = combining.fit_weights(cautious, held_out)
+        return EventDetector(scores, self.spec, model, weights, briefest([case.presence for case in cases]))
 
     def cross_validate(self, cases: Sequence[EventCase], folds: int, progress: Progress = silent) -> list[TypeScores]:
         splits, held_out = split(cases, folds), []

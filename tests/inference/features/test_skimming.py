@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from inference.decoding.evidence import Decoding
+from inference.events.cases import ABSENT, PRESENT, briefest
 from inference.features import skimming
 from inference.features.cache import CacheEntry, without_foresight
 from inference.features.extraction import load_features
@@ -12,7 +13,7 @@ from inference.features.patches import PatchFiles
 from inference.features.spec import FeatureSpec
 from inference.features.views import batches_of_views, frames_to_view
 from inference.progress import silent
-from inference.refining import worth_refining
+from inference.refining import worth_refining, worth_refining_for_events
 from inference.selftest.networks import random_encoder
 from inference.video.probing import SECOND, index_packets
 from inference.video.sampling import moments_shown, sample_times
@@ -85,3 +86,19 @@ def test_a_picture_that_stands_still_is_encoded_once(tmp_path, monkeypatch):
     frames = frames_to_view(video, index, moments_shown(index, SECOND), 126, silent, seen.append)
     [(_, samples)] = batches_of_views(frames, (126, 224), 8)
     assert (samples, len(seen)) == ([1, 1, 1, 9], 12)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_refining_reaches_both_ends_of_every_event(seed):
+    random, own = np.random.default_rng(seed), sample_times(300 * SECOND, SECOND)
+    times = skimming.skimmed_times(np.arange(0, 300 * SECOND, 2 * SECOND), own, SECOND, 2)
+    starts = random.integers(10, 250, (3, 1)) * SECOND
+    ends = starts + np.array([[6], [11], [40]]) * SECOND
+
+    def present(at):
+        return (at >= starts) & (at < ends)
+
+    assert briefest([np.where(present(own), PRESENT, ABSENT)]) == 6
+    wanted = worth_refining_for_events(present(times) * 1.0, times - own)
+    np.testing.assert_array_equal(present(np.where(wanted, own, times)), present(own))
+    assert wanted.sum() <= 24
