@@ -4,6 +4,7 @@ from indexer.models.glances import Glance
 from indexer.models.ingest import AllowedFolder, Operation, Upload
 from indexer.models.jobs import Job
 from indexer.models.label_studio import Connection, LinkedTask
+from indexer.models.notes import NoteEdit
 from indexer.models.notifications import Notice, Subscription, Webhook
 from indexer.models.privacy import Rectangle, Screening, Viewing
 from indexer.models.sharing import Clip, Collection, Download
@@ -26,6 +27,7 @@ __all__ = [
     "LinkedTask",
     "LogEntry",
     "ModelVersion",
+    "NoteEdit",
     "Notice",
     "Operation",
     "Prelabel",
