@@ -1,4 +1,4 @@
-"""Search, case list, report, dashboard and "more like this" in a library of 5,000 cases, on both databases.
+"""Search, case list, report, Insights and "more like this" in a library of 5,000 cases, on both databases.
 
 Each time is that of a whole page, from request to HTML, through Django's test client.
 """
@@ -21,7 +21,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotations import timelines
-from annotations.models import Case, Project, Role, User
+from annotations.models import Audience, Case, Project, Role, User
 from annotations.taxonomy.lookup import Taxonomy
 from benchmarks import library_data
 from benchmarks.corpus import ingest
@@ -42,6 +42,8 @@ SEARCHES = [
 ]
 DASHBOARDS = ["", "level=task&measure=idle_share", "level=action", "surgeon=Surgeon B&unreviewed=true"]
 
+SURGEON_PAGES = ["", "level=task", "level=action", "surgeon=Surgeon B&tag=teaching&unreviewed=true"]
+
 
 def run(data: Path) -> list[Figure]:
     figures = _in_new_process("SQLite", data)
@@ -59,7 +61,9 @@ def _build_and_measure(database: str, data: Path) -> list[Figure]:
     user = User.objects.create_user("surgeon")
     project = ingest(data / "temset")
     library_data.multiply(project, user)
-    project.memberships.create(user=user, role=Role.SURGEON)
+    project.memberships.create(user=user, role=Role.SURGEON, operates_as=library_data.SURGEONS[0])
+    project.surgeons_seen_by = Audience.SURGEONS  # for which the dashboard draws most
+    project.save()
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")  # as autovacuum would have by now
     return measure(database, project, user)
@@ -87,6 +91,7 @@ def measure(database: str, project: Project, user: User) -> list[Figure]:
         "case list": (lambda number: f"{home}?page={chance.randint(1, 100)}", 200),
         "report": (lambda number: f"/cases/{chance.choice(ids)}/report/", 200),
         "dashboard": (lambda number: f"{home}dashboard/?{DASHBOARDS[number % len(DASHBOARDS)]}", 100),
+        "a surgeon's page": (lambda number: f"{home}surgeon/?{SURGEON_PAGES[number % len(SURGEON_PAGES)]}", 100),
         "progress": (lambda number: f"{home}progress/", 200),
         "more like this": (lambda number: f"/cases/{chance.choice(ids[:500])}/more-like-this/?start=60&end=80", 300),
         "search right after an edit": (edit_then_search, 200),

@@ -145,6 +145,14 @@ EVENTS: dict[str, Event | None] = {
     "POST /api/cases/{}/cut-highlights/": Event(Kind.STARTED, "cutting the highlights of {}"),
     "POST /api/collections/{}/cut/": Event(Kind.STARTED, "cutting {}"),
     "POST /api/downloads/{}/cut/": Event(Kind.STARTED, "cutting {} again"),
+    # The operative note
+    "GET /api/cases/{}/note/": VIEWED,
+    "POST /api/cases/{}/note/": Event(Kind.CHANGED, "the note of {}"),
+    "PUT /api/cases/{}/note/sentences/{}/": Event(Kind.CHANGED, "the note of {}"),
+    "DELETE /api/cases/{}/note/sentences/{}/": Event(Kind.CHANGED, "the note of {}"),
+    "POST /api/cases/{}/note/check-pictures/": Event(Kind.STARTED, "checking the note's pictures of {}", repeats=True),
+    "GET /api/cases/{}/note/docx/": Event(Kind.DOWNLOADED, "the note of {}"),
+    "GET /cases/{}/printed-note/": Event(Kind.DOWNLOADED, "the note of {}, to print"),
     # Models and jobs
     "POST /api/projects/{}/train/": Event(Kind.STARTED, "training a model"),
     "POST /api/projects/{}/train-vlm/": Event(Kind.STARTED, "training the VLM agents"),

@@ -1,4 +1,4 @@
-"""The charts about annotating, as opposed to operating. They need no timelines in memory."""
+"""The charts about annotating, as opposed to operating."""
 
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -10,18 +10,21 @@ from annotations.models import EditingTime, Part, Project, Status
 from annotations.segments import SECOND, clock
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.insights import agreement
+from indexer.insights.cohort import Cohort
 from indexer.insights.dashboard import MOST_CASES, Chart
-from indexer.insights.drawing import Bar, count_cases
-from indexer.insights.measures import SECONDS
+from indexer.insights.drawing import SMALL_SAMPLE, Bar, count_cases
+from indexer.insights.measures import SECONDS, measures
 from indexer.library.filters import CaseFilter, SearchLinks
-from indexer.library.label_table import LabelTable
+from indexer.library.index import Library
+from indexer.library.label_table import LEVEL_KEYS, LabelTable
 from indexer.library.ribbons import percent
 
-ANNOTATION_CHARTS = ("review", "editing", "agreement")
+ANNOTATION_CHARTS = ("review", "editing", "agreement", "coverage")
 
 
 class AnnotationCharts:
-    def __init__(self, project: Project, cases: CaseFilter, level: str) -> None:
+    def __init__(self, project: Project, cases: CaseFilter, level: str, unreviewed: bool = False) -> None:
+        self._filter, self._unreviewed = cases, unreviewed
         self.project, self.cases = project, cases.apply(project).order_by()
         self.labels, self._links = LabelTable(Taxonomy(project)), SearchLinks.among(project, cases)
         self._listed = SearchLinks(project.get_absolute_url(), cases.parameters)  # search finds no unlabelled case
@@ -76,6 +79,30 @@ class AnnotationCharts:
         capped = len({each.case_id for each in found}) == agreement.MOST_CASES
         note = f"The newest {agreement.MOST_CASES} such cases." if capped else ""
         return Chart(bars, ["case", "annotator", "other_annotator", "seconds", "agreement", "kappa"], rows, note)
+
+    @cached_property
+    def coverage(self) -> Chart:
+        cohort = Cohort(Library(self.project), self._filter, self._unreviewed)
+        labels, seconds = cohort.labels, cohort.seconds
+        table = list(zip(labels.labels, (seconds > 0).sum(axis=0).tolist(), seconds.sum(axis=0).tolist(), strict=True))
+        bars = [
+            Bar(
+                labels.title(number, len(label.path)),
+                percent(cases, len(cohort)),
+                f"{count_cases(cases)}, {SECONDS.show(total)}",
+                cohort.links(**dict(zip(LEVEL_KEYS, label.path, strict=False))),
+                cases < SMALL_SAMPLE,
+            )
+            for number, (label, cases, total) in sorted(enumerate(table), key=lambda each: -each[1][1])
+        ]
+        length = cohort.values(measures(labels)["length"].of).sum()
+        used = sum(cases > 0 for _, cases, _ in table)
+        note = (
+            f"{seconds.sum() / length:.1%} of the video is labelled, with {used} of {len(table)} labels."
+            if length
+            else ""
+        )
+        return Chart(bars, ["label", "cases", "seconds"], table, note)
 
     def minutes_per_hour(self, user_id: int | None = None) -> float | None:
         """Of everyone together, or of one person over the cases that they worked on."""

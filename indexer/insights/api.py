@@ -14,6 +14,7 @@ from annotations.api.cases import attachment
 from annotations.formats.spreadsheets import inert
 from indexer.insights.annotation_charts import ANNOTATION_CHARTS, AnnotationCharts
 from indexer.insights.dashboard import CHARTS, Dashboard
+from indexer.insights.learning import LearningCurves
 from indexer.insights.options import DashboardOptions, StatisticsOptions
 from indexer.insights.report import Report, highlights
 from indexer.library.serializers import CardSerializer
@@ -55,17 +56,21 @@ class CaseReport(ScopedView):
 
 
 class ChartOptions(DashboardOptions):
-    chart = serializers.ChoiceField([*CHARTS, *ANNOTATION_CHARTS])
+    chart = serializers.ChoiceField(
+        [*CHARTS, *ANNOTATION_CHARTS, "learning"], help_text="`learning` needs a `surgeon`."
+    )
 
 
 class ChartTable(ScopedView):
     @extend_schema(parameters=[ChartOptions], responses={(200, "text/csv"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> HttpResponse:
-        """The numbers behind one of the dashboard's charts."""
+        """The numbers behind a chart of Insights or Progress."""
         project, options = self.project(), self.valid(ChartOptions, request.query_params)
         name = options.pop("chart")
         if name in ANNOTATION_CHARTS:
-            chart = AnnotationCharts(project, options["cases"], options["level"]).chart(name)
+            chart = AnnotationCharts(project, options["cases"], options["level"], options["unreviewed"]).chart(name)
+        elif name == "learning":
+            chart = LearningCurves(project, options["cases"], options["unreviewed"], options["level"]).table
         else:
             chart = Dashboard(project, **options).chart(name)
         text = io.StringIO()

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from django.db.models import CharField
+from django.db.models.functions import Cast
+from numpy.typing import NDArray
 
 from indexer.insights.drawing import Spread
 from indexer.insights.measures import Measure
@@ -21,13 +24,25 @@ class Cohort:
         self.unreviewed, self.description = unreviewed, cases.describe(library.project)
         self.cases = cases.apply(library.project).order_by()
         self.links = SearchLinks.among(library.project, cases, checked=None if unreviewed else "case")
-        numbers = library.numbers(pk for pk in self.cases.values_list("pk", flat=True) if pk != without)
+        # Dates as text, which NumPy reads many times faster than the database's driver does.
+        rows = self.cases.values_list("pk", "surgeon", Cast("operated_on", CharField()))
+        self._details = {row[0]: row for row in rows if row[0] != without}
+        numbers = library.numbers(self._details)
         labelled = numbers[library.gather(lambda table: table.labelled)[numbers]]
         self.numbers = labelled if unreviewed else labelled[library.gather(lambda table: table.reviewed)[labelled]]
-        self.left_out = len(labelled) - len(self.numbers)
+        self.ids, self.left_out = library.ids[self.numbers], len(labelled) - len(self.numbers)
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @cached_property
+    def surgeons(self) -> list[str]:
+        """Their true names, which the viewer may not be allowed to see."""
+        return [self._details[pk][1] for pk in self.ids.tolist()]
+
+    @cached_property
+    def days(self) -> NDArray[np.datetime64]:
+        return np.array([self._details[pk][2] for pk in self.ids.tolist()], dtype="datetime64[D]")
 
     def values(self, of: Callable[[TimelineTable], Floats]) -> Floats:
         return np.asarray(self.library.gather(of)[self.numbers])

@@ -1,29 +1,28 @@
-"""A project's charts. Each has what its template draws, and the table that it downloads as."""
+"""The charts of a project's operations. Each has what its template draws, and the table that it downloads as."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
-from heapq import nlargest
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from annotations import viewer
 from annotations.errors import Refusal
 from annotations.models import Project
 from annotations.segments import SECOND
 from indexer.insights import drawing
 from indexer.insights.cohort import Cohort
-from indexer.insights.drawing import PERCENTILES, SMALL_SAMPLE, Bar, Spread, count_cases
+from indexer.insights.drawing import PERCENTILES, Spread
 from indexer.insights.measures import SECONDS, Measure, event_measures, measures
-from indexer.insights.trends import panels, trends
+from indexer.insights.trends import EVERYONE, panels, trends
 from indexer.library.filters import CaseFilter
 from indexer.library.index import Library
 from indexer.library.label_table import ABSENT, LEVEL_KEYS
-from indexer.library.ribbons import percent, ribbon
+from indexer.library.ribbons import ribbon
 
-CHARTS = ("ribbons", "durations", "fluency", "events", "transitions", "trends", "coverage")
+CHARTS = ("ribbons", "durations", "fluency", "events", "transitions", "trends")
 MOST_CASES = 20
 MOST_ARCS = 40
 MOST_SURGEONS = 12
@@ -55,8 +54,8 @@ class Dashboard:
 
     @cached_property
     def ribbons(self) -> Chart:
-        ids = self.library.ids[self.cohort.numbers].tolist()
-        latest = nlargest(MOST_CASES, ids, key=lambda pk: (self._details[pk][1] or date.min, pk))
+        ids, days = self.cohort.ids, self.cohort.days.astype(np.int64)  # a case without a date is then the earliest
+        latest = ids[np.lexsort((ids, days))[::-1][:MOST_CASES]].tolist()
         titles = {case.pk: str(case) for case in self.library.project.cases.filter(pk__in=latest)}
         places = dict(zip(latest, map(self.library.locate, self.library.numbers(latest).tolist()), strict=True))
         lengths = {pk: int(timelines.duration_us[row]) for pk, (timelines, row) in places.items()}
@@ -94,11 +93,11 @@ class Dashboard:
 
     @cached_property
     def transitions(self) -> Chart:
-        codes = []
+        made = []
         for timelines, chosen in self.library.split(self.cohort.numbers):
-            rows, moves = timelines.moves(self.level)
-            codes.append(moves[chosen[rows]])
-        counts = np.bincount(np.concatenate(codes))
+            rows, codes, times = timelines.moves(self.level)
+            made.append((codes, times * chosen[rows]))
+        counts = np.bincount(*map(np.concatenate, zip(*made, strict=True)))
         names, size = self.names, len(self.names)
         found: list[int] = sorted(np.flatnonzero(counts).tolist(), key=lambda code: -counts[code])
         table = [(names[code // size], names[code % size], int(counts[code])) for code in found]
@@ -111,47 +110,20 @@ class Dashboard:
 
     @cached_property
     def trends(self) -> Chart:
-        ids, values = self.library.ids[self.cohort.numbers].tolist(), self.cohort.values(self.measure.of).tolist()
-        found = trends((*self._details[pk], value) for pk, value in zip(ids, values, strict=True))
+        cohort, project = self.cohort, self.library.project
+        cases = list(zip(cohort.surgeons, cohort.days.tolist(), cohort.values(self.measure.of).tolist(), strict=True))
+        if not cohort.links.base["surgeon"] and not viewer.sees_every_surgeon(project.pk):
+            shown = {name for name in set(cohort.surgeons) if viewer.sees_surgeon(project.pk, name)}
+            cases = [(EVERYONE, day, value) for _, day, value in cases] + [each for each in cases if each[0] in shown]
+        found = trends(cases)
         drawn = panels(dict(islice(found.items(), MOST_SURGEONS)), self.measure, self.cohort.links) if found else None
         rows = ((name, each.since, each.until, each.cases, each.median) for name in found for each in found[name])
         note = f"The {MOST_SURGEONS} surgeons with most cases, of {len(found)}." if len(found) > MOST_SURGEONS else ""
         return Chart(drawn, ["surgeon", "from", "to", "cases", f"median_{self.measure.key}"], rows, note)
 
-    @cached_property
-    def coverage(self) -> Chart:
-        seconds = self.cohort.seconds
-        table = list(
-            zip(self.labels.labels, (seconds > 0).sum(axis=0).tolist(), seconds.sum(axis=0).tolist(), strict=True)
-        )
-        bars = [
-            Bar(
-                self.labels.title(number, len(label.path)),
-                percent(cases, len(self.cohort)),
-                f"{count_cases(cases)}, {SECONDS.show(total)}",
-                self.cohort.links(**dict(zip(LEVEL_KEYS, label.path, strict=False))),
-                cases < SMALL_SAMPLE,
-            )
-            for number, (label, cases, total) in sorted(enumerate(table), key=lambda each: -each[1][1])
-        ]
-        length = self.cohort.values(self.measures["length"].of).sum()
-        used = sum(cases > 0 for _, cases, _ in table)
-        note = (
-            f"{seconds.sum() / length:.1%} of the video is labelled, with {used} of {len(table)} labels."
-            if length
-            else ""
-        )
-        return Chart(bars, ["label", "cases", "seconds"], table, note)
-
     def _measured(self, chosen: Iterable[Measure]) -> Chart:
         spreads = (self.cohort.spread(each, self.cohort.links) for each in chosen)
         return _spreads("measure", [each for each in spreads if each.count])
-
-    @cached_property
-    def _details(self) -> dict[int, tuple[str, date | None]]:
-        return {
-            pk: (surgeon, day) for pk, surgeon, day in self.cohort.cases.values_list("pk", "surgeon", "operated_on")
-        }
 
 
 def _spreads(subject: str, spreads: list[Spread]) -> Chart:

@@ -97,10 +97,7 @@ def _switches(table: TimelineTable, level: int) -> Floats:
 
 
 def _returns(table: TimelineTable, level: int) -> Floats:
-    """Every switch but those that enter a node for the first time."""
-    node = table.labels.node[level]
-    visited = np.count_nonzero(table.seconds @ (node[:, None] == np.unique(node)), axis=1)
-    return _of_labels(table, table.switches[level] - np.maximum(visited - 1, 0))
+    return _of_labels(table, table.returns[level])
 
 
 def _of_labels(table: TimelineTable, values: Floats) -> Floats:

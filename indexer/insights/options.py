@@ -16,7 +16,11 @@ class LevelOptions(serializers.Serializer[Any]):
     level = serializers.ChoiceField(LEVEL_KEYS, default=LEVEL_KEYS[0])
 
 
-class DashboardOptions(StatisticsOptions, LevelOptions):
+class SurgeonOptions(StatisticsOptions, LevelOptions):
+    pass
+
+
+class DashboardOptions(SurgeonOptions):
     measure = serializers.CharField(default="length", help_text="What the trends show.")
 
 

@@ -1,12 +1,19 @@
 from django.http import HttpResponse
 
-from annotations import review
+from annotations import review, viewer
 from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.insights import workload
 from indexer.insights.annotation_charts import AnnotationCharts
 from indexer.insights.dashboard import CHARTS, Dashboard
-from indexer.insights.options import DashboardOptions, LevelOptions, SideBySideOptions, StatisticsOptions
+from indexer.insights.learning import LearningCurves
+from indexer.insights.options import (
+    DashboardOptions,
+    LevelOptions,
+    SideBySideOptions,
+    StatisticsOptions,
+    SurgeonOptions,
+)
 from indexer.insights.report import Report
 from indexer.insights.side_by_side import SideBySide, comparable, shown_as
 from indexer.library.filter_forms import case_choices, refused
@@ -22,7 +29,8 @@ def report(request: SignedInRequest, pk: int) -> HttpResponse:
         found = Report(case, **read(StatisticsOptions, request.GET))
     except Refusal as refusal:
         return refused(request, case.project, template, refusal, **context)
-    return project_page(request, case.project, template, report=found, **context)
+    may_edit_note = case.project.is_led_by(request.user)
+    return project_page(request, case.project, template, report=found, may_edit_note=may_edit_note, **context)
 
 
 def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -38,6 +46,23 @@ def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
         "level_name": found.labels.levels[found.level].lower(),
     }
     return project_page(request, project, template, **context, **case_choices(project))
+
+
+def surgeon(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Unless the address names a surgeon, the viewer's own figures, or else the first that they may see."""
+    project, template = visible_project(request, pk), "insights/surgeon.html"
+    context = case_choices(project)
+    asked = request.GET.get("surgeon") or viewer.own_surgeon(project.pk) or next(iter(context["surgeons"]), "")
+    if not asked:
+        return project_page(request, project, template, **context)
+    context["surgeon"] = next((name for name in context["surgeons"] if name.lower() == asked.lower()), asked)
+    query = request.GET.copy()
+    query["surgeon"] = context["surgeon"]
+    try:
+        curves = LearningCurves(project, **read(SurgeonOptions, query))
+    except Refusal as refusal:
+        return refused(request, project, template, refusal, **context)
+    return project_page(request, project, template, curves=curves, **context)
 
 
 def progress(request: SignedInRequest, pk: int) -> HttpResponse:

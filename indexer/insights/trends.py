@@ -13,6 +13,7 @@ from indexer.insights.measures import Measure
 from indexer.library.filters import SearchLinks
 
 MOST_PERIODS = 18
+EVERYONE = "All surgeons"  # in place of those whom the viewer may not tell apart
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _panel(surgeon: str, periods: list[Period], top: float, measure: Measure, li
             "small": each.cases < SMALL_SAMPLE,
             "text": f"From {each.since:%b %Y}: {measure.unit.show(each.median)}, {count_cases(each.cases)}",
             "url": links(
-                surgeon=surgeon,
+                surgeon=None if surgeon == EVERYONE else surgeon,
                 since=max(each.since, links.base["since"] or date.min),
                 until=min(each.until, links.base["until"] or date.max),
                 **measure.search,

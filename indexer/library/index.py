@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Aggregate, QuerySet, TextField
+from django.db.models.sql.compiler import SQLCompiler
 from numpy.typing import NDArray
 
 from annotations.models import Case, Part, Project
@@ -74,7 +76,16 @@ def table_of(cases: Iterable[Case], labels: LabelTable) -> TimelineTable:
     return TimelineTable(np.array(ids, dtype=np.int64), _parts(Part.objects.filter(case__in=ids)), labels)
 
 
+class _Listed(Aggregate):
+    """A column of numbers as one text. Every request reads every part, and a Python tuple for each would be slow."""
+
+    function, output_field = "GROUP_CONCAT", TextField()
+
+    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
+        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')")
+
+
 def _parts(parts: QuerySet[Part]) -> Ints:
-    rows = parts.order_by().values_list("case", "pk", "duration_us", "position")
-    found = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4)
+    columns = parts.aggregate(**{f"all_{name}": _Listed(name) for name in ("case", "pk", "duration_us", "position")})
+    found = np.column_stack([np.fromstring(text or "", np.int64, sep=",") for text in columns.values()])
     return found[np.lexsort((found[:, 1], found[:, 3], found[:, 0])), :3]

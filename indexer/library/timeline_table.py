@@ -38,7 +38,7 @@ class TimelineTable:
         checks = self._events(packing.unpack((row[5] for row in stored), packing.EVENT), approved)
         self.events = EventTable(events, checks, self.duration_us, labels)
         self._runs = {len(labels.levels) - 1: self.segments}
-        self._moves: dict[int, tuple[Ints, Ints]] = {}
+        self._moves: dict[int, tuple[Ints, Ints, Ints]] = {}
 
     def place(self, part_ids: Ints, times_us: Ints) -> tuple[Ints, Mask]:
         """Part times as table times, and which of them lie inside a part of this table."""
@@ -97,13 +97,23 @@ class TimelineTable:
             counts.append(self.per_case(self.segments[1:][moves]))
         return counts
 
-    def moves(self, level: int) -> tuple[Ints, Ints]:
-        """Each change of name on a level: its row, and `from * names + to`."""
+    @cached_property
+    def returns(self) -> list[Floats]:
+        """For each level, every switch but those that enter a node for the first time."""
+        visited = (
+            np.count_nonzero(self.seconds @ (node[:, None] == np.unique(node)), axis=1) for node in self.labels.node
+        )
+        return [switches - np.maximum(nodes - 1, 0) for switches, nodes in zip(self.switches, visited, strict=True)]
+
+    def moves(self, level: int) -> tuple[Ints, Ints, Ints]:
+        """Each kind of change of name that a case makes on a level: its row, `from * names + to`, and how often."""
         if level not in self._moves:
             name, row = self.labels.name[level][self.segments.label], self.segments.row
             source, target = name[:-1], name[1:]
             moved = (source != target) & (row[:-1] == row[1:]) & (source != ABSENT) & (target != ABSENT)
-            self._moves[level] = row[1:][moved], (source * len(self.labels.names[level]) + target)[moved]
+            size = len(self.labels.names[level])
+            found, counts = np.unique(((row[1:] * size + source) * size + target)[moved], return_counts=True)
+            self._moves[level] = found // size**2, found % size**2, counts
         return self._moves[level]
 
     def describe(self, row: int, start_us: int, end_us: int) -> tuple[str, bool]:

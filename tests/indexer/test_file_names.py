@@ -68,7 +68,7 @@ def project(transactional_db, tmp_path, monkeypatch):
     return project
 
 
-def everything_shown(user):
+def everything_shown(user, query=QUERY):
     """The headers and body of each GET route's answer, for every row that it can be asked about."""
     rows = defaultdict(
         list, {word: list(model._base_manager.values_list("pk", flat=True)) for word, model in ROWS.items()}
@@ -81,7 +81,7 @@ def everything_shown(user):
         for pk in rows[word[1]] if word else [None]:
             for kind in FORMATS if "<str:kind>" in route else [""]:
                 url = re.sub(r"<[^>]+>", "1", route.replace("<int:pk>", str(pk)).replace("<str:kind>", kind))
-                reply = client.get(url, QUERY)
+                reply = client.get(url, query)
                 assert reply.status_code != 500, url
                 yield url, str(reply.headers) + reply.getvalue().decode(errors="replace")
 
@@ -132,6 +132,17 @@ def test_a_model_lists_a_case_with_a_private_name_by_number(version):  # noqa: F
         text = api.get(url).text
         assert "Case #" in text, url
         assert "lengthy" not in text, url
+
+
+def test_the_order_of_a_models_cases_tells_nothing_of_their_private_names(version):  # noqa: F811
+    project, api = version.project, api_client(make_member(version.project))
+    project.cases.update(private_name=True)
+    version.scores["cases"].reverse()  # as if the later case had the earlier name
+    version.save()
+    job = project.jobs.create(kind="train", state="succeeded", result={"model": {"cases": ["lengthy", "brief"]}})
+    in_order = [case.stand_in for case in project.cases.order_by("pk")]
+    assert api.get(f"/api/jobs/{job.pk}/").data["result"]["model"]["cases"] == in_order
+    assert [each["name"] for each in api.get(f"/api/models/{version.pk}/").data["scores"]["cases"]] == in_order
 
 
 def test_an_annotator_adds_and_replaces_parts_by_number(project):

@@ -8,7 +8,8 @@ from tests.indexer.library.helpers import LABELS
 
 @pytest.fixture
 def project(db):
-    return make_project(paths=[label.split(".") for label in LABELS])
+    """Its surgeons see one another's names. test_surgeon_names.py covers the default."""
+    return make_project(paths=[label.split(".") for label in LABELS], surgeons_seen_by="surgeons")
 
 
 @pytest.fixture
