@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import F, Value
 from django.db.models.lookups import Contains
+from natsort import natsorted
 
 from annotations import viewer
 from annotations.formats.label_studio.file_names import VIDEO_SUFFIXES
@@ -45,7 +46,19 @@ def is_withheld(job: Job) -> bool:
 def with_stand_ins(value: Any, project: Project) -> Any:
     """Stored JSON, such as a model's scores, without the private names of cases."""
     names = _stand_ins(project, value)
-    return rewritten(value, replacing(names)) if names else value
+    return _in_shown_order(rewritten(value, replacing(names))) if names else value
+
+
+def _in_shown_order(value: Any) -> Any:
+    """Cases are stored in the order of their true names, which would tell something of a hidden one."""
+    if isinstance(value, list):
+        return list(map(_in_shown_order, value))
+    if not isinstance(value, dict):
+        return value
+    found = {key: _in_shown_order(each) for key, each in value.items()}
+    if isinstance(cases := found.get("cases"), list):
+        found["cases"] = natsorted(cases, key=lambda each: _case_of(each) if isinstance(each, dict) else str(each))
+    return found
 
 
 def _stand_ins(project: Project, value: Any) -> dict[str, str]:
@@ -72,7 +85,7 @@ class _Mask:
         masked: dict[str, Any] = self._masked(record, list(self._numbers))
         if len(self._numbers) > 1 and "cases" in record:  # two cases' parts may have one name and different numbers
             masked["cases"] = [self._masked(each, [_case_of(each)]) for each in record["cases"]]
-        return masked
+        return masked if kind_of(self._job).names_files else dict(_in_shown_order(masked))
 
     def _masked(self, value: Any, cases: list[str]) -> Any:
         numbers = {name: number for case in cases for name, number in self._numbers.get(case, {}).items()}

@@ -16,7 +16,7 @@ from indexer.models import Job, ModelVersion
 from indexer.prelabelling.jobs import READ
 from indexer.prelabelling.new_labels import additions, named_event_scores
 from indexer.prelabelling.versions import active_model
-from indexer.training import held_out, model_report, retraining
+from indexer.training import held_out, model_report, plain_words, retraining
 from indexer.training.jobs import EVALUATE, IMPORT_MODEL, TRAIN
 from indexer.web import charts
 
@@ -42,7 +42,7 @@ def models(request: SignedInRequest, pk: int) -> HttpResponse:
         "kept": retraining.kept_options(project),
         "reserved": reserved,
         "comparable": comparable,
-        "reservable": sorted(comparable | reserved, key=lambda case: case.name),
+        "reservable": sorted(comparable | reserved, key=str),
     }
     return project_page(request, project, "training/models.html", **context)
 
@@ -53,12 +53,16 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
     version.scores = with_stand_ins(version.scores, version.project)
     rows = version.held_out_cases.select_related("revision__timeline__case")
     rows = rows.defer("disputed_rows", *held_out.REVISION_CONTENT)
-    rows = rows.prefetch_related("revision__timeline__case__parts")
+    # They were stored in the order of their names, which the viewer may not be allowed to know.
+    rows = rows.prefetch_related("revision__timeline__case__parts").order_by("revision__timeline__case_id")
     page = paginate(request, rows)
     reliability = [(point["confidence"], point["accuracy"]) for point in report.get("reliability", [])]
     revisions = version.training_revisions.select_related("timeline__case").defer(*Revision.CONTENT_FIELDS)
+    levels = model_report.levels(version, taxonomy)
     context = {
         "version": version,
+        "verdicts": plain_words.verdicts(levels, version.held_out_cases.defer("disputed_rows").iterator(50), taxonomy),
+        "scored_count": len(version.scores.get("cases", [])),
         "active": active_model(version.project),
         "additions": additions(version, taxonomy),
         "revisions": sorted(revisions, key=lambda revision: str(revision.timeline.case)),
@@ -67,7 +71,7 @@ def model(request: SignedInRequest, pk: int) -> HttpResponse:
         "level_headings": model_report.LEVEL_HEADINGS,
         "class_headings": model_report.CLASS_HEADINGS,
         "whole_path": model_report.in_order(report.get("whole_path", {})),
-        "levels": model_report.levels(version, taxonomy),
+        "levels": levels,
         "events": named_event_scores(version, taxonomy),
         "reliability": charts.line_chart("Confidence", "Share that was right", {"Held-out samples": reliability}),
         "curves": charts.training_chart(version.job.curves) if version.job else None,

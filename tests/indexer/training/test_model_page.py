@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from django.utils.html import strip_tags
 
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import rename
@@ -58,6 +59,16 @@ def test_the_longest_error_comes_first_and_whole(version):
     assert errors == [("lengthy", 1020), ("brief", 10)]
     # The confusion is in time, so the recall of Clip is given once: the mean of 90% and 56%.
     assert all(text in page.text for text in (">17:10<", ">Recall<", "73% <"))
+
+
+def test_the_page_opens_with_how_good_it_is_beside_a_guess(version):
+    text = " ".join(strip_tags(page_of(version).text).split())
+    # The guess is right in 100 s of 200, and in 2,300 of 2,400. The model is wrong in 1,030 s of Clip's 2,400.
+    assert (
+        "In 2 cases that it had not seen, it named the right phase 76% of the time. "
+        "Always answering “Clip” would be right 73% of the time. "
+        "Most often it takes “Clip” for “Cut” (43% of that phase's time)."
+    ) in text
 
 
 def test_a_deleted_case_still_counts_but_has_no_name(version):
