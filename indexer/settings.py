@@ -176,6 +176,7 @@ JOB_KINDS = [
     "indexer.prelabelling.jobs.PRELABEL",
     "indexer.training.jobs.EVALUATE",
     "indexer.sharing.jobs.CUT",
+    "indexer.insights.note.jobs.CHECK_PICTURES",
     "indexer.prelabelling.jobs.ENCODE",
     "indexer.prelabelling.jobs.ENCODE_UPLOAD",
     "indexer.prelabelling.jobs.READ",

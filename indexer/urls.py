@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("indexer.forecasting.urls")),
     path("", include("indexer.ingest.urls")),
     path("", include("indexer.insights.urls")),
+    path("", include("indexer.insights.note.urls")),
     path("", include("indexer.jobs.urls")),
     path("", include("indexer.label_studio_sync.urls")),
     path("", include("indexer.labels.urls")),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.insights.cohort import Cohort
 from indexer.insights.drawing import Spread
 from indexer.insights.measures import SECONDS, Measure, event_measures, measures
+from indexer.insights.note.note import Note
 from indexer.library.clips import Card, around, new_clip
 from indexer.library.filters import CaseFilter, SearchLinks
 from indexer.library.index import Library, table_of
@@ -36,6 +38,7 @@ class Level:
 class Report:
     def __init__(self, case: Case, cases: CaseFilter, unreviewed: bool) -> None:
         library = Library(case.project)
+        self._library = library
         self.case, self.others = case, Cohort(library, cases, unreviewed, without=case.pk)
         self._table, self._row = table, row = library.locate(int(library.numbers([case.pk])[0]))
         self._links = SearchLinks.among(case.project, CaseFilter(case=case.pk))
@@ -47,6 +50,10 @@ class Report:
         self.measures = measures(library.labels)
         self.fluency = self._measured(self.measures.values())
         self.events, self.event_lanes = self._measured(event_measures(library.labels).values()), event_lanes(table, row)
+
+    @cached_property
+    def note(self) -> Note:
+        return Note(self.case, self._library)
 
     def _measured(self, chosen: Iterable[Measure]) -> list[Spread]:
         own = ((each, float(each.of(self._table)[self._row])) for each in chosen)

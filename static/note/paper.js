@@ -1,0 +1,4 @@
+/** The page that prints a note. */
+
+addEventListener("load", () => print());
+document.querySelector("button")?.addEventListener("click", () => print());
