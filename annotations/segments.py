@@ -112,3 +112,8 @@ def clock(time_us: int) -> str:
     minutes, seconds = divmod(time_us // SECOND, 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def timecode(time_us: int) -> str:
+    """The same with its hundredths, if it has any: 4:05.2."""
+    return clock(time_us) + f".{time_us % SECOND // 10_000:02}".rstrip("0").rstrip(".")

@@ -14,6 +14,11 @@ def clock(time_us: int) -> str:
 
 
 @register.filter
+def timecode(time_us: int) -> str:
+    return segments.timecode(time_us)
+
+
+@register.filter
 def clock_seconds(seconds: float) -> str:
     return segments.clock(round(seconds * segments.SECOND))
 

@@ -1,7 +1,8 @@
 """A stretch of a case: as a clip to keep, and as a card to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from django.db.models import QuerySet
 
@@ -28,6 +29,16 @@ class Card:
     checked: bool | None = None
     note: str = ""
     point_us: int | None = None  # for a point, which the card plays with some time on each side
+    lead_in_us: int = 0
+
+    @property
+    def played(self) -> Self:
+        """From where its lead-in begins, or else the case."""
+        return replace(self, start_us=max(0, self.start_us - self.lead_in_us), lead_in_us=0)
+
+    @property
+    def played_lead_in_us(self) -> int:
+        return self.start_us - self.played.start_us
 
     @property
     def duration_us(self) -> int:
@@ -70,15 +81,16 @@ def spans_between(layout: Layout, start_us: int, end_us: int) -> list[Span]:
     return spans
 
 
-def new_clip(case: Case, start_us: int, end_us: int, title: str = "") -> Clip:
+def new_clip(case: Case, start_us: int, end_us: int, title: str = "", lead_in_us: int = 0) -> Clip:
     """Not saved yet."""
     spans = spans_between(case.layout(), start_us, end_us)
     duration_us = sum(span.duration_us for span in spans)
-    return Clip(part_id=spans[0].part, start_us=spans[0].start_us, duration_us=duration_us, title=title[:200])
+    part, start_us = spans[0].part, spans[0].start_us
+    return Clip(part_id=part, start_us=start_us, duration_us=duration_us, lead_in_us=lead_in_us, title=title[:200])
 
 
-def stretch_card(case: Case, start: int, end: int) -> Card:
-    return _card(new_clip(case, start, end), table_of([case], LabelTable(Taxonomy(case.project))))
+def stretch_card(case: Case, start: int, end: int, title: str = "", lead_in: int = 0) -> Card:
+    return _card(new_clip(case, start, end, title, lead_in), table_of([case], LabelTable(Taxonomy(case.project))))
 
 
 def cards(project: Project, clips: QuerySet[Clip]) -> dict[Clip, Card]:
@@ -89,8 +101,6 @@ def cards(project: Project, clips: QuerySet[Clip]) -> dict[Clip, Card]:
 
 def _card(clip: Clip, table: TimelineTable) -> Card:
     """A clip without a title takes that of its main label."""
-    case, layout = clip.case, clip.case.layout()
-    start_us = layout.offsets[clip.part_id] + clip.start_us
-    end_us = min(start_us + clip.duration_us, layout.duration_us)
+    case, (start_us, end_us) = clip.case, clip.in_case_time()
     label, checked = table.describe(table.row(case.pk), start_us, end_us)
-    return Card(case.pk, str(case), start_us, end_us, clip.title or label, checked)
+    return Card(case.pk, str(case), start_us, end_us, clip.title or label, checked, lead_in_us=clip.lead_in_us)

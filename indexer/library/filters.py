@@ -21,6 +21,7 @@ from annotations.segments import SECOND
 
 MAX_SECONDS = 10**7
 SECONDS_ADVICE = f"Give a number of seconds from 0 to {MAX_SECONDS:,}."
+MOMENT_ADVICE = "Write a time as 1:05, as 1:02:03 or as a number of seconds."
 MAX_ID = 2**63 - 1
 FIELD_FILTER = re.compile(r"(field_[0-9]{1,18})(_min|_max|)")
 
@@ -110,6 +111,18 @@ class Seconds(serializers.FloatField):
         return round(seconds * SECOND)
 
 
+class Moment(Seconds):
+    """Also as people type it, such as 1:05.5, 1:02:03 or 2 min 5 s."""
+
+    def to_internal_value(self, data: Any) -> int:
+        match isinstance(data, str) and len(data) <= 40 and cells.time(data.strip().replace(",", ".")):
+            case cells.Clock(seconds, False) | float(seconds):
+                return super().to_internal_value(seconds)
+        if isinstance(data, str):
+            raise serializers.ValidationError(MOMENT_ADVICE)
+        return super().to_internal_value(data)
+
+
 class CaseFilterOptions(serializers.Serializer[Any]):
     surgeon = serializers.CharField(required=False, max_length=100, help_text="403 unless you may see this name.")
     tag = serializers.CharField(required=False, max_length=100)
@@ -130,8 +143,8 @@ class CaseFilterOptions(serializers.Serializer[Any]):
 
 
 class StretchOptions(serializers.Serializer[Any]):
-    start = Seconds(help_text="In seconds of case time.")
-    end = Seconds()
+    start = Moment(help_text="In seconds of case time, or as m:ss.")
+    end = Moment()
 
 
 def read(options: type[serializers.Serializer[Any]], given: Any) -> dict[str, Any]:
@@ -147,10 +160,12 @@ def _explain(name: str, value: str | None, field: serializers.Field[Any, Any, An
         return f"The address does not give “{name}”."
     advice = {
         Seconds: SECONDS_ADVICE,
+        Moment: MOMENT_ADVICE,
         serializers.DateField: "Write a date as 2024-12-31.",
         serializers.CharField: "It is too long, or is not text.",
     }
-    return f"“{value[:40]}” cannot be used for “{name}”. {advice.get(type(field), 'Choose it again on this page.')}"
+    known = (advice[kind] for kind in type(field).__mro__ if kind in advice)
+    return f"“{value[:40]}” cannot be used for “{name}”. {next(known, 'Choose it again on this page.')}"
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Piece:
     url: str | None = None
     reason: str | None = None
     covers: list[Cover] = field(default_factory=list)
+    frame_rate: float | None = None
 
 
 def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
@@ -48,12 +49,20 @@ def playlist(case: Case, start_us: int, end_us: int) -> list[Piece]:
             pieces.append(Piece(span.start_us, span.end_us, reason=NO_VIDEO))
             continue
         # The last hidden frame stays on screen until the next one comes.
-        frame_us = round(SECOND / playback.info.frame_rate)
+        rate = playback.info.frame_rate
+        frame_us = round(SECOND / rate)
         shown = subtract([span], [Span(each.part, each.start_us, each.end_us + frame_us) for each in visibility.hidden])
         url, reason = reverse("part-video", args=[span.part]), _why_hidden(visibility, span.part)
-        # A player runs on for a moment before it stops.
+        # A player paints covers from a little before their time until a little after.
         own = [
-            Piece(each.start_us, each.end_us, url, covers=visibility.covers(_around(each, SECOND))) for each in shown
+            Piece(
+                each.start_us,
+                each.end_us,
+                url,
+                covers=visibility.covers(_around(each, SECOND + frame_us)),
+                frame_rate=rate,
+            )
+            for each in shown
         ]
         own += [Piece(each.start_us, each.end_us, reason=reason) for each in subtract([span], shown)]
         pieces += sorted(own, key=lambda piece: piece.start_us)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -10,58 +9,15 @@ from rest_framework import generics, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.api.base import PersonSerializer, ScopedView
+from annotations.api.base import ScopedView
+from annotations.errors import Conflict
 from indexer.library import clips
-from indexer.library.filters import MAX_ID, StretchOptions
 from indexer.media.api import MediaView
 from indexer.media.serving import send_attachment, send_file
 from indexer.models import Clip, Collection, Download
 from indexer.sharing import collections, downloads
 from indexer.sharing.download_plan import DownloadPlan
-
-STALE = "As you last saw it. If someone has changed that since, the answer is 409."
-
-
-class FormerPlaceSerializer(serializers.Serializer[Any]):
-    position = serializers.IntegerField(help_text="Its place in the list of clips, counted from 0.")
-
-
-class FormerNameSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField()
-
-
-class ClipSerializer(serializers.ModelSerializer[Clip]):
-    was = FormerPlaceSerializer(write_only=True, required=False, help_text=STALE)
-
-    class Meta:
-        model = Clip
-        fields = ["id", "position", "part", "start_us", "duration_us", "title", "was"]
-        read_only_fields = ["part", "start_us", "duration_us"]
-
-    @transaction.atomic
-    def update(self, instance: Clip, validated_data: dict[str, Any]) -> Clip:
-        if "position" in validated_data:
-            collections.move(instance, validated_data["position"], validated_data.get("was", {}).get("position"))
-        if "title" in validated_data:
-            instance.title = validated_data["title"]
-            instance.save(update_fields=["title"])
-        return instance
-
-
-class CollectionSerializer(serializers.ModelSerializer[Collection]):
-    url = serializers.CharField(source="get_absolute_url", read_only=True, help_text="The collection's page.")
-    owner = PersonSerializer(read_only=True)
-    clips = ClipSerializer(many=True, read_only=True)
-    was = FormerNameSerializer(write_only=True, required=False, help_text=STALE)
-
-    class Meta:
-        model = Collection
-        fields = ["id", "url", "name", "owner", "clips", "was"]
-
-    def update(self, instance: Collection, validated_data: dict[str, Any]) -> Collection:
-        if "name" in validated_data:
-            collections.rename(instance, validated_data["name"], validated_data.get("was", {}).get("name"))
-        return instance
+from indexer.sharing.serializers import ClipOptions, ClipSerializer, CollectionSerializer, NewClipSerializer
 
 
 class CollectionList(ScopedView, generics.ListAPIView[Collection]):
@@ -85,25 +41,19 @@ class CollectionDetail(ScopedView, generics.RetrieveUpdateDestroyAPIView[Collect
             collections.require_change(obj, self.user)
 
 
-class NewClipSerializer(StretchOptions):
-    title = serializers.CharField(max_length=200, allow_blank=True, default="")
-    collection = serializers.IntegerField(min_value=0, max_value=MAX_ID, default=0, help_text="0 for a new one.")
-    name = serializers.CharField(max_length=200, allow_blank=True, default="", help_text="Of a new collection.")
-
-
 class Collect(ScopedView):
     @extend_schema(request=NewClipSerializer, responses={201: CollectionSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Adds a stretch of this case to the end of a collection, unless it is there already under this title."""
         case, data = self.case(), self.valid(NewClipSerializer)
-        clip = clips.new_clip(case, data["start"], data["end"], data["title"])
+        clip = clips.new_clip(case, data["start"], data["end"], data["title"], data["lead_in"])
         collection = collections.add_clip(clip, self.user, data["collection"], data["name"])
         response = Response(CollectionSerializer(collection).data, status.HTTP_201_CREATED)
         return self.noted(response, f"in the collection {collection}")
 
 
 class ClipDetail(ScopedView, generics.UpdateAPIView[Clip], generics.DestroyAPIView[Clip]):
-    """Retitles, moves or removes a clip of a collection."""
+    """Retitles, trims, moves or removes a clip of a collection."""
 
     serializer_class = ClipSerializer
 
@@ -113,6 +63,13 @@ class ClipDetail(ScopedView, generics.UpdateAPIView[Clip], generics.DestroyAPIVi
     def check_object_permissions(self, request: Request, obj: Clip) -> None:
         assert obj.collection
         collections.require_change(obj.collection, self.user)
+
+    def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        try:
+            return super().update(request, *args, **kwargs)
+        except Conflict as conflict:
+            reply = {"detail": str(conflict), "current": collections.as_typed(self.get_object())}
+            return Response(reply, status.HTTP_409_CONFLICT)
 
 
 class CueSerializer(serializers.Serializer[Any]):
@@ -133,7 +90,7 @@ class CutOptions(serializers.Serializer[Any]):
     captions = serializers.BooleanField(default=False, help_text="The labels, as a subtitle track.")
 
 
-class ClipCutOptions(CutOptions, StretchOptions):
+class ClipCutOptions(CutOptions, ClipOptions):
     pass
 
 
@@ -146,8 +103,8 @@ class CutClip(ScopedView):
     def post(self, request: Request, pk: int) -> Response:
         """Starts a download of one stretch of a case."""
         case, data = self.case(), self.valid(ClipCutOptions)
-        clip = clips.new_clip(case, data.pop("start"), data.pop("end"))
-        return download_started(downloads.request(case.project, self.user, [clip], **data))
+        clip = clips.new_clip(case, data["start"], data["end"], data["title"], data["lead_in"])
+        return download_started(downloads.request(case.project, self.user, [clip], captions=data["captions"]))
 
 
 class CutCollection(ScopedView):

@@ -1,11 +1,15 @@
 """Clips kept in order, for teaching."""
 
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotations.errors import Conflict, Refusal
 from annotations.models import Project, Role, User
+from annotations.segments import timecode
+from indexer.library.clips import new_clip
 from indexer.models import Clip, Collection
 from indexer.storage import locks
 
@@ -29,7 +33,7 @@ def require_change(collection: Collection, user: User) -> None:
 def add_clip(clip: Clip, user: User, collection_id: int, name: str) -> Collection:
     """Adds it to the end of a collection of its project; without an id, to the user's collection of this name.
 
-    A collection that holds the same stretch under the same title stays as it is.
+    If the collection holds the same stretch under the same title, that clip only takes any lead-in that is given.
     """
     collections = clip.case.project.collections
     if name and not collection_id:
@@ -41,7 +45,9 @@ def add_clip(clip: Clip, user: User, collection_id: int, name: str) -> Collectio
         raise Refusal("Choose one of this project's collections, or give a name for a new one.")
     require_change(collection, user)
     same = {field: getattr(clip, field) for field in ("part_id", "start_us", "duration_us", "title")}
-    if collection.clips.filter(**same).exists():
+    if held := collection.clips.filter(**same):
+        if clip.lead_in_us:
+            held.update(lead_in_us=clip.lead_in_us)
         return collection
     positions = list(collection.clips.values_list("position", flat=True))
     if len(positions) >= MAX_CLIPS:
@@ -61,11 +67,34 @@ def rename(collection: Collection, name: str, was: str | None = None) -> None:
     collection.save(update_fields=["name"])
 
 
+def as_typed(clip: Clip) -> dict[str, str]:
+    """What a person can change of a clip, as a page shows it."""
+    return {name: _shown(value) for name, value in _editable(clip).items()}
+
+
+@transaction.atomic
+def edit(clip: Clip, changes: dict[str, Any], was: dict[str, Any]) -> None:
+    """Changes any of `title`, `start`, `end` and `lead_in`. `was` holds the values that the person last saw."""
+    _lock(clip)
+    held = _editable(clip)
+    for name in changes.keys() & was.keys():
+        if (now := _shown(held[name])) not in (_shown(was[name]), _shown(changes[name])):
+            raise Conflict(
+                f"Someone has just changed this clip's {name.replace('_', '-')} to “{now}”, so nothing was saved. "
+                "Save again to replace that with yours."
+            )
+    wanted = held | changes
+    if changes.keys() & {"start", "end"}:
+        trimmed = new_clip(clip.case, wanted["start"], wanted["end"])
+        clip.part_id, clip.start_us, clip.duration_us = trimmed.part_id, trimmed.start_us, trimmed.duration_us
+    clip.title, clip.lead_in_us = wanted["title"], wanted["lead_in"]
+    clip.save(update_fields=["part", "start_us", "duration_us", "title", "lead_in_us"])
+
+
 @transaction.atomic
 def move(clip: Clip, position: int, was: int | None = None) -> None:
     """To this place, counted from 0. `was` is the place where the person last saw it."""
-    order = list(Collection.objects.select_for_update(of=["self"]).get(clips=clip).clips.all())
-    clip.refresh_from_db()  # it may have been removed during the wait
+    order = list(_lock(clip).clips.all())
     if was is not None and order.index(clip) not in (was, position):
         raise Conflict("Someone has just changed the order of this collection. Reload the page to see it.")
     order.remove(clip)
@@ -73,3 +102,27 @@ def move(clip: Clip, position: int, was: int | None = None) -> None:
     for place, each in enumerate(order):
         each.position = place
     Clip.objects.bulk_update(order, ["position"])
+
+
+@transaction.atomic
+def move_after(clip: Clip, other_id: int | None) -> None:
+    """Or to the front. Unlike a place, a neighbour still means the same once other clips have been moved or added."""
+    places = [None, *_lock(clip).clips.exclude(pk=clip.pk).values_list("pk", flat=True)]
+    if other_id not in places:
+        raise Conflict("The clip that this was to follow is no longer in the collection, so nothing was moved.")
+    move(clip, places.index(other_id))
+
+
+def _lock(clip: Clip) -> Collection:
+    collection = Collection.objects.select_for_update(of=["self"]).get(clips=clip)
+    clip.refresh_from_db()  # it may have been changed or removed during the wait
+    return collection
+
+
+def _editable(clip: Clip) -> dict[str, Any]:
+    start_us, end_us = clip.in_case_time()
+    return {"title": clip.title, "start": start_us, "end": end_us, "lead_in": clip.lead_in_us}
+
+
+def _shown(value: str | int) -> str:
+    return value if isinstance(value, str) else timecode(value)

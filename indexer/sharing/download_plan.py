@@ -42,7 +42,7 @@ class DownloadPlan:
 
     def __init__(self, download: Download) -> None:
         self.download, taxonomy = download, Taxonomy(download.project)
-        cards = clips.cards(download.project, download.clips.all())
+        cards = {clip: card.played for clip, card in clips.cards(download.project, download.clips.all()).items()}
         visibilities = {case: Visibility(case, taxonomy) for case in {clip.case for clip in cards}}
         spans = [visibilities[clip.case].layout.between(card.start_us, card.end_us) for clip, card in cards.items()]
         starts = accumulate((sum(span.duration_us for span in own) for own in spans), initial=0)

@@ -44,7 +44,7 @@ def request(project: Project, user: User, chosen: list[Clip], *, captions: bool 
     """Queues the cutting of copies of these clips, unless this person has just asked for the same."""
     if not chosen:
         raise Refusal("There is nothing to download: no clips were chosen.")
-    if sum(clip.duration_us for clip in chosen) > MAX_HOURS * 3600 * SECOND:
+    if sum(clip.lead_in_us + clip.duration_us for clip in chosen) > MAX_HOURS * 3600 * SECOND:
         raise Refusal(f"A download can last at most {MAX_HOURS} hours.")
     locks.until_commit(f"downloads-{user.pk}")
     if same := _just_requested(user, chosen, captions):
@@ -113,8 +113,8 @@ def _just_requested(user: User, chosen: list[Clip], captions: bool) -> Download 
     return None
 
 
-def _contents(clips: Iterable[Clip]) -> list[tuple[int, int, int, str]]:
-    return [(clip.part_id, clip.start_us, clip.duration_us, clip.title) for clip in clips]
+def _contents(clips: Iterable[Clip]) -> list[tuple[int, int, int, int, str]]:
+    return [(clip.part_id, clip.start_us, clip.duration_us, clip.lead_in_us, clip.title) for clip in clips]
 
 
 def _cut_plan(download: Download) -> DownloadPlan:

@@ -13,6 +13,7 @@ import { Observable, Signal, memoizeLast } from "./model/signal.js";
 import { SECOND, overlapping, spanAt } from "./model/spans.js";
 import { Taxonomy } from "./model/taxonomy.js";
 import { WorkingCopy } from "./model/working-copy.js";
+import { Deck } from "./player/deck.js";
 import { Player } from "./player/player.js";
 import { Viewport } from "./timeline/viewport.js";
 
@@ -60,7 +61,7 @@ export class Editor {
     this.showDetected(workspace.detected_out_of_body);
     this.copy = new WorkingCopy(workspace.revision ? this.read(workspace.revision) : EMPTY);
     this.copy.locked = !workspace.review.can.edit;
-    this.player = new Player(this.clock);
+    this.player = new Player(this.clock, new Deck(this.clock));
     this.viewport = new Viewport(this.clock.duration);
     /** @type {Selection} */
     this.selection = new Selection(this);

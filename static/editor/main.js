@@ -4,7 +4,8 @@ import { mountForecast } from "../forecasting/mount.js";
 import { checkingCommands } from "./commands/checking.js";
 import { boundaryCommands, eventCommands, labelCommands } from "./commands/editing.js";
 import { generalCommands } from "./commands/general.js";
-import { navigationCommands, playbackCommands } from "./commands/moving.js";
+import { navigationCommands } from "./commands/moving.js";
+import { playbackCommands } from "./commands/playing.js";
 import { Editor } from "./editor.js";
 import { mountBoard } from "./guided/board.js";
 import { withBoardCommands } from "./guided/commands.js";
@@ -13,6 +14,7 @@ import { Round } from "./guided/round.js";
 import { mountTicks } from "./guided/ticks.js";
 import { Labelling } from "./labelling.js";
 import { Marking } from "./marking.js";
+import { playable } from "./model/events.js";
 import { SECOND } from "./model/spans.js";
 import { mountComments } from "./panels/comments.js";
 import { mountEventSummary } from "./panels/event-summary.js";
@@ -73,7 +75,9 @@ const startComment = mountComments(editor, tab);
 const compare = mountHistory(editor, autosave, tab, refresh, marking, settling);
 mountControls(
   withBoardCommands(editor, round, columns, {
-    Playback: playbackCommands(editor),
+    Playback: playbackCommands(editor.player, "selection", () =>
+      playable(editor.selection.target, editor.clock.duration),
+    ),
     "Moving about": navigationCommands(editor),
     Checking: checkingCommands(editor, labelling, playthrough),
     Labels: labelCommands(editor, labelling),

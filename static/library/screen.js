@@ -1,99 +1,63 @@
-/** Plays stretches of cases in a `.screen`. The server says which pieces may be shown, and nothing else is. */
+/** Plays stretches of cases in a `.screen` that has no controls. */
 
-import { SECOND } from "../editor/model/spans.js";
-import { VideoPart } from "../editor/player/video-part.js";
-import { el } from "../editor/ui/dom.js";
-import { Covers } from "../privacy/covers.js";
-import { api } from "../web/api.js";
-
-/** @typedef {{ start_us: number, end_us: number, url: string | null, reason: string | null, covers: Cover[] }} Piece */
-/** @typedef {import("../editor/player/reels.js").Reel} Reel */
-/** @typedef {import("../privacy/covers.js").Cover} Cover */
-
-/** A timer, since a hidden tab gets no animation frames while its video plays on. */
-const TICK_MS = 20;
-const LONGEST_NOTICE_MS = 1500;
+import { Player } from "../editor/player/player.js";
+import { Monitors } from "./player/monitors.js";
+import { Programme } from "./player/programme.js";
 
 export class Screen {
-  paused = false;
-  #notice = el("p", { hidden: true });
-  #covers = new Covers();
-  /** @type {VideoPart | null} */
-  #videoPart = null;
+  #programme = new Programme(1);
+  #monitors;
+  #player;
+  #paused = false;
+  /** That of the clips which have yet to end. @type {AbortSignal | null} */
+  #running = null;
 
   /** @param {Element} element */
   constructor(element) {
-    element.append(this.#covers.element, this.#notice);
+    this.#monitors = new Monitors(this.#programme, [element]);
+    this.#player = new Player(this.#programme, this.#monitors);
   }
 
-  /** Ends when they have played, or when `signal` aborts. @param {HTMLElement[]} clips each with `data-case`, `data-start` and `data-end` @param {AbortSignal} signal */
+  get paused() {
+    return this.#paused;
+  }
+
+  set paused(paused) {
+    this.#paused = paused;
+    this.#carryOn();
+  }
+
+  /**
+   * Ends when they have played, or when `signal` aborts. The last picture stays.
+   * @param {HTMLElement[]} clips each with `data-case`, `data-start` and `data-end` @param {AbortSignal} signal
+   */
   async play(clips, signal) {
-    if (!clips.length) this.#say("Not in this case");
-    try {
-      for (const { dataset } of clips) {
-        const url = `/api/cases/${dataset.case}/playlist/?start=${dataset.start}&end=${dataset.end}`;
-        /** @type {{ pieces: Piece[] }} */
-        const { pieces } = await api("GET", url, undefined, { signal });
-        for (const piece of pieces)
-          await (piece.url ? this.#show(piece, piece.url, signal) : this.#skip(piece, signal));
-      }
-    } catch (error) {
-      if (!signal.aborted) this.#say(/** @type {Error} */ (error).message);
-    }
+    if (signal.aborted) return;
+    const player = this.#player;
+    const ended = new AbortController();
+    const listening = { signal: ended.signal };
+    this.#programme.arrange(clips.map((element) => ({ element, clips: [element] })));
+    this.#running = ended.signal;
+    const isOver = () => signal.aborted || this.#running !== ended.signal || (player.isAtEnd && !player.playing);
+    signal.addEventListener("abort", () => this.#running === ended.signal && player.pause(), listening);
+    // The player stops while the page is hidden.
+    document.addEventListener("visibilitychange", () => this.#carryOn(), listening);
+    const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve, listening));
+    player.seek(0);
+    this.#carryOn();
+    while (!isOver()) await Promise.race([player.changed.next(), aborted]);
+    ended.abort();
   }
 
   /** Back to the still picture. */
   clear() {
-    this.#videoPart?.release();
-    this.#videoPart = null;
-    this.#covers.clear();
-    this.#notice.hidden = true;
+    this.#running = null;
+    this.#player.pause();
+    this.#monitors.clear();
   }
 
-  /** @param {Piece} piece @param {string} url @param {AbortSignal} signal */
-  async #show(piece, url, signal) {
-    const videoPart = new VideoPart(/** @type {Reel} */ ({ url, isPiece: false }), () => {});
-    videoPart.open();
-    this.#covers.element.before(videoPart.video);
-    videoPart.seek(piece.start_us);
-    try {
-      // A video begins at its first frame, which may be out of body, so it stays out of sight until it has sought.
-      await until(() => videoPart.settled || videoPart.failed, signal);
-      this.clear();
-      this.#videoPart = videoPart;
-      videoPart.video.classList.add("on-show");
-      await until(() => {
-        if (videoPart.failed) throw new Error("The video could not be played.");
-        this.#covers.draw(videoPart.video, piece.covers, videoPart.position);
-        if (videoPart.video.ended || videoPart.position >= piece.end_us) return true;
-        if (this.paused) videoPart.video.pause();
-        else videoPart.play(1);
-        return false;
-      }, signal);
-    } finally {
-      if (videoPart === this.#videoPart) videoPart.video.pause();
-      else videoPart.release();
-    }
-  }
-
-  /** @param {Piece} piece @param {AbortSignal} signal */
-  async #skip(piece, signal) {
-    this.#say(piece.reason ?? "");
-    const end = performance.now() + Math.min(((piece.end_us - piece.start_us) / SECOND) * 1000, LONGEST_NOTICE_MS);
-    await until(() => !this.paused && performance.now() >= end, signal);
-  }
-
-  /** @param {string} text */
-  #say(text) {
-    Object.assign(this.#notice, { textContent: text, hidden: false });
-  }
-}
-
-/** @param {() => boolean} condition @param {AbortSignal} signal */
-async function until(condition, signal) {
-  signal.throwIfAborted();
-  while (!condition()) {
-    await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-    signal.throwIfAborted();
+  #carryOn() {
+    if (this.#paused || document.hidden) this.#player.pause();
+    else if (this.#running?.aborted === false && !this.#player.playing) this.#player.play();
   }
 }

@@ -20,11 +20,14 @@ export function keepLive() {
 
 /** @param {{force?: boolean}} options `force` also replaces a region that someone is typing in. */
 export async function refresh({ force = false } = {}) {
-  const response = await fetch(location.href).catch(() => null);
-  const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+  const address = location.href;
+  const response = await fetch(address).catch(() => null);
+  // A page that refuses its address says why.
+  const html = response?.ok || response?.status === 400 ? await response.text() : "";
+  const page = new DOMParser().parseFromString(address === location.href ? html : "", "text/html");
   for (const region of regions()) {
     const fresh = page.getElementById(region.id);
-    const inUse = pointerDown || region.querySelector(":is(input, select):focus");
+    const inUse = pointerDown || region.ariaBusy === "true" || region.querySelector(":is(input, select):focus");
     if (fresh && (force || (!inUse && fresh.innerHTML !== known.get(region.id)))) replace(region, fresh);
   }
   schedule();
@@ -34,9 +37,10 @@ export async function refresh({ force = false } = {}) {
 function replace(region, fresh) {
   const controls = () => /** @type {HTMLElement[]} */ ([...region.querySelectorAll("a, button, input, select")]);
   const focused = controls().findIndex((control) => control === document.activeElement);
+  const id = controls()[focused]?.id ?? "";
   known.set(region.id, fresh.innerHTML);
   region.replaceChildren(...fresh.childNodes);
-  controls()[focused]?.focus({ preventScroll: true });
+  (document.getElementById(id) ?? controls()[focused])?.focus({ preventScroll: true });
 }
 
 function schedule() {

@@ -7,6 +7,14 @@ import { flash } from "../ui/notices.js";
 /** @import { Labelling } from "../labelling.js" */
 /** @import { Command } from "../ui/controls.js" */
 
+/** @type {Command} */
+export const helpCommand = {
+  id: "help",
+  title: "Keyboard shortcuts",
+  keys: ["?"],
+  run: () => byId("help", HTMLDialogElement).showModal(),
+};
+
 /**
  * @param {Editor} editor @param {Labelling} labelling @param {import("../sync/autosave.js").Autosave} autosave
  * @param {() => void} startComment @returns {Command[]}
@@ -50,6 +58,6 @@ export function generalCommands(editor, labelling, autosave, startComment) {
     { id: "save", title: "Save now", keys: ["Ctrl+S"], run: save },
     { id: "comment", title: "Comment on this moment or range", keys: ["T"], run: startComment },
     { id: "link", title: "Copy a link to this moment", keys: ["U"], run: copyLink },
-    { id: "help", title: "Keyboard shortcuts", keys: ["?"], run: () => byId("help", HTMLDialogElement).showModal() },
+    helpCommand,
   ];
 }

@@ -9,6 +9,19 @@ const ASSUMED_FRAME_RATE = 25;
 /** @param {Labelled | undefined} first @param {Labelled} second */
 const runsInto = (first, second) => first?.end === second.start && first.label === second.label;
 
+/**
+ * The frame on show at `time`. A video's last frame lasts until the video ends.
+ * @param {Span} video @param {number | null} frameRate @param {number} time @returns {Span}
+ */
+export function frameIn({ start, end }, frameRate, time) {
+  const period = SECOND / (frameRate ?? ASSUMED_FRAME_RATE);
+  const startOf = (/** @type {number} */ frame) => start + Math.round(frame * period);
+  const last = Math.max(0, Math.round((end - start) / period) - 1);
+  const nearest = Math.round((time - start) / period);
+  const frame = clamp(startOf(nearest) > time ? nearest - 1 : nearest, 0, last);
+  return { start: startOf(frame), end: frame === last ? end : startOf(frame + 1) };
+}
+
 export class Clock {
   /** @param {Part[]} parts */
   constructor(parts) {
@@ -30,18 +43,10 @@ export class Clock {
     return this.parts[Math.min(indexFrom(this.parts, time), this.parts.length - 1)];
   }
 
-  /**
-   * The frame on show at `time`. A part's last frame lasts until the part ends.
-   * @param {number} time @returns {Span}
-   */
+  /** @param {number} time */
   frameAt(time) {
     const part = this.partAt(time);
-    const period = SECOND / (part.frame_rate ?? ASSUMED_FRAME_RATE);
-    const startOf = (/** @type {number} */ frame) => part.start + Math.round(frame * period);
-    const last = Math.max(0, Math.round(part.duration_us / period) - 1);
-    const nearest = Math.round((time - part.start) / period);
-    const frame = clamp(startOf(nearest) > time ? nearest - 1 : nearest, 0, last);
-    return { start: startOf(frame), end: frame === last ? part.end : startOf(frame + 1) };
+    return frameIn(part, part.frame_rate, time);
   }
 
   /** The nearest place between two frames. @param {number} time */

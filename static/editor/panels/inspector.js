@@ -34,8 +34,10 @@ export function mountInspector(editor, labelling, guidance) {
         : contentView(editor, target.layer, target.label, target.level),
     );
     const shared = playable(target, clock.duration);
+    // Without a title, a clip is named after its main label.
+    const title = type && target.label !== null ? `&title=${encodeURIComponent(type.name)}` : "";
     for (const link of byId("target-links").querySelectorAll("a"))
-      link.search = `start=${shared.start / SECOND}&end=${shared.end / SECOND}`;
+      link.search = `start=${shared.start / SECOND}&end=${shared.end / SECOND}${title}`;
     // Rounded down, so that 100% means all of it.
     setText(byId("checked-share"), `${Math.floor((100 * totalLength(touched)) / clock.duration)}% checked`);
     setText(byId("shortlist-title"), guidance.isAvailable ? "The model's guesses" : "Likely labels");

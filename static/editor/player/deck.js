@@ -1,9 +1,8 @@
 /** The picture: a few stacked videos, of which one is on show while the next waits at its first frame. */
 
-import { clamp } from "../model/spans.js";
 import { byId, setText } from "../ui/dom.js";
 import { reelAt } from "./reels.js";
-import { VideoPart } from "./video-part.js";
+import { VideoPart, wellInside } from "./video-part.js";
 
 /** @import { Reel } from "./reels.js" */
 
@@ -11,8 +10,6 @@ import { VideoPart } from "./video-part.js";
 const MOST_REELS = 3;
 /** The server finishes a piece that nobody waits for any more, so scrubbing must not ask for all that it passes. */
 const MOST_CONVERSIONS = 2;
-/** Containers round their timestamps, so a seek to the very edge of a frame can show its neighbour. */
-const FRAME_INSET = 1000;
 
 const NO_PICTURE = {
   missing: "This part has no video. Its labels can still be played and edited.",
@@ -39,6 +36,30 @@ export class Deck {
   get videoPart() {
     const videoPart = this.#videoParts.get(this.reel.url);
     return videoPart?.failed ? undefined : videoPart;
+  }
+
+  get settled() {
+    return this.videoPart?.settled ?? true;
+  }
+
+  /** The video's own clock, but never past the frame that is on screen. */
+  get shownTime() {
+    const { videoPart } = this;
+    if (!videoPart) return undefined;
+    const { start, end } = this.reel;
+    if (videoPart.video.ended || start + videoPart.position >= end) return end;
+    const frame = this.#clock.frameAt(this.#clock.nearestCut(start + videoPart.presented));
+    return Math.min(start + videoPart.position, frame.end - 1);
+  }
+
+  /** @param {number} time @param {number} travel */
+  travelled(time, travel) {
+    return time + travel;
+  }
+
+  /** @param {number} speed */
+  play(speed) {
+    this.videoPart?.play(speed);
   }
 
   /** Pauses on the frame at `time`. @param {number} time */
@@ -70,8 +91,7 @@ export class Deck {
     this.#videoParts.delete(reel.url);
     this.#videoParts.set(reel.url, videoPart);
     if (!videoPart.video.isConnected) this.#stage.prepend(videoPart.video);
-    const frame = this.#clock.frameAt(time);
-    videoPart.seek(clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET) - reel.start);
+    videoPart.seek(wellInside(this.#clock.frameAt(time), time) - reel.start);
     this.#openWhatIsDue();
     this.#release((other) => this.#videoParts.size > MOST_REELS && other !== videoPart && this.#isSpare(other));
     return videoPart;

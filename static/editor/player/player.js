@@ -1,9 +1,23 @@
-/** One continuous player over all the parts, in case time. */
+/** One playhead over many videos: a case's parts in the editor, and clips in the library. */
 
 import { Observable, Signal } from "../model/signal.js";
 import { SECOND, clamp, contains } from "../model/spans.js";
 import { Watched } from "../model/watched.js";
-import { Deck } from "./deck.js";
+
+/** @typedef {{ duration: number, frameAt(time: number): Span }} Frames */
+
+/**
+ * What shows the playhead's picture.
+ * @typedef {object} Display
+ * @property {Span & { isPiece?: boolean }} reel the stretch around the playhead that plays without a change of video
+ * @property {boolean} settled whether the picture is the one last asked for
+ * @property {number | undefined} shownTime how far the video has played, if there is video
+ * @property {(time: number, travel: number) => number} travelled where a playhead that no video leads gets to
+ * @property {(time: number) => void} show pauses on that frame
+ * @property {(time: number) => void} cue readies that frame out of sight
+ * @property {(speed: number) => void} play
+ * @property {() => void} forgetFailures
+ */
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
 /** How long before a join, in waiting time, the reel beyond it starts to load. */
@@ -33,17 +47,21 @@ export class Player {
   #deck;
   #lastTick = 0;
   #tickRequest = 0;
+  /** A hidden page gets no animation frames, so the playhead could not follow the video. */
+  #pauseIfHidden = () => document.hidden && this.pause();
 
-  /** @param {import("../model/clock.js").Clock} clock */
-  constructor(clock) {
+  /** @param {Frames} clock @param {Display} deck */
+  constructor(clock, deck) {
     this.#clock = clock;
-    this.#deck = new Deck(clock);
-    // A hidden page gets no animation frames, so the playhead could not follow the video.
-    document.addEventListener("visibilitychange", () => document.hidden && this.pause());
+    this.#deck = deck;
   }
 
   get playing() {
     return this.direction !== 0;
+  }
+
+  get isAtEnd() {
+    return this.#clock.frameAt(this.time).end === this.#clock.duration;
   }
 
   /** Where an edit at the playhead goes: during playback, the start of the frame on show. */
@@ -72,10 +90,10 @@ export class Player {
 
   /** @param {-1 | 1} direction */
   play(direction = 1) {
-    const isAtEnd = this.#clock.frameAt(this.time).end === this.#clock.duration;
     this.direction = direction;
-    this.seek(isAtEnd && direction > 0 && !this.loop ? 0 : this.time);
+    this.seek(this.isAtEnd && direction > 0 && !this.loop ? 0 : this.time);
     this.#lastTick = performance.now();
+    document.addEventListener("visibilitychange", this.#pauseIfHidden);
     this.#requestTick();
   }
 
@@ -84,6 +102,7 @@ export class Player {
     if (!this.playing) return;
     const time = this.loop ? Math.max(this.cut, this.loop.start) : this.cut;
     this.direction = 0;
+    document.removeEventListener("visibilitychange", this.#pauseIfHidden);
     cancelAnimationFrame(this.#tickRequest);
     this.#jump(time);
   }
@@ -147,15 +166,17 @@ export class Player {
   /** Forwards, the video leads and the playhead follows. Backwards or without video, the playhead leads. */
   #tick() {
     this.#requestTick();
-    const { videoPart } = this.#deck;
-    if (videoPart && !videoPart.settled) return;
+    const deck = this.#deck;
+    if (!deck.settled) return;
     const now = performance.now();
     const elapsed = Math.min(now - this.#lastTick, LONGEST_TICK_MS) * 1000;
     this.#lastTick = now;
 
-    const leader = this.direction > 0 ? videoPart : undefined;
-    const time = leader ? this.#timeShownBy(leader) : Math.round(this.time + elapsed * this.speed * this.direction);
-    if (leader) {
+    const shown = this.direction > 0 ? deck.shownTime : undefined;
+    const isLed = shown !== undefined;
+    const travel = Math.round(elapsed * this.speed * this.direction);
+    const time = isLed ? Math.max(this.time, shown) : deck.travelled(this.time, travel);
+    if (isLed) {
       this.played.value = { start: this.time, end: time };
       this.watched.record(this.played.value, this.speed);
     }
@@ -165,22 +186,14 @@ export class Player {
     } else if (time < 0 || time >= this.#clock.duration) {
       this.time = time;
       this.pause();
-    } else if (leader && time < this.#deck.reel.end) {
-      leader.play(this.speed);
+    } else if (isLed && time < deck.reel.end) {
+      deck.play(this.speed);
       this.time = time;
       this.#moved();
     } else {
       this.#jump(time);
       // The next reel was cued, so it can start without waiting for another tick.
-      if (leader && this.#deck.videoPart?.settled) this.#deck.videoPart.play(this.speed);
+      if (isLed && deck.settled) deck.play(this.speed);
     }
-  }
-
-  /** The video's own clock, but never past the frame that is on screen. @param {import("./video-part.js").VideoPart} videoPart */
-  #timeShownBy(videoPart) {
-    const { start, end } = videoPart.reel;
-    if (videoPart.video.ended || start + videoPart.position >= end) return end;
-    const frame = this.#clock.frameAt(this.#clock.nearestCut(start + videoPart.presented));
-    return Math.max(this.time, Math.min(start + videoPart.position, frame.end - 1));
   }
 }

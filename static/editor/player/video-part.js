@@ -1,10 +1,17 @@
 /** One reel's video element. Times are microseconds within the reel. */
 
-import { SECOND } from "../model/spans.js";
+import { SECOND, clamp } from "../model/spans.js";
 import { el } from "../ui/dom.js";
 
 const END_SECONDS = 0.25;
 const STUCK_MS = 1500;
+const FRAME_INSET = 1000;
+
+/**
+ * Containers round their timestamps, so a seek to the very edge of a frame can show its neighbour.
+ * @param {Span} frame @param {number} time
+ */
+export const wellInside = (frame, time) => clamp(time, frame.start + FRAME_INSET, frame.end - FRAME_INSET);
 
 export class VideoPart {
   video = el("video", { muted: true, playsInline: true, preload: "metadata", disablePictureInPicture: true });
@@ -14,7 +21,10 @@ export class VideoPart {
   #wanted = null;
   #stuckTimer = 0;
 
-  /** @param {import("./reels.js").Reel} reel @param {() => void} onChange called when a picture arrives or fails */
+  /**
+   * @param {{ url: string | null, isPiece?: boolean }} reel
+   * @param {() => void} onChange called when a picture arrives or fails
+   */
   constructor(reel, onChange) {
     this.reel = reel;
     for (const type of ["loadedmetadata", "canplay", "waiting", "seeked", "error"]) {

@@ -119,4 +119,4 @@ def test_an_admin_builds_a_taxonomy_that_the_picker_explains(sign_in):
     page.get_by_role("combobox", name="Find a label").fill("cut")
     expect(page.locator("#picker-meaning")).to_contain_text("Starts: The hook <i>touches")
     page.get_by_role("button", name="Play the example").click()
-    expect(page.locator("#picker-meaning video.on-show")).to_have_count(1)
+    expect(page.locator("#picker-meaning canvas.on-show")).to_have_count(1)

@@ -201,8 +201,7 @@ def test_an_admin_drags_a_rectangle_and_sees_it_on_the_still_and_in_the_player(p
     assert covered(redrawn.value.body()) == [True, True]
 
     page.goto(f"/cases/{case.pk}/clip/?start=2.2&end=2.4")
-    page.get_by_role("button", name="Play").click()
-    expect(page.locator("video.on-show")).to_have_count(1)
+    expect(page.locator("canvas.on-show")).to_have_count(1)
     assert covered(page.locator(".screen").screenshot()) == [False, True]
 
 

@@ -3,7 +3,11 @@ from threading import Barrier
 
 import pytest
 from django.db import connection
+from hypothesis import given
+from hypothesis import strategies as st
 
+from annotations.segments import SECOND, timecode
+from indexer.library.filters import Moment
 from indexer.models import Clip
 from tests.factories import api_client, make_case
 
@@ -52,3 +56,25 @@ def test_a_rename_from_a_stale_page_is_refused(project, api, admin, collection):
     assert admin.patch(url, {"name": "Theirs", "was": {"name": "Old"}}).data["name"] == "Theirs"
     assert api.patch(url, {"name": "Mine", "was": {"name": "Old"}}).status_code == 409
     assert project.collections.get().name == "Theirs"
+
+
+def test_a_move_after_a_clip_that_has_gone_changes_nothing(api, collection):
+    a, b, c = (clip["id"] for clip in collection["clips"])
+    api.delete(f"/api/clips/{b}/")
+    assert [api.patch(f"/api/clips/{a}/", {"after": other, "title": "x"}).status_code for other in (a, b)] == [409, 409]
+    assert titles() == "ac"
+    assert api.patch(f"/api/clips/{a}/", {"after": c}).data["position"] == 1
+
+
+def test_a_wrong_trim_is_refused_whole(api, collection):
+    url = f"/api/clips/{collection['clips'][1]['id']}/"
+    for wrong in ({"end": "0:01"}, {"end": "soon"}, {"start": "-1"}, {"lead_in": "10:01"}, {"start": "9:00:00"}):
+        assert api.patch(url, {"title": "x", "after": None} | wrong).status_code == 400
+    assert titles() == "abc"
+    clip = api.patch(url, {"start": " 2,5 ", "end": "1 min 2 s", "lead_in": ""}).data
+    assert (clip["start_us"], clip["duration_us"], clip["lead_in_us"]) == (2_500_000, 59_500_000, 0)
+
+
+@given(st.integers(0, 40 * 3600 * SECOND))
+def test_a_time_that_a_page_shows_is_read_back_to_the_hundredth(time_us):
+    assert Moment().to_internal_value(timecode(time_us)) == time_us - time_us % 10_000

@@ -226,6 +226,20 @@ def test_labels_from_before_there_was_an_out_of_body_label_check_nothing():
     assert unchecked(import_labels(make_case(project, durations=[9]), [(0, 9, "Clipping")])) == []
 
 
+def test_a_download_follows_the_order_and_lead_ins_and_blanks_what_they_reach(api, case):
+    for start, lead_in in ((0.08, 5), (10.08, 0)):
+        clip = {"start": start, "end": start + 0.08, "lead_in": lead_in, "name": "Teaching"}
+        collection = api.post(f"/api/cases/{case.pk}/collect/", clip).data
+    url, second = f"/api/collections/{collection['id']}/cut/", f"/api/clips/{collection['clips'][1]['id']}/"
+    api.patch(second, {"after": None})
+    earlier = api.post(url).data["id"]
+    api.patch(second, {"lead_in": 0.16})
+    download = cut(api, url)
+    assert api.get(download).data["id"] != earlier
+    expected = [None] * 2 + [(1, index) for index in range(50, 54)] + [(0, index) for index in range(4)]
+    assert frames(fetch(api, download)) == expected
+
+
 def test_stills_and_playlists_follow_the_flag(api, case, surgeon):
     def still(seconds):
         reply = api.get(f"/api/cases/{case.pk}/still/", {"t": seconds})
