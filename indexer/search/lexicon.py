@@ -58,8 +58,10 @@ class Lexicon:
 
     def correction(self, typed: str) -> str | None:
         """The nearest word, or the commonest of several. What was typed may also be a misspelt start of it."""
-        if len(typed) < 4 or not typed.isalpha():
+        if len(typed) < 3 or not typed.isalpha():
             return None
+        if len(typed) == 3:  # too short for any typo but a missed letter
+            return next((word for word in self._words if len(word) == 4 and OSA.distance(typed, word) == 1), None)
         lengths = (None, len(typed), len(typed) + 1) if len(typed) > 4 else (None,)
         for edits in range(1, 3 if len(typed) > 7 else 2):
             for length in lengths:
