@@ -40,6 +40,18 @@ SEARCHES = [
     "task=Suturing&surgeon=Surgeon C&tag=teaching&since=2021-01-01&status=approved",
     "comment=deep",
 ]
+TYPED = [
+    "bleeding",
+    "disection mucosl",
+    "haemo sutur",
+    "positioning",
+    "too deep",
+    "good view bleeding",
+    "teaching surgeon a washout",
+    "case 3f",
+    "smoke&phase=Closure&tag=redo",
+    "zebra",
+]
 DASHBOARDS = ["", "level=task&measure=idle_share", "level=action", "surgeon=Surgeon B&unreviewed=true"]
 
 SURGEON_PAGES = ["", "level=task", "level=action", "surgeon=Surgeon B&tag=teaching&unreviewed=true"]
@@ -88,6 +100,8 @@ def measure(database: str, project: Project, user: User) -> list[Figure]:
 
     pages: dict[str, tuple[Callable[[int], str], int]] = {
         "search": (lambda number: f"{home}search/?{SEARCHES[number % len(SEARCHES)]}", 200),
+        "search box": (lambda number: f"{home}search/?q={TYPED[number % len(TYPED)]}", 100),
+        "suggestions": (lambda number: f"/api{home}search/suggestions/?q={TYPED[number % len(TYPED)][:-2]}", 100),
         "case list": (lambda number: f"{home}?page={chance.randint(1, 100)}", 200),
         "report": (lambda number: f"/cases/{chance.choice(ids)}/report/", 200),
         "dashboard": (lambda number: f"{home}dashboard/?{DASHBOARDS[number % len(DASHBOARDS)]}", 100),
