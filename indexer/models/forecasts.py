@@ -80,7 +80,12 @@ class Forecaster(ForecastModule):
 class PreviewGenerator(ForecastModule):
     """IG-MC's visual generation module. A project uses its newest."""
 
+    class Kind(models.TextChoices):
+        COLLAGE = "collage", "Collage of real precedents"
+        DIFFUSION = "diffusion", "Compact diffusion model"  # without a base, it is from before collages, and unused
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="preview_generators")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.DIFFUSION)
     concealed = models.JSONField(default=dict, help_text="By case: what was hidden or covered while it learned.")
 
     objects = ScopedQuerySet.as_manager()
@@ -89,4 +94,4 @@ class PreviewGenerator(ForecastModule):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return self.base or "Compact diffusion model"
+        return self.base or self.get_kind_display()
