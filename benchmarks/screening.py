@@ -13,6 +13,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from annotations.segments import SECOND, Span
+from benchmarks import brief_outings
 from benchmarks.figures import Figure
 from indexer.media.cutting import cut
 from indexer.media.shots import Shot
@@ -48,7 +49,7 @@ def run(data: Path) -> list[Figure]:
         clip = _Screened(data / f"clips/{name}.mp4")
         figures.append(Figure(f"{name}, share found", float(clip.found.mean())))
         figures += _costs(name, clip.spent) + _second_look(name, clip, outside_pictures)
-    return figures
+    return figures + brief_outings.figures(data / f"clips/{CLIPS[0]}.mp4", outside_pictures)
 
 
 class _Screened:
@@ -61,7 +62,7 @@ class _Screened:
         with self.timing("decoding"):
             self.frames: list[SampledFrame] = list(sample_frames(video, index, SECOND, CROP_HEADROOM * SPEC.height))
         with self.timing("decoding and out of body"):
-            self.findings: Findings = find_out_of_body(video, video.stem, settings.HOME.features)
+            self.findings: Findings = find_out_of_body(video, video.stem, settings.HOME.features, exact=True)
         with self.timing("text"):
             text = TextPass(video)
             for frame in self.frames:
