@@ -41,13 +41,13 @@ Finding = tuple[float, Drafted]  # with how far out it is
 def comparison(facts: Facts, peers: Cohort) -> Iterator[Drafted]:
     others = words.counted(len(peers), "other reviewed case")
     if len(peers) < MIN_PEERS:
-        text = f"The project has {others}, and it takes {MIN_PEERS} to say what is unusual."
+        text = f"It is too early to say what was unusual: the project has {others}, and {MIN_PEERS} are needed."
         yield Drafted("peers", text, 0, claim="too few")
         return
     found = sorted([*_totals(facts, peers), *_phases(facts, peers)], key=lambda finding: -finding[0])
     text = f"This operation was compared with the project's {others}"
     if not found:
-        text += ", and none of its times or counts stood out"
+        text += ", and neither its length nor that of any phase stood out"
     elif len(found) > MOST_FINDINGS:
         text += f"; these are the {words.number(MOST_FINDINGS)} largest of {words.number(len(found))} differences"
     yield Drafted("peers", f"{text}.", 0, claim="some" if found else "none")
@@ -101,7 +101,7 @@ def _phases(facts: Facts, peers: Cohort) -> Iterator[Finding]:
     if missing and is_whole:
         names = words.listed(missing, "or")
         having = int(np.all([seconds[:, phase_of == name].any(axis=1) for name in missing], axis=0).sum())
-        text = f"No stretch is labelled as {names}, unlike in {_of(having, len(seconds))}."
+        text = f"No stretch is labelled as {names}, which {_of(having, len(seconds), 'all')} have."
         yield np.inf, Drafted("missing", text, 0, claim=names)
 
 
@@ -118,17 +118,18 @@ def _outlying(
     is_far = ratio >= MIN_RATIO and abs(own - median) >= scale.least_difference
     if is_far and len(theirs) - passed <= RARE * len(theirs) and (is_high or not high_only):
         claim = f"{opening} {scale.show(own)}, {scale.more if is_high else scale.less}"
-        text = f"{claim} than in {_of(passed, len(theirs))} (median {scale.show(median)})."
+        text = f"{claim} than in {_of(passed, len(theirs), 'any of the')} (median {scale.show(median)})."
         yield ratio, Drafted(key, text, time_us, claim)
 
 
 def _rare(key: str, part: Named, name: str, theirs: Floats, where: str) -> Iterator[Finding]:
     having = int(np.count_nonzero(theirs))
     if len(theirs) >= MIN_PEERS and having <= RARE * len(theirs) and part.total_us >= MIN_RARE_SECONDS * SECOND:
-        claim = f"{name} appeared{where} ({words.length(part.total_us)})"
-        text = f"{claim}, which it did in {f'only {having}' if having else 'none'} of {len(theirs):,} others."
+        claim = f"{name} {words.was(name)} recorded{where} ({words.length(part.total_us)})"
+        few = f"only {words.number(having)}" if having else "none"
+        text = f"{claim}, which was true of {few} of the {len(theirs):,} others."
         yield 2 * MIN_RATIO, Drafted(f"rare-{key}", text, part.start_us, claim)
 
 
-def _of(count: int, total: int) -> str:
-    return f"all {total:,} others" if count == total else f"{count:,} of {total:,} others"
+def _of(count: int, total: int, every: str) -> str:
+    return f"{every if count == total else f'{count:,} of the'} {total:,} others"

@@ -17,14 +17,15 @@ def draft(facts: Facts, peers: Cohort, stills: CheckedStills) -> list[DraftParag
     steps, recurring = procedure.in_telling_order(facts)
     by_length = sorted(facts.phases, key=lambda phase: -phase.total_us)
     brief, untold, told = by_length[MOST_PHASES:], happenings(facts), []
-    for place, phase in enumerate(each for each in steps + recurring if each.key not in {one.key for one in brief}):
+    for place, phase in enumerate(each for each in steps + recurring if each not in brief):
         paragraph = DraftParagraph(f"phase-{phase.key}", "Procedure", [*procedure.account(facts, phase, place)])
-        if place < len(steps):
+        if phase in steps:
             paragraph.sentences += illustration.of_phase(facts, stills, phase)
-        told.append((paragraph, [each.starting_in(phase.stays) for each in untold]))
-        untold = [each.starting_in(phase.stays, inside=False) for each in untold]
+        stays = facts.stays(phase)
+        told.append((paragraph, [each.starting_in(stays) for each in untold]))
+        untold = [each.starting_in(stays, inside=False) for each in untold]
     told.append((DraftParagraph("elsewhere", "Procedure", _briefly(brief)), untold))
-    _add_happenings(told, stills)
+    _add_happenings(facts, stills, told)
     return [
         DraftParagraph("summary", "Summary", list(summary(facts))),
         *(paragraph for paragraph, _ in told if paragraph.sentences),
@@ -39,11 +40,11 @@ def _briefly(phases: list[Named]) -> list[Drafted]:
     return [Drafted("brief", f"Another {total} went to {count}.", min(each.start_us for each in phases))]
 
 
-def _add_happenings(told: list[tuple[DraftParagraph, list[Happening]]], stills: CheckedStills) -> None:
+def _add_happenings(facts: Facts, stills: CheckedStills, told: list[tuple[DraftParagraph, list[Happening]]]) -> None:
     """The longest adverse ones are pictured."""
     found = [(paragraph, each) for paragraph, own in told for each in own if len(each.episodes)]
     for paragraph, happening in sorted(found, key=lambda pair: pair[1].episodes.start[0]):
-        paragraph.sentences.append(sentence(happening))
+        paragraph.sentences.append(sentence(facts, happening))
     adverse = sorted((pair for pair in found if pair[1].is_adverse), key=lambda pair: -pair[1].episodes.duration.max())
     for paragraph, happening in adverse[:MOST_ADVERSE_PICTURES]:
         paragraph.sentences += illustration.of_happening(stills, happening)

@@ -14,10 +14,10 @@ from annotations.segments import Span
 from indexer.insights.note import words
 from indexer.library.label_table import LabelTable, Mask
 from indexer.library.runs import Runs
-from indexer.library.timeline_table import BRIDGED_GAP_US, TimelineTable
+from indexer.library.timeline_table import TimelineTable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Named:
     """The segments or events that share a name."""
 
@@ -32,10 +32,6 @@ class Named:
     @property
     def total_us(self) -> int:
         return int(self.runs.united(0).duration.sum())
-
-    @cached_property
-    def stays(self) -> Runs:
-        return self.runs.united(BRIDGED_GAP_US)
 
     def reached_us(self, share: float) -> int:
         """The start of the run in which this share of its time has passed."""
@@ -82,6 +78,10 @@ class Facts(TimelineTable):
         """By their names on one level, or else their last, in the order in which each first occurs."""
         names = np.array([self.name_of(number, level) for number in runs.label.tolist()], object)
         return [Named(name, self._key(name, level), runs[names == name]) for name in dict.fromkeys(names)]
+
+    def stays(self, named: Named) -> Runs:
+        """Only another label ends one, since a gap does not show that anything was left and taken up again."""
+        return named.runs.joined(np.diff(np.searchsorted(self.segments.start, named.runs.start)) == 1)
 
     def name_of(self, number: int, level: int = -1) -> str:
         path = self._names[number]

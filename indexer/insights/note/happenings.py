@@ -38,7 +38,7 @@ def happenings(facts: Facts) -> list[Happening]:
     return found + [Happening(kind, False, kind.runs) for kind in facts.named(ordinary)]
 
 
-def sentence(happening: Happening) -> Drafted:
+def sentence(facts: Facts, happening: Happening) -> Drafted:
     kind, episodes = happening.kind, happening.episodes
     starts, (start_us, length_us) = [clock(each) for each in episodes.start.tolist()], longest(episodes)
     if len(starts) == 1:
@@ -50,10 +50,19 @@ def sentence(happening: Happening) -> Drafted:
     text = f"{kind.name} was recorded {when}"
     if length_us:
         within = kind.runs[(kind.runs.start >= start_us) & (kind.runs.start < start_us + length_us)]
-        lasted = f"lasted {words.length(length_us)}" + ", on and off" * (len(within.united(SECOND)) > 1)
+        lasted = f"lasted {words.length(length_us)}" + " on and off" * (len(within.united(SECOND)) > 1)
         which = "longer" if len(starts) == 2 else "longest"
         text += f" and {lasted}" if len(starts) == 1 else f"; the {which} episode, at {clock(start_us)}, {lasted}"
+        text += _sequel(facts, start_us + length_us) * happening.is_adverse
     return Drafted(_key(happening), f"{text}.", start_us)
+
+
+def _sequel(facts: Facts, end_us: int) -> str:
+    """What was done next, such as haemostasis, if a new label begins as an episode ends."""
+    after = facts.work(facts.segments[facts.segments.start >= end_us][:1])
+    if not after or after.start[0] > end_us + SECOND or words.is_nothing(name := facts.name_of(after.label[0])):
+        return ""
+    return f", and was followed by {'the ' * words.is_instrument(name)}{name}"
 
 
 def adverse_summary(facts: Facts) -> Iterator[Drafted]:

@@ -36,7 +36,8 @@ def _phases(facts: Facts) -> Iterator[Drafted]:
     if len(steps) > 1:
         most = max(steps, key=lambda each: each.total_us)
         share = words.percent(most.total_us / facts.length_us)
-        text = f"{most.name} took longest, at {words.length(most.total_us)} ({share} of the recording)."
+        apart = f"Apart from {words.listed(each.name for each in recurring)}, " * bool(recurring)
+        text = f"{apart}{most.name} took longest, at {words.length(most.total_us)} ({share} of the recording)."
         yield Drafted("longest", text, most.start_us)
 
 

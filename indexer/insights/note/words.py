@@ -60,6 +60,10 @@ def is_instrument(name: str) -> bool:
     return bool(_INSTRUMENTS.fullmatch(name.casefold()))
 
 
+def was(name: str) -> str:
+    return "were" if name.endswith(("scissors", "shears", "forceps")) else "was"
+
+
 def is_nothing(name: str) -> bool:
     """Such as "no instrument", which cannot be the subject of a sentence."""
     return name.startswith("no ") or name in ("none", "nothing")
@@ -71,10 +75,10 @@ def as_step(name: str) -> str:
     return name if is_activity else f"the {name} step"
 
 
-def length(time_us: float) -> str:
-    """No more exact than a boundary that was placed by hand."""
+def length(time_us: float, exact_below: int = 300) -> str:
+    """To the minute, unless it is under so many seconds."""
     seconds = round(time_us / SECOND)
-    if seconds < 5 * 60:
+    if seconds < exact_below:
         units = zip(divmod(seconds, 60), ("min", "s"), strict=True)
     else:
         units = zip(divmod(round(seconds / 60), 60), ("h", "min"), strict=True)
