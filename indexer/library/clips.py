@@ -29,6 +29,7 @@ class Card:
     checked: bool | None = None
     note: str = ""
     point_us: int | None = None  # for a point, which the card plays with some time on each side
+    level: int | None = None  # of the label that it ends with, if that was searched for
     lead_in_us: int = 0
 
     @property

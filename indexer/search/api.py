@@ -44,7 +44,8 @@ class Search(ScopedView, generics.ListAPIView[Any]):
     pagination_class = SearchPages
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        results: Any = Results(Library(self.project()), Query(**self.valid(SearchOptions, request.query_params)))
+        library, query = Library(self.project()), Query(**self.valid(SearchOptions, request.query_params))
+        results: Any = Results(library, Vocabulary(library.labels), query)
         response = self.get_paginated_response(CardSerializer(self.paginate_queryset(results), many=True).data)
         if meaning := results.meaning:
             response.data |= {"understood": meaning.summary, "unknown_words": meaning.unknown_words}

@@ -18,6 +18,7 @@ Fits = NDArray[np.int8]
 _WORD = re.compile(r"[^\W_]+")
 _NUMBERED = re.compile(r"\b([^\W\d]+)(\d+)\b")  # video01
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_ENDING = re.compile(r"(?<=[a-z]{4})(e|ed|es|s)$")  # so that “suture” finds “suturing”
 _PLAIN_LETTERS = str.maketrans({"_": " ", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})  # noqa: RUF001
 
 
@@ -45,10 +46,11 @@ class Lexicon:
 
     def fits(self, typed: str) -> Fits:
         """How well a word fits each text."""
-        inside = [word for word in self._words if typed in word]
+        stem = _ENDING.sub("", typed)
+        inside = [word for word in self._words if stem in word]
         by_fit = {
             Fit.INSIDE: inside if len(typed) > 2 or not (typed.isascii() and typed.isalpha()) else [],
-            Fit.START: [] if typed.isdigit() else [word for word in inside if word.startswith(typed)],
+            Fit.START: [] if typed.isdigit() else [word for word in inside if word.startswith(stem)],
             Fit.WHOLE: [typed, _number(typed)],
         }
         fits = np.zeros(self._size, np.int8)

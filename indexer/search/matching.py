@@ -9,6 +9,7 @@ from django.db.models import Case as Switch
 from django.db.models import IntegerField, QuerySet, When
 
 from annotations import viewer
+from annotations.errors import Refusal
 from annotations.models import Case, Comment, Project
 from indexer.library.clips import Card, around
 from indexer.library.index import Library
@@ -18,7 +19,7 @@ from indexer.library.timeline_table import TimelineTable
 from indexer.search.comments import comment_runs
 from indexer.search.options import Query
 from indexer.search.subjects import Subject
-from indexer.search.understanding import Understanding
+from indexer.search.understanding import Understanding, understand
 from indexer.search.vocabulary import Vocabulary
 from indexer.search.worded import Worded
 
@@ -41,11 +42,11 @@ class Hits:
 class Results:
     """In the order of case names, then of time. Cards are made only for the slice that is asked for."""
 
-    def __init__(self, library: Library, query: Query) -> None:
+    def __init__(self, library: Library, vocabulary: Vocabulary, query: Query) -> None:
         self._library, self._query, labels = library, query, library.labels
-        self.meaning = Understanding(Vocabulary(labels), query.q) if query.q else None
+        self.meaning = understand(vocabulary, query.q) if query.q else None
         self._first = _subject(labels, query, self.meaning)
-        self._then = Subject(labels, query.then, query.then_event) if query.then or query.then_event else None
+        self._then = _sequel(labels, query, self.meaning)
         self._during = labels.type_named(query.during_event) if query.during_event else None
         self._comments = _comments(library, query.comment) if query.comment else None
 
@@ -99,12 +100,12 @@ class Results:
         hits = self._followed(table, runs, first, self._then) if self._then else Hits([(runs, first)])
         return hits[hits.checked == (query.checked == "yes")] if query.checked in ("yes", "no") else hits
 
-    def _followed(self, table: TimelineTable, runs: Runs, first: Ints, subject: Subject) -> Hits:
+    def _followed(self, table: TimelineTable, runs: Runs, first: Ints, subject: Subject | Worded) -> Hits:
         """Events overlap what is around them, so with an event on either side it is enough to begin later."""
         later, wanted = subject.find(table)
         candidates, earliest = np.flatnonzero(wanted), runs.end[first]
         if self._query.event or self._query.then_event or self._query.flag or self._query.q:
-            may_overlap = (runs.label[first] >= len(table.labels.labels)) | bool(self._query.then_event)
+            may_overlap = (runs.label[first] >= len(table.labels.labels)) | subject.is_of_events
             earliest = np.where(may_overlap, runs.start[first] + 1, earliest)
         at = np.searchsorted(later.start[candidates], earliest)
         found = at < len(candidates)
@@ -129,14 +130,16 @@ class Results:
         steps = [next(runs[places].of_row(row).as_tuples()) for runs, places in hit.steps]
         title, note = self._first.describe(table, row, *steps[0][:3])
         if self._then:
-            title += f", then {labels.path(steps[1][2], self._then.level)[-1]}"
+            title += f", then {labels.path(steps[1][2], self._then.level_of(steps[1][2]))[-1]}"
         clips = [
             around(start, int(table.duration_us[row])) if start == end else (start, end) for start, end, *_ in steps
         ]
         start, end = min(start for start, _ in clips), max(end for _, end in clips)
         point = steps[0][0] if not self._then and steps[0][0] == steps[0][1] else None
         case_id = int(table.ids[row])
-        return Card(case_id, names.get(case_id, ""), start, end, title, bool(hit.checked[0]), note, point)
+        last = steps[-1][2]
+        level = (self._then or self._first).level_of(last) if 0 <= last < len(labels.labels) else None
+        return Card(case_id, names.get(case_id, ""), start, end, title, bool(hit.checked[0]), note, point, level)
 
 
 def _subject(labels: LabelTable, query: Query, meaning: Understanding | None) -> Subject | Worded:
@@ -145,6 +148,15 @@ def _subject(labels: LabelTable, query: Query, meaning: Understanding | None) ->
         return filtered
     counts = query.names_a_subject or (query.is_about_stretches and not meaning.subject)
     return Worded(labels, meaning, filtered if counts else None)
+
+
+def _sequel(labels: LabelTable, query: Query, meaning: Understanding | None) -> Subject | Worded | None:
+    filtered = Subject(labels, query.then, query.then_event) if query.then or query.then_event else None
+    if meaning and meaning.then:
+        return Worded(labels, meaning.then, filtered)
+    if query.within is not None and not filtered:
+        raise Refusal("“Within” needs a label that follows, or an event. Choose one, or leave it empty.")
+    return filtered
 
 
 def _in_order(cases: QuerySet[Case], project: Project) -> QuerySet[Case]:

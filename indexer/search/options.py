@@ -5,7 +5,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotations.errors import Refusal
 from annotations.taxonomy.built_in import FLAGGED_NAMES
 from indexer.library.filters import CaseFilter, CaseFilterOptions, Seconds
 from indexer.library.label_table import LEVEL_KEYS
@@ -67,6 +66,4 @@ class SearchOptions(TypedWords, CaseFilterOptions):
             {level: attrs.pop(prefix + key) for level, key in enumerate(LEVEL_KEYS) if prefix + key in attrs}
             for prefix in ("", "then_")
         )
-        if "within" in attrs and not then and "then_event" not in attrs:
-            raise Refusal("“Within” needs a label that follows, or an event. Choose one, or leave it empty.")
         return {"names": names, "then": then, **super().validate(attrs)}

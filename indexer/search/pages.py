@@ -6,13 +6,14 @@ from django.http import HttpResponse
 from annotations.errors import Refusal
 from annotations.pages.base import SignedInRequest, project_page, visible_case, visible_project
 from indexer.library import clips
-from indexer.library.filter_forms import case_choices, refused
+from indexer.library.filter_forms import refused
 from indexer.library.filters import StretchOptions, read
 from indexer.library.index import Library
 from indexer.library.label_table import LEVEL_KEYS
 from indexer.search import similarity
 from indexer.search.matching import Results
 from indexer.search.options import Query, SearchOptions
+from indexer.search.vocabulary import Vocabulary
 
 CARDS_PER_PAGE = 24
 
@@ -20,6 +21,7 @@ CARDS_PER_PAGE = 24
 def search(request: SignedInRequest, pk: int) -> HttpResponse:
     project = visible_project(request, pk)
     library = Library(project)
+    vocabulary = Vocabulary(library.labels)
     levels = list(zip(LEVEL_KEYS, library.labels.levels, library.labels.names, strict=False))
     selects = {
         f"{prefix}selects": [
@@ -35,13 +37,13 @@ def search(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         **selects,
         **events,
-        **case_choices(project),
+        **vocabulary.choices,
         "filters_in_use": sum(bool(value) for name, value in request.GET.items() if name not in ("q", "page")),
         "forecasts": project.forecasters.exists(),
     }
     try:
         query = Query(**read(SearchOptions, request.GET))
-        results = Results(library, query)
+        results = Results(library, vocabulary, query)
     except Refusal as refusal:
         return refused(request, project, "search/search.html", refusal, **context)
     page = Paginator(results, CARDS_PER_PAGE).get_page(request.GET.get("page"))

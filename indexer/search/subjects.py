@@ -18,6 +18,7 @@ class Subject:
         last = len(labels.levels) - 1
         self._during = (max(names), labels.matching(names)) if names else None
         self.level = last if flag else max(names, default=last)
+        self.is_of_events = bool(event)
         self.depth = EVENT_DEPTH if event or flag else self.level
         self._labels = None if event else labels.matching(names) & (labels.flags[flag] if flag else True)
         self._types = labels.event_flags[flag] if flag else None
@@ -38,6 +39,9 @@ class Subject:
                 return runs, wanted
             events = runs[wanted].plus(events)
         return events, np.ones(len(events), dtype=bool)
+
+    def level_of(self, label: int) -> int:
+        return self.level
 
     def describe(self, table: TimelineTable, row: int, start: int, end: int, label: int) -> tuple[str, str]:
         """A result's title, and a note to go with it."""

@@ -32,14 +32,14 @@ def suggest(vocabulary: Vocabulary, text: str) -> list[Suggestion]:
 
 
 def _names(vocabulary: Vocabulary, kept: list[str], last: list[Word]) -> list[Suggestion]:
-    if not last:
+    if all(word.is_small for word in last):
         return []
     fits = np.array([word.in_names for word in last])
     places = np.flatnonzero(fits.all(0))
     best = places[np.argsort(-fits[:, places].sum(0), kind="stable")[:NAMES]]
     found = [vocabulary.names.all[place] for place in best]
     # Where a phase and an action share a name, its kind tells them apart.
-    uses = Counter(name.text.casefold() for name in found)
+    uses = Counter(name.text.casefold() for name in vocabulary.names.all)
     kinds = [[name.kind.lower()] if uses[name.text.casefold()] > 1 else [] for name in found]
     return [
         Suggestion(" ".join([*kept, name.text, *kind]), name.text, name.kind)

@@ -1,7 +1,7 @@
 """What the words in the search box mean: which of them name something, and which comments hold them."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import dropwhile
 
 import numpy as np
@@ -17,6 +17,7 @@ SHOWN_NAMES = 4
 SMALL_WORDS = frozenset(["a", "an", "and", "at", "by", "during", "for", "in", "of", "on", "or", "the", "to", "with"])
 # A word this long is taken for a misspelt name even if some comment spells it so too.
 LONG_WORD = 7
+THEN = re.compile(r"\b(?:then|followed by)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Understanding:
 
     def __init__(self, vocabulary: Vocabulary, text: str) -> None:
         self.vocabulary, self.text = vocabulary, text
+        self.then: Understanding | None = None
         self.words = read_words(vocabulary, text)
         terms, left = dict[int, list[Name]](), self.words  # by where each was typed
         while any(word.in_names.any() for word in left if not word.is_small):
@@ -45,10 +47,7 @@ class Understanding:
             terms[at] = list(dict.fromkeys(terms.get(at, []) + names))
         self.terms = [terms[at] for at in sorted(terms)]
         self.unnamed = [word for word in left if not word.is_small]  # which must be in a comment on what is named
-
-    @cached_property
-    def comments(self) -> Mask:
-        return holding(self.vocabulary, [word for word in self.words if not word.is_small])
+        self.comments = holding(vocabulary, [word for word in self.words if not word.is_small])
 
     @property
     def unknown_words(self) -> list[str]:
@@ -63,19 +62,35 @@ class Understanding:
     def subject(self) -> str:
         """A name for what is found. It leaves out cases and comments, since others will see it."""
         moments = (term for term in self.terms if not term[0].is_of_cases)
-        return ", ".join(" or ".join(dict.fromkeys(name.text for name in term[:SHOWN_NAMES])) for term in moments)
+        names = [" or ".join(dict.fromkeys(name.text for name in term[:SHOWN_NAMES])) for term in moments]
+        return ", ".join([*names, f"then {self.then.subject}"] if self.then else names)
 
     @property
     def summary(self) -> str:
         if self.unknown_words or not self.words:
             return f"No label, event, comment or case has “{' '.join(self.unknown_words) or self.text}”."
-        phrases = []
-        if self.terms:
-            commented = [f"a comment with {_quoted(self.unnamed)}"] if self.unnamed else []
-            phrases.append(" and ".join([*map(_either, self.terms), *commented]))
+        phrases = [self._named] if self.terms else []
         if self.comments.any() or not self.terms:
             phrases.append(f"comments with {_quoted([word for word in self.words if not word.is_small])}")
         return f"Searched for {', and also for '.join(phrases)}."
+
+    @property
+    def _named(self) -> str:
+        commented = [f"a comment with {_quoted(self.unnamed)}"] if self.unnamed else []
+        joint = ", and " if any(len(term) > 1 for term in self.terms) else " and "
+        named = joint.join([*map(_either, self.terms), *commented])
+        return f"{named}, followed by {self.then._named}" if self.then else named
+
+
+def understand(vocabulary: Vocabulary, text: str) -> Understanding:
+    """“Then” between labels or events makes a sequence. Anywhere else it is a word of a comment."""
+    if len(halves := THEN.split(text)) == 2:
+        first, then = steps = [Understanding(vocabulary, half) for half in halves]
+        if all(step.subject and not step.unnamed for step in steps):
+            first.then, first.text = then, text
+            first.comments = then.comments = holding(vocabulary, [])
+            return first
+    return Understanding(vocabulary, text)
 
 
 def read_words(vocabulary: Vocabulary, text: str) -> list[Word]:
@@ -97,7 +112,11 @@ def _read_word(vocabulary: Vocabulary, typed: str, is_small: bool) -> Word:
     names, comments = vocabulary.names.lexicon, vocabulary.comments.lexicon
     meant, written, in_names, in_comments = typed, typed, names.fits(typed), comments.fits(typed)
     if is_small:
-        fits = (in_names == Fit.WHOLE) | _is_kind(vocabulary.names, typed)
+        fits = (
+            (names.fits(typed.removesuffix("s")) == Fit.WHOLE)
+            | (in_names == Fit.WHOLE)
+            | _is_kind(vocabulary.names, typed)
+        )
         return Word(typed, typed, typed, True, fits.astype(np.int8), in_comments > 0)
     if not in_names.any() and (len(typed) >= LONG_WORD or not in_comments.any()):
         in_names = names.fits(meant := names.correction(typed) or typed)

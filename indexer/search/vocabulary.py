@@ -1,13 +1,13 @@
 """All that the search box can find in a project. It holds only what the viewer may see, so nothing else is probed."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotations import viewer
 from annotations.models import Case, CaseField, Comment, Project
-from indexer.library.filter_forms import tags
+from indexer.library.filter_forms import case_choices
 from indexer.library.label_table import LEVEL_KEYS, LabelTable
 from indexer.search.lexicon import Lexicon, words
 
@@ -49,10 +49,21 @@ _names, _comments = lru_cache(maxsize=32)(Names), lru_cache(maxsize=8)(Comments)
 
 class Vocabulary:
     def __init__(self, labels: LabelTable) -> None:
-        project = labels.taxonomy.project
-        self.names = _names((*_moments(labels), *_details(project)), _cases(project))
-        comments = Comment.objects.filter(part__case__project=project).order_by()  # none of a blind reader's
-        self.comments = _comments(tuple(comments.values_list("part", "start_us", "duration_us", "text")))
+        self._labels, self._project = labels, labels.taxonomy.project
+
+    @cached_property
+    def choices(self) -> dict[str, Any]:
+        """The tags, surgeons and fields, which the page's filters list too."""
+        return case_choices(self._project)
+
+    @cached_property
+    def names(self) -> Names:
+        return _names((*_moments(self._labels), *_details(self.choices)), _cases(self._project))
+
+    @cached_property
+    def comments(self) -> Comments:
+        found = Comment.objects.filter(part__case__project=self._project).order_by()  # none of a blind reader's
+        return _comments(tuple(found.values_list("part", "start_us", "duration_us", "text")))
 
 
 def _moments(labels: LabelTable) -> list[Name]:
@@ -65,12 +76,12 @@ def _moments(labels: LabelTable) -> list[Name]:
     ]
 
 
-def _details(project: Project) -> list[Name]:
-    fields = project.case_fields.filter(kind=CaseField.Kind.CHOICE)
+def _details(choices: dict[str, Any]) -> list[Name]:
+    fields = [field for field in choices["case_fields"] if field.kind == CaseField.Kind.CHOICE]
     return [
-        *(Name("Tag", name, "tag", name) for name in tags(project)),
+        *(Name("Tag", name, "tag", name) for name in choices["tags"]),
         *(Name(field.name, choice, field.key, choice) for field in fields for choice in field.choices),
-        *(Name("Surgeon", name, "surgeon", name) for name in project.surgeons()),
+        *(Name("Surgeon", name, "surgeon", name) for name in choices["surgeons"]),
     ]
 
 

@@ -34,7 +34,8 @@ class Moments:
                 level = LEVEL_KEYS.index(name.parameter)
                 by_level[level] |= labels.name[level] == labels.names[level].index(name.value)
         self.level = np.where(by_level.any(0), by_level.argmax(0), -1)  # for each label
-        self.depth = EVENT_DEPTH if self._types.any() else int(self.level.max(initial=0))
+        self.is_of_events = bool(self._types.any())
+        self.depth = EVENT_DEPTH if self.is_of_events else int(self.level.max(initial=0))
 
     def find(self, table: TimelineTable) -> Runs:
         found = table.events.of(self._types)
@@ -69,17 +70,24 @@ class Worded:
         smaller, larger = (runs[wanted], found) if self._filter_leads else (found, runs[wanted])
         return smaller, smaller.overlap(larger.start, larger.end)
 
+    @property
+    def is_of_events(self) -> bool:
+        return self._filtered.is_of_events if self._filtered and self._filter_leads else self._moments[0].is_of_events
+
+    def level_of(self, label: int) -> int:
+        if self._filtered and self._filter_leads:
+            return self._filtered.level
+        levels = self._moments[0].level
+        return int(levels[label]) if label < len(levels) else 0  # an event has no level
+
     def describe(self, table: TimelineTable, row: int, start: int, end: int, label: int) -> tuple[str, str]:
         """A title may become a chapter of a download, so it never holds a comment or the name of a case."""
-        if self._filtered and self._filter_leads:
-            return self._filtered.describe(table, row, start, end, label)
         if label == WHOLE_CASE:
             return "Whole case", ""
         if label <= FIRST_COMMENT:
             text = self._meaning.vocabulary.comments.texts[FIRST_COMMENT - label]
             return table.describe(row, start, max(end, start + 1))[0], f"“{Truncator(text).chars(NOTE_LENGTH)}”"
-        levels = self._moments[0].level
-        return table.labels.title(label, int(levels[label]) if label < len(levels) else 0), ""
+        return table.labels.title(label, self.level_of(label)), ""
 
     def _placed(self, comments: Mask) -> tuple[Ints, Ints]:
         return self._meaning.vocabulary.comments.places[comments], FIRST_COMMENT - np.flatnonzero(comments)

@@ -46,6 +46,10 @@ def test_events_are_found_alone_during_labels_and_in_sequences(project, api):
     detection.store(a.parts.first(), [(0, 4 * SECOND, 0.9)])
 
     assert search(api, project, event="bleeding") == [("a", 50, 75), ("b", 5, 8)]  # the first crosses a join
+    assert search(api, project, q="bleed") == [("a", 50, 75), ("b", 5, 8), ("b", 100, 110)]  # labels too
+    assert search(api, project, q="bleeding event in dissection") == [("a", 50, 75)]
+    assert search(api, project, q="smoke then view") == search(api, project, event="Smoke", then_event="View")
+    assert search(api, project, q="adverse events") == search(api, project, flag="adverse_event")
     assert search(api, project, event="Bleeding", phase="Dissection") == [("a", 50, 75)]
     assert search(api, project, event="Smoke", during_event="Bleeding") == [("a", 40, 55)]
     assert search(api, project, action="Cutting", during_event="Smoke") == [("a", 30, 70)]

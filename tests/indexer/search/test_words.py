@@ -50,6 +50,8 @@ def test_words_find_labels_comments_and_cases(project, api):
         "clip": in_both((20, 40)),  # and not the clipper within that phase a second time
         "clipper or bag": in_both((20, 30), (50, 60)),
         "clipper calot": [],
+        "clips": in_both((20, 40)),
+        "hook, then grasper": in_both((0, 20)),
         "chole 1": [("chole-01", 0, 120)],
         "teaching clipper": [("chole-10", 20, 30)],
         "rouviere veiw": [("chole-01", 40, 50)],
@@ -68,6 +70,7 @@ def test_words_combine_with_filters_and_the_smaller_sets_the_size(project, api):
     assert search(api, project, q="calot", task="Grasper", tag="teaching") == [("chole-10", 10, 20)]
     assert search(api, project, q="calot", shortest=15) == in_both((0, 20))
     assert search(api, project, q="teaching", then_task="Clipper") == [("chole-10", 10, 30)]
+    assert search(api, project, q="clipper then hook", within=10) == in_both((20, 50))
     assert search(api, project, q="lovely", phase=VESICLES) == [("chole-01", 40, 60)]
 
 
@@ -76,6 +79,7 @@ def test_the_answer_says_what_was_understood(project, api):
         return api.get(f"/api/projects/{project.pk}/search/", {"q": text}).data
 
     assert answer("graspr teaching")["understood"] == "Searched for the task “Grasper” and the tag “teaching”."
+    assert answer("hok then bag")["understood"] == "Searched for the task “Hook”, followed by the task “Specimen Bag”."
     assert answer("hook zebra")["unknown_words"] == ["zebra"]
     assert "at most 20 words" in answer(" ".join(map(str, range(21))))["detail"]
     found = answer("rouviere")["results"][0]
