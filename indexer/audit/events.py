@@ -45,8 +45,10 @@ EVENTS: dict[str, Event | None] = {
         /api/cases/{}/guidance/ /api/cases/{}/more-like-this/ /api/cases/{}/playlist/ /api/cases/{}/report/
         /api/cases/{}/review/ /api/cases/{}/revisions/ /api/cases/{}/similar-clips/ /api/cases/{}/still/
         /api/cases/{}/suggestions/ /api/cases/{}/workspace/ /api/parts/{}/thumbnails/ /api/parts/{}/video/
+        /cases/{}/teaching/ /api/cases/{}/question/
         /api/cases/{}/usual-order/
-        /api/revisions/{}/ /api/collections/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/models/{}/""",
+        /api/revisions/{}/ /api/collections/{}/ /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/models/{}/
+        /api/jobs/{}/changes/{}/""",
     ),
     **_each(VIEWED, "POST", "/api/cases/{}/guidance/ /api/cases/{}/editing-time/ /api/cases/{}/watched/"),
     **_each(VIEWED, "POST", "/api/cases/{}/glances/"),
@@ -161,6 +163,7 @@ EVENTS: dict[str, Event | None] = {
     "POST /api/projects/{}/evaluate-forecasts/": Event(Kind.STARTED, "an evaluation of forecasts"),
     "POST /api/projects/{}/prelabel/": Event(Kind.STARTED, "pre-labelling the untouched cases"),
     "POST /api/cases/{}/prelabel/": Event(Kind.STARTED, "pre-labelling {}"),
+    "POST /api/cases/{}/causal-prelabel/": Event(Kind.STARTED, "labelling {} as it looked then"),
     "POST /api/cases/{}/preview/": Event(Kind.STARTED, "generating a preview for {}"),
     "POST /api/projects/{}/models/import/": Event(Kind.STARTED, "the import of a model"),
     "PUT /api/projects/{}/training-plan/": Event(Kind.CHANGED, "the training plan"),

@@ -7,13 +7,19 @@ from annotations.errors import Refusal
 from annotations.models import Case, Project
 from annotations.segments import SECOND, clock
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.forecasting import causal
 from indexer.forecasting.seconds import CaseSeconds
+from indexer.forecasting.so_far import SecondsSoFar
 from indexer.models import Forecaster
 from indexer.storage import files
 from inference.errors import InferenceError
 from inference.features.spec import FeatureSpec
 from inference.forecast.compact.agents import CompactForecaster
 from inference.recording import UNLABELLED
+
+NOT_REPLAYED = (
+    "The model has not yet gone through the video as it looked then. The editor's Forecast tab can start that."
+)
 
 
 def ranked(project: Project) -> list[Forecaster]:
@@ -22,16 +28,19 @@ def ranked(project: Project) -> list[Forecaster]:
     raise Refusal(f"{project} has no forecaster yet. Training makes one.")
 
 
-def current_seconds(case: Case) -> CaseSeconds:
+def current_seconds(case: Case, *, as_it_looked: bool = False) -> SecondsSoFar:
     if not case.current_revision:
         raise Refusal(f"{case} has no timeline yet. A forecast starts from the current label.")
-    return CaseSeconds(case, case.current_revision, Taxonomy(case.project))
+    return SecondsSoFar(case, case.current_revision, Taxonomy(case.project), as_it_looked=as_it_looked)
 
 
-def labelled_second(seconds: CaseSeconds, time_us: int) -> int:
+def labelled_second(seconds: SecondsSoFar, time_us: int) -> int:
     """The last whole second up to a time."""
     if not 0 <= time_us < seconds.layout.duration_us:
         raise Refusal(f"{seconds.case} runs from 0:00 to {clock(seconds.layout.duration_us)}.")
+    if seconds.awaits_model(time_us // SECOND):
+        why = "" if seconds.as_it_looked else "No one has checked this pre-label, and it was made with hindsight. "
+        raise Refusal(why + (causal.obstacle(seconds.case) or NOT_REPLAYED))
     if seconds.label_ids[time_us // SECOND] == UNLABELLED:
         raise Refusal(f"{seconds.case} has no label at {clock(time_us)}. A forecast starts from the current label.")
     return time_us // SECOND

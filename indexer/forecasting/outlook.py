@@ -1,32 +1,33 @@
 """The forecast at one moment of a case."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
+from msgspec.structs import asdict
 
 from annotations.errors import Refusal
-from annotations.models import Case, Status
+from annotations.models import Case
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.label_classes import classes_by_label
 from indexer.forecasting import choosing
+from indexer.forecasting.coming import Coming, LevelOutlook, Range, likeliest, rounded
 from indexer.forecasting.instant import InstantForecasts
+from indexer.forecasting.levels import Levels
 from indexer.forecasting.seconds import CaseSeconds
+from indexer.forecasting.so_far import Origin, SecondsSoFar
 from indexer.models import Forecaster
 from inference.forecast.baselines import labels_ahead
 from inference.recording import UNLABELLED, Floats, Labels, Recording
 
 NOTICE = "Forecasts are for teaching and review. They are not for guiding an operation."
-LIKELY = 3
-
-Origin = Literal["person", "prelabel"]
 
 
 class State(Struct):
     label: int
     path: str
+    names: list[str]
 
 
 class Guess(State):
@@ -56,19 +57,25 @@ class Outlook(Struct):
     second: int
     revision: int
     forecaster: Attribution
-    state: State
-    state_from: Origin
+    state: State  # what the forecast starts from
+    state_from: Origin  # a pre-label here is the causal one
+    model_learned_from_case: bool  # the one that made the causal pre-label
+    actual: State  # what the timeline has at that second
+    actual_from: Origin
+    levels: list[LevelOutlook]  # this and `remaining_s` are empty from a forecaster that has only horizons
+    remaining_s: Range | None
+    actual_remaining_s: int
     horizons: list[Horizon]
     notice: str = NOTICE
 
 
-def forecast_at(case: Case, time_us: int) -> Outlook:
+def forecast_at(case: Case, time_us: int, *, as_it_looked: bool = False) -> Outlook:
     """By compact agents, in milliseconds. Refuses if there is no forecaster, or no label at that case time."""
-    seconds = choosing.current_seconds(case)
+    seconds = choosing.current_seconds(case, as_it_looked=as_it_looked)
     return instant_outlook(seconds, choosing.labelled_second(seconds, time_us), choosing.instant_forecaster(seconds))
 
 
-def instant_outlook(seconds: CaseSeconds, second: int, forecaster: Forecaster) -> Outlook:
+def instant_outlook(seconds: SecondsSoFar, second: int, forecaster: Forecaster) -> Outlook:
     _require_known_label(forecaster, seconds, second)
     forecasts = InstantForecasts(seconds, forecaster)
     forecast = forecasts.forecast(np.array([second]))[0]
@@ -88,30 +95,47 @@ def _require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: i
 
 
 def outlook(
-    seconds: CaseSeconds, second: int, forecaster: Forecaster, horizons: Sequence[int], forecast: Floats
+    seconds: SecondsSoFar, second: int, forecaster: Forecaster, horizons: Sequence[int], forecast: Floats
 ) -> Outlook:
     """From a forecaster's probabilities [horizons, K]."""
-    taxonomy, now = seconds.taxonomy, seconds.label_ids[second]
+    taxonomy, timeline, now = seconds.taxonomy, seconds.timeline, seconds.label_ids[second]
     label_ids, chances = by_label(forecast, forecaster, taxonomy)
-    actual = labels_ahead(seconds.label_ids, np.array([second]), horizons)[0]
+    actual = labels_ahead(timeline.label_ids, np.array([second]), horizons)[0]
+    coming = _coming(seconds, second, forecaster)
     return Outlook(
         case=str(seconds.case),
         second=second,
         revision=seconds.revision.pk,
         forecaster=source(forecaster, seconds.case),
         state=state(taxonomy, now),
-        state_from=origin(seconds, second),
+        state_from=seconds.origin(second),
+        model_learned_from_case=seconds.model_learned_from_case,
+        actual=state(taxonomy, timeline.label_ids[second]),
+        actual_from=origin(timeline, second),
+        levels=coming.outlooks(0) if coming else [],
+        remaining_s=coming.remaining_s(0) if coming else None,
+        actual_remaining_s=seconds.count - second,
         horizons=[
             Horizon(
                 seconds=horizon,
                 likely=[guess(taxonomy, label_ids[index], row[index]) for index in likeliest(row)],
-                change=round(float(row[label_ids != now].sum()), 4),
+                change=rounded(row[label_ids != now].sum()),
                 actual=None if then == UNLABELLED else state(taxonomy, then),
-                actual_from=None if then == UNLABELLED else origin(seconds, second + horizon),
+                actual_from=None if then == UNLABELLED else origin(timeline, second + horizon),
             )
             for horizon, row, then in zip(horizons, chances, actual, strict=True)
         ],
     )
+
+
+def _coming(seconds: SecondsSoFar, second: int, forecaster: Forecaster) -> Coming | None:
+    """VLM agents are too slow to look minutes ahead, so compact ones do that for them."""
+    is_vlm = forecaster.kind == Forecaster.Kind.VLM
+    forecasts = InstantForecasts(seconds, choosing.instant_forecaster(seconds) if is_vlm else forecaster)
+    moments = forecasts.moments(second, second + 1)
+    if not (forecasts.model.can_answer and len(moments)):
+        return None
+    return Coming(forecasts, seconds.timeline, Levels(seconds.taxonomy), moments)
 
 
 def by_label(forecast: Floats, forecaster: Forecaster, taxonomy: Taxonomy) -> tuple[Labels, Floats]:
@@ -120,17 +144,8 @@ def by_label(forecast: Floats, forecaster: Forecaster, taxonomy: Taxonomy) -> tu
     return label_ids, forecast @ np.eye(len(label_ids), dtype=np.float32)[columns]
 
 
-def likeliest(chances: Floats) -> Labels:
-    return np.argsort(-chances, axis=-1, kind="stable")[..., :LIKELY]
-
-
-def by_person(seconds: CaseSeconds) -> NDArray[np.bool_]:
-    """Where a person set, confirmed or approved the label."""
-    return seconds.mask(seconds.content.touched) | (seconds.case.status in (Status.APPROVED, Status.IMPORTED))
-
-
-def origin(seconds: CaseSeconds, second: int) -> Origin:
-    return "person" if by_person(seconds)[second] else "prelabel"
+def origin(timeline: CaseSeconds, second: int) -> Origin:
+    return "person" if timeline.by_person[second] else "prelabel"
 
 
 def source(forecaster: Forecaster, case: Case) -> Attribution:
@@ -139,8 +154,9 @@ def source(forecaster: Forecaster, case: Case) -> Attribution:
 
 
 def state(taxonomy: Taxonomy, label_id: Any) -> State:
-    return State(int(label_id), str(taxonomy.labels[label_id]))
+    label = taxonomy.labels[label_id]
+    return State(label.pk, str(label), label.path)
 
 
 def guess(taxonomy: Taxonomy, label_id: Any, probability: Any) -> Guess:
-    return Guess(int(label_id), str(taxonomy.labels[label_id]), round(float(probability), 4))
+    return Guess(**asdict(state(taxonomy, label_id)), probability=rounded(probability))

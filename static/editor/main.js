@@ -70,7 +70,7 @@ mountSaving(editor, autosave);
 const refresh = watchCase(editor, autosave);
 mountReview(editor, autosave, tab, refresh, playthrough, settling, compareReadings);
 mountEventSummary(editor, tab);
-mountForecast(editor, autosave, tab);
+mountForecast(editor, autosave, tab, refresh);
 const startComment = mountComments(editor, tab);
 const compare = mountHistory(editor, autosave, tab, refresh, marking, settling);
 mountControls(

@@ -1,57 +1,63 @@
-/** The forecast on a clip card: one line, which opens to every horizon. */
+/** The forecast on a clip card: what comes next, how soon and how long is left. It opens to the rest. */
 
 import { SECOND } from "../editor/model/spans.js";
 import { el, fill } from "../editor/ui/dom.js";
-import { clockTime, pathText } from "../editor/ui/format.js";
+import { clockTime } from "../editor/ui/format.js";
 import { api } from "../web/api.js";
-import { caveats, chance, horizonView } from "./horizon.js";
+import { answerViews, candidates, horizonViews, isSame, stateViews } from "./views.js";
+import { about, caveats, chance, roughly, THE_END } from "./words.js";
 
-/** The line shows the horizon nearest to this. */
-const HEADLINE_SECONDS = 30;
-
-/** From the clip's last whole second. @param {Element} place */
+/** From the clip's last whole second. @param {Element} place `data-forecast` has the clip's level, if it is not the finest */
 export async function showForecast(place) {
   const { dataset } = /** @type {HTMLElement} */ (place.closest("[data-case]"));
   const second = Math.ceil(Number(dataset.end)) - 1;
   const view = await api("GET", `/api/cases/${dataset.case}/forecast/?at_us=${second * SECOND}`).then(
-    outlookView,
-    (/** @type {Error} */ error) => el("span", { className: "muted", title: error.message }, "No forecast here"),
+    (outlook) => outlookView(outlook, Number(place.getAttribute("data-forecast") || Infinity)),
+    (/** @type {Error} */ error) =>
+      el("details", {}, el("summary", { className: "muted" }, "No forecast here"), el("small", {}, error.message)),
   );
   fill(place, view);
 }
 
-/** @param {Outlook} outlook */
-function outlookView({ second, state, state_from, forecaster, horizons, notice }) {
-  const distance = (/** @type {OutlookHorizon} */ { seconds }) => Math.abs(seconds - HEADLINE_SECONDS);
-  const { seconds, likely } = horizons.reduce((best, each) => (distance(each) < distance(best) ? each : best));
-  const headline = `Forecast +${seconds} s: ${likely[0].path.split(".").at(-1)}, ${chance(likely[0].probability)}`;
-  const list = el("div");
-  const render = () => fill(list, ...horizons.map((horizon) => revealable(horizon, reveal.checked)));
+/** @param {Outlook} outlook @param {number} level */
+function outlookView(outlook, level) {
+  const [answers, horizons] = [el("div"), el("div")];
+  function render() {
+    const look = { isRevealed: reveal.checked };
+    fill(answers, ...stateViews(outlook, look), ...answerViews(outlook, look));
+    fill(horizons, ...horizonViews(outlook, look));
+  }
   const reveal = el("input", { type: "checkbox", role: "switch", onchange: render });
   render();
-  const origin = `From ${clockTime(second * SECOND)}, in ${state.path.split(".").at(-1)}.`;
   return el(
     "details",
     {},
-    el("summary", {}, headline),
-    el("small", {}, `${origin} ${caveats(state_from === "person", forecaster)}`),
-    el("label", {}, reveal, "Reveal what happened"),
-    list,
-    el("small", { className: "warning" }, notice),
+    el("summary", {}, ...headline(outlook, level)),
+    el("label", { className: "check" }, reveal, "Reveal what happened"),
+    answers,
+    el("details", {}, el("summary", {}, "In the next seconds"), horizons),
+    el("small", {}, `The forecast at ${clockTime(outlook.second * SECOND)}. ${caveats(outlook)}`),
+    el("small", { className: "warning" }, outlook.notice),
   );
 }
 
-/** @param {OutlookHorizon} horizon @param {boolean} isRevealed */
-function revealable({ seconds, change, likely, actual, actual_from }, isRevealed) {
-  const missed = isRevealed && actual && !likely.some(({ label }) => label === actual.label) ? [actual] : [];
-  const rows = [...likely, ...missed].map((each) => ({
-    ...each,
-    name: nameView(each.path.split(".")),
-    revealed: isRevealed && each.label === actual?.label ? actual_from : null,
-  }));
-  return horizonView(seconds, change, rows, isRevealed && !actual && "Nothing is labelled then.");
+/** @param {Outlook} outlook @param {number} clipLevel */
+function headline({ levels, remaining_s, actual, state_from }, clipLevel) {
+  const depth = Math.min(clipLevel + 1, levels.length);
+  // The model may have taken the clip for something else, and so expect the clip's own label next.
+  const own = { ...actual, names: actual.names.slice(0, depth) };
+  const level = levels[depth - 1];
+  const next = level && candidates(level).find(({ step }) => !isSame(step, own));
+  if (!next || !remaining_s) return ["Forecast"];
+  return [
+    "Likely next: ",
+    el("strong", {}, next.step?.short ?? THE_END),
+    `, ${chance(next.probability)}`,
+    el(
+      "small",
+      {},
+      `In ${about(level.change_s)}. About ${roughly(remaining_s.median)} left.`,
+      state_from === "prelabel" && " As it looked then.",
+    ),
+  ];
 }
-
-/** @param {string[]} path */
-const nameView = (path) =>
-  el("span", { className: "path", title: pathText(path) }, path.at(-1), " ", el("small", {}, path.at(-2)));

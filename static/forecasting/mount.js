@@ -1,10 +1,11 @@
 /** Joins the forecast panel and the surprise strip to the editor, and keeps them in step with its edits. */
 
 import { SECOND } from "../editor/model/spans.js";
-import { labelView } from "../editor/panels/labels.js";
-import { renderOn } from "../editor/ui/dom.js";
+import { byId, renderOn } from "../editor/ui/dom.js";
+import { notify } from "../editor/ui/notices.js";
 import { ForecastPanel } from "./panel.js";
 import { mountPreview } from "./preview.js";
+import { isReadable } from "./stretch.js";
 
 /** @import { Editor } from "../editor/editor.js" */
 /** @import { Observable } from "../editor/model/signal.js" */
@@ -16,21 +17,30 @@ const UNWATCHED_DELAY_MS = 5000;
 const [BEHIND, AHEAD, MARGIN] = [120, 480, 60];
 const OUTDATED = "This case was changed elsewhere. Reload the page to see its forecasts.";
 
-/** @param {Editor} editor @param {Autosave} autosave @param {Observable<string>} tab */
-export function mountForecast(editor, autosave, tab) {
+/** @param {Editor} editor @param {Autosave} autosave @param {Observable<string>} tab @param {() => Promise<void>} followJobs */
+export function mountForecast(editor, autosave, tab, followJobs) {
   if (!editor.surprises.value) return;
   const { player, taxonomy } = editor;
   const preview = mountPreview(editor.url);
   const panel = new ForecastPanel({
-    labelView: (label) => labelView(taxonomy, label),
+    taxonomy,
     seek: (time) => player.seek(time),
-    preview: (time) => (player.pause(), preview(time)),
+    preview: (time) => (player.pause(), preview(time, asItLooked.checked)),
+    isBusy: () => editor.workspace.jobs.length > 0,
   });
   /** The last answer, and the state of the case that it is for. @type {{ key: string, content: WholeCaseForecasts | string } | null} */
   let fetched = null;
   let isFetching = false;
   let timer = 0;
-  const key = () => `${autosave.revision?.id} ${editor.review.value.status}`;
+  const asItLooked = byId("forecast-then", HTMLInputElement);
+  // One of the case's jobs may have been to make the causal pre-label.
+  const key = () =>
+    [
+      autosave.revision?.id,
+      editor.review.value.status,
+      asItLooked.checked,
+      editor.workspace.jobs.map(({ id }) => id),
+    ].join();
 
   function update() {
     const content = !autosave.isDirty && fetched?.key === key() ? fetched.content : null;
@@ -56,7 +66,7 @@ export function mountForecast(editor, autosave, tab) {
     const [asked, revision] = [key(), autosave.revision?.id];
     isFetching = true;
     const content = await editor
-      .request("GET", `forecasts/?start=${start}&length=${BEHIND + AHEAD}`)
+      .request("GET", `forecasts/?start=${start}&length=${BEHIND + AHEAD}&as_it_looked=${asItLooked.checked}`)
       .then((/** @type {WholeCaseForecasts} */ reply) => (fits(reply, revision) ? reply : OUTDATED))
       .catch((/** @type {Error} */ error) => error.message);
     fetched = { key: asked, content };
@@ -66,19 +76,22 @@ export function mountForecast(editor, autosave, tab) {
 
   /** Someone else may have saved, or changed the parts or labels. @param {WholeCaseForecasts} reply @param {number | undefined} revision */
   function fits(reply, revision) {
-    const isKnown = (/** @type {number[]} */ row) =>
-      row.every((label, index) => index % 2 === 0 || taxonomy.has(label));
     const isSameLength = reply.case_seconds === Math.ceil(editor.clock.duration / SECOND);
-    const hasKnownLabels =
-      reply.forecasts.every((rows) => rows?.every(isKnown) ?? true) &&
-      reply.surprises.every(({ label }) => taxonomy.has(label));
-    return reply.revision === revision && isSameLength && hasKnownLabels;
+    return reply.revision === revision && isSameLength && isReadable(reply, taxonomy);
   }
 
+  asItLooked.addEventListener("change", update);
+  byId("forecast-make").addEventListener("click", async () => {
+    await editor
+      .request("POST", "causal-prelabel/")
+      .then(followJobs, (/** @type {Error} */ error) => notify("forecast", error.message, { tone: "warning" }));
+    fetched = null;
+    update();
+  });
   tab.listen(() => {
     if (typeof fetched?.content === "string") fetched = null; // opening the panel tries again
   });
-  renderOn([editor.copy.changed, editor.review, autosave.state, autosave.rebased, tab], update);
+  renderOn([editor.copy.changed, editor.review, autosave.state, autosave.rebased, editor.refreshed, tab], update);
   renderOn([player.changed, tab], () => {
     if (tab.value !== "forecast") return;
     panel.follow(player.time);

@@ -1,15 +1,19 @@
 /** The forecast beside the player. The markup that it fills is templates/forecasting/panel.html. */
 
 import { SECOND } from "../editor/model/spans.js";
+import { labelView } from "../editor/panels/labels.js";
 import { button, byId, el, fill, setText } from "../editor/ui/dom.js";
 import { clockTime, count } from "../editor/ui/format.js";
-import { caveats, horizonView } from "./horizon.js";
+import { outlookAt } from "./stretch.js";
+import { answerViews, horizonViews, stateViews } from "./views.js";
+import { caveats } from "./words.js";
 
 /**
  * @typedef {object} Host
- * @property {(label: number | null) => HTMLElement} labelView
+ * @property {import("../editor/model/taxonomy.js").Taxonomy} taxonomy
  * @property {(time: number) => void} seek
  * @property {(time: number) => void} preview
+ * @property {() => boolean} isBusy whether a job is at work on the case
  */
 
 export class ForecastPanel {
@@ -22,7 +26,7 @@ export class ForecastPanel {
   /** @param {Host} host */
   constructor(host) {
     this.#host = host;
-    this.#reveal.addEventListener("change", () => this.#render());
+    this.#reveal.addEventListener("change", () => this.render());
     byId("forecast-preview").addEventListener("click", () => host.preview(this.#second * SECOND));
   }
 
@@ -30,9 +34,9 @@ export class ForecastPanel {
   show(content) {
     if (content === this.#content) return;
     this.#content = content;
-    this.#render();
+    this.render();
     if (typeof content === "string") return;
-    setText(byId("forecast-source"), `${content.forecaster.description}.`);
+    byId("forecast-then-switch").hidden = !content.as_it_looked && !content.causal.stored && !!content.causal.obstacle;
     setText(byId("forecast-surprise-count"), count(content.surprises.length, "surprise"));
     fill(byId("forecast-surprises"), ...content.surprises.map((surprise) => this.#surpriseView(surprise)));
   }
@@ -42,52 +46,48 @@ export class ForecastPanel {
     const second = Math.floor(time / SECOND);
     if (second === this.#second) return;
     this.#second = second;
-    this.#render();
+    byId("forecast-teaching", HTMLAnchorElement).search = `?t=${second}`;
+    this.render();
   }
 
-  #render() {
-    const content = this.#content;
-    const second = typeof content === "string" ? 0 : this.#second - content.start;
-    const rows = typeof content === "string" ? null : content.forecasts[second];
-    byId("forecast-moment").hidden = !rows;
+  render() {
+    const [content, { taxonomy }] = [this.#content, this.#host];
+    const outlook = typeof content === "string" ? null : outlookAt(content, this.#second, taxonomy);
+    const [reason, canBeMade] = outlook ? ["", false] : this.#whyNone();
+    byId("forecast-moment").hidden = byId("forecast-preview").hidden = !outlook;
     byId("forecast-case").hidden = typeof content === "string";
-    setText(byId("forecast-absent"), rows ? "" : whyNone(content, second));
-    if (typeof content === "string" || !rows) return;
+    byId("forecast-make").hidden = !canBeMade;
+    setText(byId("forecast-absent"), reason);
+    if (!outlook) return;
 
-    fill(byId("forecast-state"), this.#host.labelView(content.labels[second]));
-    setText(byId("forecast-origin"), caveats(content.by_person[second], content.forecaster));
-    const views = content.horizons.map((ahead, index) => this.#horizonView(content, second, ahead, rows[index]));
-    fill(byId("forecast-horizons"), ...views);
+    const colourOf = (/** @type {ForecastStep} */ { label, names }) => taxonomy.colour(label, names.length - 1);
+    const look = { isRevealed: this.#reveal.checked, colourOf };
+    fill(byId("forecast-state"), ...stateViews(outlook, look));
+    fill(byId("forecast-answers"), ...answerViews(outlook, look));
+    fill(byId("forecast-horizons"), ...horizonViews(outlook, look));
+    setText(byId("forecast-origin"), caveats(outlook));
   }
 
-  /** @param {WholeCaseForecasts} content @param {number} second @param {number} ahead @param {number[]} row */
-  #horizonView(content, second, ahead, [change, ...pairs]) {
-    const actual = content.labels.at(second + ahead);
-    /** @type {Origin} */
-    const origin = content.by_person[second + ahead] ? "person" : "prelabel";
-    const labels = pairs.filter((_, index) => index % 2 === 0);
-    const isRevealed = this.#reveal.checked;
-    const missed = isRevealed && actual !== undefined && !labels.includes(actual ?? NaN) ? [actual] : [];
-    const rows = [...labels, ...missed].map((label, rank) => ({
-      name: this.#host.labelView(label),
-      probability: rank < labels.length ? pairs[2 * rank + 1] / 1000 : undefined,
-      revealed: isRevealed && label === actual ? origin : null,
-    }));
-    return horizonView(ahead, change / 1000, rows, isRevealed && actual === undefined && "The case had ended.");
+  /** @returns {[string, boolean]} the reason, and whether the model could be asked to put it right */
+  #whyNone() {
+    const content = this.#content;
+    if (typeof content === "string") return [content, false];
+    const { causal, as_it_looked } = content;
+    const index = this.#second - content.start;
+    if (!(index in content.forecasts) && this.#second < content.case_seconds) return ["Forecasting…", false];
+    if (content.states[index]) return ["This label is newer than the forecaster. Retrain to forecast from it.", false];
+    if (!content.labels[index]) return ["There is no label here. A forecast starts from the current label.", false];
+    if (causal.stored) return ["The model had seen nothing to go by at this moment.", false];
+    const lead = as_it_looked ? "" : "No one has checked this pre-label, and it was made with hindsight. ";
+    if (causal.obstacle) return [`${lead}${causal.obstacle}`, false];
+    if (this.#host.isBusy()) return [`${lead}Waiting for the model…`, false];
+    return [`${lead}The model first has to go through the video as it looked then, without looking ahead.`, true];
   }
 
   /** @param {WholeCaseForecasts["surprises"][number]} surprise */
   #surpriseView({ second, label }) {
     const view = button(null, () => this.#host.seek(second * SECOND), { className: "choice" });
-    fill(view, el("small", {}, clockTime(second * SECOND)), this.#host.labelView(label));
+    fill(view, el("small", {}, clockTime(second * SECOND)), labelView(this.#host.taxonomy, label));
     return view;
   }
-}
-
-/** @param {WholeCaseForecasts | string} content @param {number} second from its start */
-function whyNone(content, second) {
-  if (typeof content === "string") return content;
-  if (!(second in content.forecasts) && content.start + second < content.case_seconds) return "Forecasting…";
-  if (content.labels[second]) return "This label is newer than the forecaster. Retrain to forecast from it.";
-  return "There is no label here. A forecast starts from the current label.";
 }

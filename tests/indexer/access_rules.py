@@ -49,13 +49,15 @@ RULES = {
         /api/cases/{}/ /api/cases/{}/workspace/ /api/cases/{}/revisions/ /api/cases/{}/export/{}/
         /api/cases/{}/review/ /api/cases/{}/submit/ /api/cases/{}/comments/ /api/cases/{}/editing-time/
         /api/cases/{}/prelabel/ /api/cases/{}/guidance/ /api/cases/{}/suggestions/ /api/cases/{}/usual-order/
+        /cases/{}/teaching/ /api/cases/{}/question/
         /api/cases/{}/forecast/ /api/cases/{}/forecasts/ /api/cases/{}/preview/ /api/cases/{}/similar-clips/
+        /api/cases/{}/causal-prelabel/
         /api/cases/{}/details/ /api/cases/{}/report/ /api/cases/{}/more-like-this/
         /api/cases/{}/glances/ /api/cases/{}/still/ /api/cases/{}/playlist/ /api/cases/{}/collect/
         /api/cases/{}/cut/ /api/cases/{}/cut-highlights/ /api/collections/{}/cut/
 
         /api/parts/{}/video/ /api/parts/{}/thumbnails/ /api/revisions/{}/ /api/comments/{}/ /api/cases/{}/events/
-        /api/jobs/{}/ /api/jobs/{}/frames/{}/""",
+        /api/jobs/{}/ /api/jobs/{}/frames/{}/ /api/jobs/{}/changes/{}/""",
     ),
     # Until people have labelled the case. Then they are for admins, as ingest/test_parts.py shows.
     **each(MEMBERS, "/api/cases/{}/part-order/ /api/parts/{}/"),
