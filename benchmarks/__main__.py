@@ -26,6 +26,7 @@ NAMES = (
     "methods",
     "playback",
     "prelabel",
+    "previews",
     "redaction",
     "refining",
     "retraining",

@@ -7,8 +7,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Role, SourceExport, User
 from indexer.cases import name_erasure, stray_uploads
 from indexer.exports import archives
-from indexer.forecasting import surprises
-from indexer.forecasting.generated_frames import previews_folder
+from indexer.forecasting import causal, generated_frames, generators, surprises
 from indexer.ingest import uploads
 from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video, video_files
 from indexer.sharing import downloads
@@ -24,7 +23,10 @@ def learners(case: Case) -> list[str]:
     return [
         *(str(each) for each in versions if each.pk in direct or not hashes.isdisjoint(each.video_hashes)),
         *(str(each) for each in Forecaster.objects.filter(taught).distinct().order_by("number")),
-        *(f"Preview generator ({each})" for each in PreviewGenerator.objects.filter(taught).distinct()),
+        *(
+            f"Preview generator ({each})"
+            for each in PreviewGenerator.objects.filter(taught, kind=PreviewGenerator.Kind.DIFFUSION).distinct()
+        ),
     ]
 
 
@@ -66,11 +68,12 @@ def _require_idle(case: Case) -> None:
 
 
 def _discard_files(case: Case) -> None:
-    jobs = tuple(f"{pk}-" for pk in case.jobs.values_list("pk", flat=True))
+    generators.discard(generators.holding_frames_of(case))
     removal.discard(
         *(prelabel.evidence_file for prelabel in Prelabel.objects.filter(revision__timeline__case=case)),
-        *(file for file in files.listing(previews_folder()) if file.name.startswith(jobs)),
+        *generated_frames.files_of(case.project.jobs.all()),  # another case's may show an instrument of this one
         surprises.cache_folder(case),
+        causal.file_of(case),
         archives.folder(case.project_id),
     )
     removal.release(video_files(part__case=case))

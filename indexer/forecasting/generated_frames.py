@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import Http404
 
 from annotations.errors import Refusal
@@ -12,14 +13,16 @@ from annotations.segments import SECOND, clock
 from indexer.forecasting import generators
 from indexer.forecasting.jobs import FORECAST, ForecastOptions
 from indexer.forecasting.seconds import CaseSeconds
+from indexer.forecasting.so_far import SecondsSoFar
 from indexer.models import Forecaster, Job, PreviewGenerator
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
+from inference.forecast.generation.protocol import EARLIER_SECONDS
 
 KEEP_SECONDS = 7 * 24 * 3600
 
 
-def run_options(seconds: CaseSeconds, second: int, forecaster: Forecaster, *, previews: bool) -> ForecastOptions:
+def run_options(seconds: SecondsSoFar, second: int, forecaster: Forecaster, *, previews: bool) -> ForecastOptions:
     """The options of a `FORECAST` job, or a refusal if it could only fail."""
     if previews or forecaster.kind != Forecaster.Kind.LABELS:
         require_picture(seconds, second)
@@ -28,6 +31,7 @@ def run_options(seconds: CaseSeconds, second: int, forecaster: Forecaster, *, pr
         revision=seconds.revision.pk,
         forecaster=forecaster.number,
         previews=previews,
+        as_it_looked=seconds.as_it_looked,
         trains=previews and not generators.in_use(forecaster.project),
     )
 
@@ -48,7 +52,7 @@ def previews_folder() -> Path:
 
 def source_of(visibility: Visibility, second: int, generator: PreviewGenerator) -> str:
     """Stands for all the real pictures that a preview is drawn from, as they may be shown now."""
-    start = visibility.layout.between(second * SECOND, second * SECOND + 1)
+    start = visibility.layout.between(max(second - max(EARLIER_SECONDS), 0) * SECOND, second * SECOND + 1)
     return hashlib.sha256(repr((generator.uuid, visibility.facts(start))).encode()).hexdigest()[:16]
 
 
@@ -56,13 +60,22 @@ def frame_file(job: Job, seconds_ahead: int) -> Path:
     return previews_folder() / f"{job.pk}-generated-{seconds_ahead:04}s.jpg"
 
 
-def released_frame(job: Job, seconds_ahead: int) -> Path:
-    """It is withdrawn once more is hidden of what it was drawn from."""
+def change_file(job: Job, label_id: int) -> Path:
+    return previews_folder() / f"{job.pk}-generated-next-{label_id}.jpg"
+
+
+def files_of(jobs: QuerySet[Job]) -> list[Path]:
+    prefixes = tuple(f"{pk}-" for pk in jobs.filter(kind=FORECAST.name).values_list("pk", flat=True))
+    return [file for file in files.listing(previews_folder()) if file.name.startswith(prefixes)]
+
+
+def released(job: Job, file: Path) -> Path:
+    """One of the job's pictures. It is withdrawn once more is hidden of what it was drawn from."""
     if job.kind == FORECAST.name and job.case:
         generator, second = generators.in_use(job.project), FORECAST.options_of(job).second
         if not generator or job.result.get("source") != source_of(Visibility(job.case), second, generator):
             raise Http404("What this preview was drawn from has changed. Ask for it again.")
-    return frame_file(job, seconds_ahead)
+    return file
 
 
 def discard_expired() -> None:

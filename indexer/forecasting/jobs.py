@@ -15,6 +15,7 @@ class ForecastOptions(Options, frozen=True):
     revision: int
     forecaster: int  # its number
     previews: bool
+    as_it_looked: bool = False
     trains: bool = False  # a project's first preview has to train the generator
 
 
@@ -24,8 +25,16 @@ class GeneratedFrame(Struct):
     state: Guess
 
 
+class GeneratedChange(Struct):
+    state: Guess  # with its chance of being the next label
+    url: str | None = None  # None if no other case shows that label
+    differs: bool = False  # from the present frame
+    precedent_url: str | None = None  # the moment of another case whose instrument it shows
+
+
 class ForecastResult(Outlook):
     frames: list[GeneratedFrame] = []
+    changes: list[GeneratedChange] = []
     source: str = ""  # see `generated_frames.source_of`
 
 
@@ -94,7 +103,7 @@ TRAIN_GENERATOR = JobKind(
     queue="training",
     options=PictureTrainingOptions,
     result=GeneratorSummary,
-    handler="indexer.forecasting.picture_training.train_generator",
+    handler="indexer.forecasting.generator_training.train_generator",
     answers_repeat=if_same_training_data,
     admins_only=True,
     template="forecasting/training_job.html",

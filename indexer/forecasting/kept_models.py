@@ -6,10 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Timer
 
+from indexer.models import PreviewGenerator
 from indexer.storage import files
 from inference.devices import release_gpu_memory
-from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.vlm.agents import VlmForecaster
+from inference.forecast.closed_loop import Team
+from inference.forecast.generation.collage.generator import CollageGenerator
+from inference.forecast.generation.protocol import Generator
 
 KEEP_SECONDS = 600
 
@@ -17,15 +19,23 @@ _timers: list[Timer] = []
 
 
 @lru_cache(maxsize=1)
-def generator(folder: Path) -> FrameGenerator:
+def generator(folder: Path, kind: str) -> Generator:
     generator.cache_clear()  # first, since there may be no room for two
-    return FrameGenerator.load(files.fetch(folder))
+    if kind == PreviewGenerator.Kind.COLLAGE:
+        return CollageGenerator.load(files.fetch(folder))
+    # Importing diffusers or transformers takes longer than a whole collage preview.
+    from inference.forecast.generation.diffusion.generator import DiffusionGenerator
+
+    return DiffusionGenerator.load(files.fetch(folder))
 
 
 @lru_cache(maxsize=1)
-def vlm(folder: Path) -> VlmForecaster:
+def vlm(folder: Path) -> Team:
     vlm.cache_clear()
-    return VlmForecaster.load(files.fetch(folder))
+    from inference.forecast.vlm.agents import VlmForecaster
+
+    model = VlmForecaster.load(files.fetch(folder))
+    return Team(model.tree, model.schedule, model.agents_at)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
             (horizon, _paper_rows({"DM": row["dm"], "DM with VG": row["dm_with_vg"], **_baselines(row["dm"])}))
             for horizon, row in drawn.items()
         ],
-        "perceptual": any("lpips" in row["previews"] for row in drawn.values()),
+        "picture_scores": generators.picture_scores(generator.scores if generator else {}),
     }
     return project_page(request, project, "forecasting/page.html", **context)
 

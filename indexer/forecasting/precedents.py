@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import takewhile
 
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from msgspec import Struct
 
@@ -11,10 +12,12 @@ from annotations.models import Case
 from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.forecasting import choosing
-from indexer.forecasting.outlook import Guess, State, instant_outlook, state
+from indexer.forecasting.next_steps import PLAUSIBLE, next_steps
+from indexer.forecasting.outlook import Guess, State, state
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.media.playback import Playback
-from inference.recording import UNLABELLED, runs
+from indexer.models import Video
+from inference.recording import UNLABELLED, Labels, runs
 
 MAX_CLIPS = 3
 MAX_CASES = 60  # the newest are searched
@@ -33,30 +36,43 @@ class Precedent(Struct):
     has_video: bool
 
 
+class Alternative(Struct):
+    step: Guess  # with its chance of being the next label
+    is_plausible: bool
+    clips: list[Precedent]  # none unless it is
+
+
 class SimilarClips(Struct):
-    step: Guess | None  # the likeliest other label at the last horizon
+    step: Guess | None  # the likeliest next label
+    is_plausible: bool
     clips: list[Precedent]
+    alternatives: list[Alternative]  # the other plausible ones
 
 
-def similar_clips(case: Case, time_us: int) -> SimilarClips:
-    seconds = choosing.current_seconds(case)
-    second, taxonomy = choosing.labelled_second(seconds, time_us), seconds.taxonomy
-    now = instant_outlook(seconds, second, choosing.instant_forecaster(seconds))
-    step = next((each for each in now.horizons[-1].likely if each.label != now.state.label), None)
-    if step is None or taxonomy.labels[step.label].out_of_body:
-        return SimilarClips(step, [])
-    labels, starts, _ = runs(seconds.label_ids[: second + 1])
-    recent, dwell = labels[labels != UNLABELLED][::-1][:2].tolist(), second + 1 - int(starts[-1])
-    others = case.project.cases.exclude(pk=case.pk).exclude(trusted_revision=None).order_by("-pk")
-    best_of_each = [
-        (*max(found), other)
-        for each in others.select_related("trusted_revision")[:MAX_CASES]
-        if each.trusted_revision
-        for other in [CaseSeconds(each, each.trusted_revision, taxonomy)]
-        if (found := list(_onsets(other, step.label, recent, dwell)))
-    ]
+def similar_clips(case: Case, at_us: int, *, as_it_looked: bool = False) -> SimilarClips:
+    seconds = choosing.current_seconds(case, as_it_looked=as_it_looked)
+    second = choosing.labelled_second(seconds, at_us)
+    if not (steps := next_steps(seconds, second)):
+        return SimilarClips(None, False, [], [])
+    cases = case.project.cases.exclude(pk=case.pk).exclude(trusted_revision=None).select_related("trusted_revision")
+    # Those with video first, since a clip is wanted.
+    newest = cases.order_by(Exists(Video.objects.filter(part__case=OuterRef("pk"))).desc(), "-pk")[:MAX_CASES]
+    others = [CaseSeconds(each, each.trusted_revision, seconds.taxonomy) for each in newest if each.trusted_revision]
+    past = seconds.label_ids[: second + 1]
+    first, *rest = (
+        Alternative(step, is_plausible, _clips(step.label, past, others) if is_plausible else [])
+        for step in steps
+        for is_plausible in [step.probability >= PLAUSIBLE]
+    )
+    return SimilarClips(first.step, first.is_plausible, first.clips, rest)
+
+
+def _clips(step: int, past: Labels, others: list[CaseSeconds]) -> list[Precedent]:
+    labels, starts, _ = runs(past)
+    recent, dwell = labels[labels != UNLABELLED][::-1][:2].tolist(), len(past) - int(starts[-1])
+    best_of_each = [(*max(found), other) for other in others if (found := list(_onsets(other, step, recent, dwell)))]
     best_of_each.sort(key=lambda found: (bool(found[-1].videos), found[0]), reverse=True)
-    return SimilarClips(step, [_clip(other, onset, before) for _, onset, before, other in best_of_each[:MAX_CLIPS]])
+    return [_clip(other, onset, before) for _, onset, before, other in best_of_each[:MAX_CLIPS]]
 
 
 def _onsets(other: CaseSeconds, step: int, recent: list[int], dwell: int) -> Iterator[tuple[list[float], int, int]]:

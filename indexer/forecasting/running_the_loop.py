@@ -1,35 +1,34 @@
 """The job that runs the loop at one moment, with any kind of agents, and closes it with generated pictures."""
 
 import msgspec
-from django.urls import reverse
 
 from annotations.models import Revision
 from annotations.segments import SECOND
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.case_features import CaseFeatures
-from indexer.features.label_classes import classes_by_label
 from indexer.forecasting import choosing, generators, kept_models, outlook
-from indexer.forecasting.generated_frames import frame_file, require_picture, source_of
-from indexer.forecasting.jobs import FORECAST, ForecastOptions, ForecastResult, GeneratedFrame, PictureTrainingOptions
-from indexer.forecasting.picture_training import make_generator
-from indexer.forecasting.seconds import CaseSeconds
-from indexer.jobs.kinds import as_json
+from indexer.forecasting.generated_frames import require_picture
+from indexer.forecasting.generator_training import first_generator
+from indexer.forecasting.jobs import FORECAST, ForecastOptions, ForecastResult
+from indexer.forecasting.next_steps import next_steps
+from indexer.forecasting.sketchbook import Sketchbook
+from indexer.forecasting.so_far import SecondsSoFar
 from indexer.models import Forecaster, Job
-from indexer.storage import files
 from inference.features.spec import FeatureSpec
 from inference.forecast.closed_loop import Team, compact_team
-from inference.forecast.generation.marking import marked
-from inference.forecast.loop import StepResult, at_horizons
+from inference.forecast.loop import at_horizons
 from inference.progress import Progress, within
 
 
 @FORECAST.handles
 @kept_models.keeping()
 def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResult:
-    """The result's `frames` grow while it runs."""
+    """The result's `changes` and `frames` grow while it runs."""
     assert job.case
     second, taxonomy = options.second, Taxonomy(job.project)
-    seconds = CaseSeconds(job.case, Revision.objects.get(pk=options.revision), taxonomy)
+    seconds = SecondsSoFar(
+        job.case, Revision.objects.get(pk=options.revision), taxonomy, as_it_looked=options.as_it_looked
+    )
     # Labels, flags and parts may have changed while the job waited.
     require_picture(seconds, choosing.labelled_second(seconds, second * SECOND))
     forecaster = choosing.numbered(job.project, options.forecaster)
@@ -37,44 +36,26 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
         CaseFeatures(job.case, spec).features(within(progress, 0, 0.1))
     video = seconds.case_video(outlook.recording_for(forecaster, seconds, second))
 
-    generator, states, source = None, None, ""
+    team, sketchbook = _team(forecaster), None
     if options.previews:
-        row = generators.in_use(job.project) or make_generator(
-            job, PictureTrainingOptions(), within(progress, 0.1, 0.7), scored=False
-        )
-        generator, classes = kept_models.generator(row.folder), classes_by_label(row.label_ids, taxonomy)
-        source = source_of(seconds.visibility, second, row)
-        states = [classes.get(taxonomy.resolve(label_id)) for label_id in forecaster.label_ids]
+        row = generators.in_use(job.project) or first_generator(job, within(progress, 0.1, 0.8))
+        progress(0.8, "Drawing")
+        sketchbook = Sketchbook(job, row, forecaster, seconds, video, second)
+        for step in next_steps(seconds, second):
+            sketchbook.add_change(step, max(team.schedule.sizes))
 
-    team = _team(forecaster)
-    step_results, frames = [], []
-    for step_result in team.roll(video, second, generator, states):
-        progress(
-            0.7 + 0.3 * step_result.step.number / len(team.schedule.steps), f"Looking {step_result.step.end} s ahead"
-        )
-        step_results.append(step_result)
-        if generator:
-            frames.append(_store_frame(job, step_result, forecaster, taxonomy))
-            Job.objects.filter(pk=job.pk).update(result={"frames": list(map(as_json, frames)), "source": source})
+    step_results = []
+    for result in team.roll(video, second, sketchbook):
+        progress(0.9 + 0.1 * result.step.number / len(team.schedule.steps), f"Looking {result.step.end} s ahead")
+        step_results.append(result)
+        if sketchbook:
+            sketchbook.add_frame(result)
     forecast = at_horizons(step_results, team.schedule)[0]
     found = outlook.outlook(seconds, second, forecaster, team.schedule.horizons, forecast)
-    return ForecastResult(**msgspec.structs.asdict(found), frames=frames, source=source)
+    return ForecastResult(**msgspec.structs.asdict(found), **(sketchbook.contents if sketchbook else {}))
 
 
 def _team(forecaster: Forecaster) -> Team:
     if forecaster.kind == Forecaster.Kind.VLM:
-        model = kept_models.vlm(forecaster.folder)
-        return Team(model.tree, model.schedule, model.agents_at)
+        return kept_models.vlm(forecaster.folder)
     return compact_team(choosing.load_compact(forecaster.folder), FeatureSpec(**forecaster.feature_spec))
-
-
-def _store_frame(job: Job, step_result: StepResult, forecaster: Forecaster, taxonomy: Taxonomy) -> GeneratedFrame:
-    assert step_result.image is not None
-    with files.writing(frame_file(job, step_result.step.end)) as temporary:
-        marked(step_result.image).save(temporary, quality=88, comment="Generated by a model. Not a recording.")
-    label_ids, chances = outlook.by_label(step_result.belief[0], forecaster, taxonomy)
-    return GeneratedFrame(
-        seconds=step_result.step.end,
-        url=reverse("preview-frame", args=[job.pk, step_result.step.end]),
-        state=outlook.guess(taxonomy, label_ids[chances.argmax()], chances.max()),
-    )

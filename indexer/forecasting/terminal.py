@@ -3,13 +3,14 @@
 from typing import Any
 
 from annotations.segments import SECOND, clock
+from indexer.forecasting.generators import PICTURE_SCORES
 from indexer.forecasting.outlook import NOTICE
 
 Result = dict[str, Any]
 
 ORIGINS = {
     "person": "A person set this label.",
-    "prelabel": "This label is a pre-label, which a model made from the whole recording.",
+    "prelabel": "This is how the video looked to the model then, without hindsight.",
 }
 
 
@@ -19,12 +20,30 @@ def describe_outlook(result: Result) -> str:
         f"{result['case']} at {clock(result['second'] * SECOND)}: {result['state']['path']}",
         ORIGINS[result["state_from"]],
     ]
+    for level in result["levels"]:
+        ends = [{"path": "End of the operation", "probability": level["ends"]}] if level["ends"] >= 0.05 else []
+        lines += [f"Next {level['name'].lower()}, in {_about(level['change_s'])}:", *_likely(level["next"] + ends)]
+    remaining_s = result["remaining_s"]
+    lines.append(f"Time left: {_about(remaining_s)}." if remaining_s else "Retrain to see what comes next, and when.")
     for horizon in result["horizons"]:
         lines.append(f"In {horizon['seconds']} s ({horizon['change']:.0%} chance of a change):")
-        lines += [f"  {guess['probability']:6.1%}  {guess['path']}" for guess in horizon["likely"]]
+        lines += _likely(horizon["likely"])
+    lines += [
+        f"Generated, if {change['state']['path']} comes next: {change['file'] or 'no other case shows it'}"
+        for change in result.get("changes", [])
+    ]
     lines += [f"Generated, {frame['seconds']} s ahead: {frame['file']}" for frame in result.get("frames", [])]
     learned = " It learned from this case." if source["learned_from_case"] else ""
     return "\n".join([*lines, f"Forecaster {source['number']}: {source['description']}.{learned}", NOTICE])
+
+
+def _about(seconds: dict[str, int]) -> str:
+    return "about {median} ({low} to {high})".format_map({name: clock(each * SECOND) for name, each in seconds.items()})
+
+
+def _likely(guesses: list[Result]) -> list[str]:
+    ranked = sorted(guesses, key=lambda guess: -guess["probability"])
+    return [f"  {guess['probability']:6.1%}  {guess['path']}" for guess in ranked]
 
 
 def describe_forecaster(result: Result) -> str:
@@ -49,12 +68,18 @@ def describe_generator(result: Result) -> str:
             f"{seconds:>5} s  {row['dm']['log_loss']:12.3f}  {row['dm_with_vg']['log_loss']:7.3f}"
             f"  {preview['psnr']:13.1f}  {repeated['psnr']:14.1f}  {preview['ssim']:13.3f}  {repeated['ssim']:14.3f}"
         )
-        lines += [
-            f"         {name.upper()}: preview {preview[name]:.3f}, repeated frame {repeated[name]:.3f}"
-            for name in ("lpips", "fid", "kid")
-            if name in preview
-        ]
+        lines += _picture_scores(row, skipped=("psnr", "ssim", "ms_ssim"))
+    if row := result["scores"].get("next_change"):
+        lines += ["Drawn for the label that really came next:", *_picture_scores(row)]
     return "\n".join(lines)
+
+
+def _picture_scores(row: Result, skipped: tuple[str, ...] = ()) -> list[str]:
+    return [
+        f"         {title}: preview {row['previews'][name]:.3f}, repeated frame {row['repeated_frame'][name]:.3f}"
+        for name, title in PICTURE_SCORES.items()
+        if name in row["previews"] and name not in skipped
+    ]
 
 
 def score_table(scores: Result) -> str:

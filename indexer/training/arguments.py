@@ -41,7 +41,9 @@ def add_tuning_arguments(parser: ArgumentParser) -> None:
     either = group.add_mutually_exclusive_group()
     named: dict[str, Any] = {"nargs": "?", "const": "", "metavar": "NAME", "type": _name_or_folder}
     either.add_argument("--vlm", help="VLM agents, on an image-text model's name or folder", **named)
-    either.add_argument("--generator", help="previews, on a Stable Diffusion checkpoint or from nothing", **named)
+    either.add_argument(
+        "--generator", help="previews, on a Stable Diffusion checkpoint or from real precedents", **named
+    )
     group.add_argument("--updates", type=_count, metavar="N", help="optimiser steps")
     group.add_argument("--moments", type=_count, metavar="N", help="held-out moments to score")
     group.add_argument("--perceptual", action="store_true", help="also score LPIPS, FID and KID; downloads 650 MB")

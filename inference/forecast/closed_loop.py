@@ -1,18 +1,17 @@
 """The loop on a case's pictures, one moment at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import torch
 
 from inference.features.encoder import load_encoder
 from inference.features.field_of_view import FieldOfView
 from inference.features.spec import FeatureSpec
 from inference.forecast.case_video import CaseVideo
 from inference.forecast.compact.agents import CompactForecaster, WatchingAgents
-from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.generation.protocol import Scene
 from inference.forecast.loop import Agents, Image, StepResult, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
@@ -27,23 +26,17 @@ class Team:
     schedule: Schedule
     agents_at: Callable[[CaseVideo, int], Agents]
 
-    def roll(
-        self,
-        case: CaseVideo,
-        second: int,
-        generator: FrameGenerator | None = None,
-        generator_states: Sequence[int | None] | None = None,
-    ) -> Iterator[StepResult]:
-        """`generator_states` translates the team's paths, for a generator that was trained on another taxonomy."""
+    def roll(self, case: CaseVideo, second: int, scene: Scene | None = None) -> Iterator[StepResult]:
+        """With a scene, each step's likeliest state is drawn, and the agents see that picture."""
         agents, states = self.agents_at(case, second), case.recording.labels[[second]]
-        if generator is None:
+        if scene is None:
             return roll(agents, self.tree, self.schedule, states)
-        random = torch.Generator().manual_seed(second)
 
         def draw(image: Image, seconds: int, state: int) -> Image:
-            return generator.draw(image, seconds, generator_states[state] if generator_states else state, random)
+            picture = scene.draw(image, seconds, state)
+            return picture.image if picture else image
 
-        return roll(agents, self.tree, self.schedule, states, (draw, case.frames([second], generator.backbone.size)[0]))
+        return roll(agents, self.tree, self.schedule, states, (draw, scene.frame))
 
 
 def compact_team(forecaster: CompactForecaster, spec: FeatureSpec) -> Team:

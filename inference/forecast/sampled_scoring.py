@@ -7,15 +7,10 @@ import numpy as np
 from inference.forecast.baselines import labels_ahead
 from inference.forecast.case_video import CaseVideo
 from inference.forecast.closed_loop import Team
-from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.generation.image_scores import image_scores
-from inference.forecast.generation.perceptual import Perception
-from inference.forecast.loop import Image, at_horizons
-from inference.forecast.scoring import Scoreboard, Scores
+from inference.forecast.loop import at_horizons
+from inference.forecast.scoring import Scoreboard
 from inference.progress import Progress, silent
 from inference.recording import Labels, Recording
-
-DM, DM_WITH_VG = "dm", "dm_with_vg"
 
 
 def sample_moments(
@@ -51,46 +46,3 @@ def compare_teams(
                 forecasts[name].append(at_horizons(team.roll(case, second), team.schedule))
         board.add(case.recording, moments, {name: np.vstack(rows) for name, rows in forecasts.items()}, training)
     return board
-
-
-def score_generation(
-    team: Team,
-    generator: FrameGenerator,
-    trials: Sequence[tuple[CaseVideo, Labels]],
-    training: Sequence[Recording],
-    progress: Progress = silent,
-    perception: Perception | None = None,
-) -> Scores:
-    """For each horizon: DM against DM with VG, and the previews against repeating the current frame."""
-    schedule, board = team.schedule, Scoreboard(team.tree, team.schedule)
-    drawn: list[list[Image]] = []
-    real = []
-    for number, (case, moments) in enumerate(trials):
-        alone, with_generation = [], []
-        for done, second in enumerate(moments.tolist()):
-            progress((number + done / len(moments)) / len(trials), f"Scoring previews on {case.recording.name}")
-            results = [each for each in team.roll(case, second, generator) if each.step.end in schedule.horizons]
-            alone.append(at_horizons(team.roll(case, second), schedule))
-            with_generation.append(at_horizons(results, schedule))
-            drawn.append([result.image for result in results if result.image is not None])
-            real.append(case.frames([second + ahead for ahead in (0, *schedule.horizons)], generator.backbone.size))
-        board.add(case.recording, moments, {DM: np.vstack(alone), DM_WITH_VG: np.vstack(with_generation)}, training)
-    if not real:
-        return {}
-    previews, frames, closed = np.array(drawn), np.array(real), board.scores(DM_WITH_VG)["horizons"]
-    scores = board.scores(DM)
-
-    def judged(pictures: Image, column: int) -> Scores:
-        truth = frames[:, column + 1]
-        return image_scores(pictures, truth) | (perception.scores(pictures, truth) if perception else {})
-
-    horizons = {
-        horizon: {
-            DM: row,
-            DM_WITH_VG: closed[horizon],
-            "previews": judged(previews[:, column], column),
-            "repeated_frame": judged(frames[:, 0], column),
-        }
-        for column, (horizon, row) in enumerate(scores["horizons"].items())
-    }
-    return {"cases": scores["cases"], "moments": len(real), "horizons": horizons}

@@ -21,8 +21,9 @@ from inference.features.spec import FeatureSpec
 from inference.features.tuning_folder import TuningFolder
 from inference.forecast.case_video import CaseVideo, VideoPart
 from inference.forecast.compact.agents_fit import fit_compact
-from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.generation.generator_fit import fit_generator
+from inference.forecast.generation.collage import finder
+from inference.forecast.generation.diffusion.fitting import fit_diffusion
+from inference.forecast.generation.diffusion.generator import DiffusionGenerator
 from inference.forecast.loop import at_horizons, roll
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
@@ -82,13 +83,17 @@ def vlm_agents(folder: Path) -> Floats:
     return at_horizons(roll(agents, TREE, SCHEDULE, case.recording.labels[[5]]), SCHEDULE)
 
 
-def generator(make_checkpoint: Callable[[], Any] | None, folder: Path) -> Floats:
-    if make_checkpoint:
-        make_checkpoint().save_pretrained(folder / "base")
+def collage(folder: Path) -> Floats:
+    """Only its encoder runs on the GPU."""
+    spec, [case] = _cases(folder, 1)
+    return finder.encode(spec.encoder, list(case.frames([5], (HEIGHT, WIDTH))))
+
+
+def diffusion(make_checkpoint: Callable[[], Any], folder: Path) -> Floats:
+    make_checkpoint().save_pretrained(folder / "base")
     _, [case] = _cases(folder, 1)
-    checkpoint = str(folder / "base") if make_checkpoint else None
-    fit_generator(checkpoint, [case], TREE, SCHEDULE, updates=2).save(folder / "generator", {})
-    loaded = FrameGenerator.load(folder / "generator")
+    fit_diffusion(str(folder / "base"), [case], TREE, SCHEDULE, updates=2).save(folder / "generator", {})
+    loaded = DiffusionGenerator.load(folder / "generator")
     loaded.backbone.sampling_steps = 2
     frame = case.frames([5], loaded.backbone.size)[0]
     return loaded.draw(frame, 1, 0, torch.Generator().manual_seed(0)).astype(np.float32)
@@ -121,7 +126,7 @@ CHECKS = {
     "events": Check(events, 0.15),
     "compact-agents": Check(compact_agents, 0.05),
     "vlm-agents": Check(vlm_agents, 0.1),
-    "generator": Check(partial(generator, None), 0.05),
-    "stable-diffusion": Check(partial(generator, random_models.random_stable_diffusion), 0.15),
-    "stable-diffusion-3": Check(partial(generator, random_models.random_stable_diffusion_3), 0.15),
+    "generator": Check(collage, 0.05),
+    "stable-diffusion": Check(partial(diffusion, random_models.random_stable_diffusion), 0.15),
+    "stable-diffusion-3": Check(partial(diffusion, random_models.random_stable_diffusion_3), 0.15),
 }

@@ -5,7 +5,7 @@ from PIL import ImageDraw, ImageFont
 
 from inference.forecast.loop import Image
 
-WIDTH = 480
+WIDTH = 640
 AMBER = (240, 185, 90)
 
 

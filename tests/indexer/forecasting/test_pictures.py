@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,15 +11,20 @@ import pytest
 from PIL import Image
 
 from annotations.taxonomy.lookup import Taxonomy
-from indexer.forecasting import choosing, generated_frames, picture_training, surprises
+from indexer.cases.deletion import delete_case
+from indexer.forecasting import choosing, generated_frames, surprises
 from indexer.forecasting.compact_training import fit_cohort, register_alone
 from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.schedules import schedule_of
 from indexer.forecasting.seconds import CaseSeconds
+from indexer.forecasting.terminal import describe_generator
 from indexer.jobs.kinds import queue_of
 from indexer.models import Forecaster, Job
+from indexer.storage import removal
 from inference.features.spec import FeatureSpec
-from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.generation import perceptual
+from inference.forecast.generation.collage import fitting
+from inference.forecast.generation.collage.generator import CollageScene
 from inference.forecast.vlm.scorer import Scorer
 from inference.progress import silent
 from inference.video.sampling import KEYFRAME_LEEWAY
@@ -43,9 +47,7 @@ LABELS = np.repeat([1, 0, 2, 3], [4, 3, 3, 4])  # the first is flagged as out of
 
 
 @pytest.fixture
-def recorded(scopeline, tmp_path, monkeypatch):
-    monkeypatch.setitem(picture_training.EFFORTS, "cpu", replace(picture_training.EFFORTS["cpu"], generator_updates=2))
-    monkeypatch.setitem(picture_training.EFFORTS, "cuda", picture_training.EFFORTS["cpu"])
+def recorded(scopeline, tmp_path):
     project = make_project("P")
     project.labels.filter(path=list(PATHS[1])).update(out_of_body=True)
     for tag, name in enumerate("abc"):
@@ -76,38 +78,44 @@ def test_a_second_gets_the_latest_features_that_are_not_from_its_future(db, sett
 
 
 def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(recorded, scopeline, monkeypatch):
-    learned, listed, real_loss, real_draw = [], [], FrameGenerator.loss, FrameGenerator.draw
+    learned, listed, real_encode, real_draw = [], [], fitting.encode, CollageScene.draw
 
-    def loss(self, before, after, *rest):
-        learned.extend(frame_number(frame[..., 0]) / 25 for frame in [*before, *after])
-        return real_loss(self, before, after, *rest)
+    def encode(encoder, frames):
+        learned.extend(frame_number(frame[..., 0]) / 25 for frame in frames)
+        return real_encode(encoder, frames)
 
     def draw(*arguments):
         listed.append(len(Job.objects.first().result.get("frames", [])))
         return real_draw(*arguments)
 
-    monkeypatch.setattr(FrameGenerator, "loss", loss)
-    monkeypatch.setattr(FrameGenerator, "draw", draw)
+    monkeypatch.setattr(fitting, "encode", encode)
+    monkeypatch.setattr(CollageScene, "draw", draw)
+    # What the first release stored is neither used nor in the way.
+    recorded.preview_generators.create(label_ids=[], scores={})
     member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")
     assert "out of body" in member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 1_000_000}).data["detail"]
     job = member.post(f"/api/cases/{case.pk}/preview/", {"at_us": 6_000_000}).data
     run_queued_jobs()
     result = member.get(f"/api/jobs/{job['id']}/").data["result"]
     assert 6 <= min(learned) <= max(learned) < 14
-    assert listed == [0, 1]  # each frame was on offer before the next was drawn
+    assert listed[-2:] == [0, 1]  # each frame was on offer before the next was drawn
     assert (result["forecaster"]["kind"], [frame["seconds"] for frame in result["frames"]]) == ("frames", [1, 3])
     picture = Image.open(BytesIO(member.get(result["frames"][1]["url"]).getvalue()))
     assert b"Generated" in picture.info["comment"]
+    change = result["changes"][0]
+    assert change["state"] == member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=6000000").data["step"]
+    assert change["state"]["label"] != result["state"]["label"]
+    assert b"Generated" in Image.open(BytesIO(member.get(change["url"]).getvalue())).info["comment"]
     clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
     assert {clip["case"] for clip in clips} == {"b", "c"}
 
-    monkeypatch.setattr(picture_training, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
-    assert "LPIPS" not in scopeline("train", "--generator", "--moments=1")
+    monkeypatch.setattr(perceptual, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
     trained = scopeline("train", "--generator", "--moments=2", "--perceptual", "--json")
     assert "0.765" in member.get(f"/projects/{recorded.pk}/forecasts/").text
-    assert (trained["cases"], trained["scores"]["cases"]) == (["b", "c"], ["a"])
+    assert (trained["cases"], trained["scores"]["cases"]) == (["a", "b", "c"], ["a"])
+    assert "CLIPScore: preview" in describe_generator(trained)
     psnr = trained["scores"]["horizons"]["3"]["previews"]["psnr"]
-    assert f"{psnr:.1f}" in member.get(f"/projects/{recorded.pk}/forecasts/").text
+    assert f"{psnr:.3f}" in member.get(f"/projects/{recorded.pk}/forecasts/").text
     frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
     assert [Path(frame["file"]).exists() for frame in frames] == [True, True]
 
@@ -120,6 +128,14 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(reco
     assert [clip["video_url"] for clip in clips if clip["case"] == "b"] == [None]
     frames = scopeline("forecast", "a", "--at=6", "--previews", "--json")["frames"]
     assert (member.get(frames[0]["url"]).status_code, recorded.preview_generators.count()) == (200, 1)
+
+    # It holds real frames, so it also goes when a case is no longer trusted, and its files when one is deleted.
+    folder, lender = recorded.preview_generators.get().folder, recorded.cases.get(name="c")
+    recorded.cases.filter(name="c").update(trusted_revision=None)
+    assert member.get(frames[0]["url"]).status_code == 404
+    assert "Preview" not in "".join(delete_case(lender, make_member(recorded, "admin"), "c"))
+    removal.finish()
+    assert [folder.exists(), Path(frames[0]["file"]).exists(), recorded.preview_generators.exists()] == [False] * 3
 
 
 def test_only_the_preview_that_must_train_waits_with_training(recorded):

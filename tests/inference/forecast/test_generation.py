@@ -1,4 +1,4 @@
-"""The compact model, and tiny checkpoints of Stable Diffusion's own classes with random weights."""
+"""Tiny checkpoints of Stable Diffusion's own classes with random weights."""
 
 import json
 
@@ -8,9 +8,9 @@ import torch
 
 from inference.devices import half_precision
 from inference.errors import InferenceError
-from inference.forecast.generation.backbones import Checkpoint
-from inference.forecast.generation.generator import FrameGenerator
-from inference.forecast.generation.generator_fit import fit_generator
+from inference.forecast.generation.diffusion.backbones import Backbone
+from inference.forecast.generation.diffusion.fitting import fit_diffusion
+from inference.forecast.generation.diffusion.generator import DiffusionGenerator
 from inference.forecast.generation.image_scores import image_scores
 from inference.forecast.generation.marking import marked
 from inference.forecast.schedule import Schedule
@@ -18,7 +18,6 @@ from inference.selftest.random_models import random_stable_diffusion, random_sta
 from tests.inference.forecast.toys import TREE, numbered_case, routine
 
 PIPELINES = {
-    "compact": None,
     "3.5": random_stable_diffusion_3,
     "1": lambda: random_stable_diffusion("epsilon"),
     "2": lambda: random_stable_diffusion("v_prediction"),
@@ -27,19 +26,17 @@ PIPELINES = {
 
 @pytest.fixture(params=PIPELINES)
 def checkpoint(request, tmp_path):
-    if make := PIPELINES[request.param]:
-        torch.manual_seed(0)
-        make().save_pretrained(tmp_path / "checkpoint")
-        return str(tmp_path / "checkpoint")
-    return None
+    torch.manual_seed(0)
+    PIPELINES[request.param]().save_pretrained(tmp_path / "checkpoint")
+    return str(tmp_path / "checkpoint")
 
 
 def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(Checkpoint, "learning_rate", 1e-2)  # so that four updates show in eight bits
+    monkeypatch.setattr(Backbone, "learning_rate", 1e-2)  # so that four updates show in eight bits
     case = numbered_case(routine(0, 80))
-    generator = fit_generator(checkpoint, [case], TREE, Schedule(), updates=4)
+    generator = fit_diffusion(checkpoint, [case], TREE, Schedule(), updates=4)
     generator.save(tmp_path / "saved", {})
-    loaded = FrameGenerator.load(tmp_path / "saved")
+    loaded = DiffusionGenerator.load(tmp_path / "saved")
     first, second = case.frames([3, 70], generator.backbone.size)
 
     def draw(model, image, state):
@@ -49,13 +46,14 @@ def test_a_trained_generator_heeds_state_and_image_and_survives_saving(checkpoin
     picture = draw(generator, first, 0)
     assert (picture.shape, picture.dtype) == (first.shape, np.uint8)
     assert np.array_equal(draw(loaded, first, 0), picture)
+    assert loaded.scene(case, 3, 0).draw(first, 5, 0).image.shape == first.shape
     assert not np.array_equal(draw(generator, first, 5), picture)
     assert not np.array_equal(draw(generator, second, 0), picture)
 
 
 def test_a_network_that_knows_the_answer_has_no_loss(checkpoint, monkeypatch):
     """The target, the realism term's solution and the scheduler must all mean the same by a prediction."""
-    generator = FrameGenerator(checkpoint, TREE, Schedule())
+    generator = DiffusionGenerator(checkpoint, TREE, Schedule())
     backbone, frames = generator.backbone, numbered_case(routine(0, 80)).frames([3, 70], generator.backbone.size)
     with half_precision(generator.device):
         scheduler, clean = backbone.scheduler, backbone.encode(generator._pixels(frames))
@@ -77,13 +75,13 @@ def test_a_network_that_knows_the_answer_has_no_loss(checkpoint, monkeypatch):
 def test_another_kind_of_checkpoint_is_refused_by_name(tmp_path):
     (tmp_path / "model_index.json").write_text(json.dumps({"_class_name": "FluxPipeline"}))
     with pytest.raises(InferenceError, match="is a FluxPipeline"):
-        FrameGenerator(str(tmp_path), TREE, Schedule())
+        DiffusionGenerator(str(tmp_path), TREE, Schedule())
 
 
 def test_the_mark_survives_cropping_to_the_middle():
     picture = np.asarray(marked(np.zeros((96, 160, 3), np.uint8)))
     assert picture[-10].mean() > 100
-    assert (picture[100:190, 100:380] > 40).mean() > 0.05
+    assert (picture[150:240, 180:460] > 40).mean() > 0.05
 
 
 def test_image_scores_fall_with_noise():

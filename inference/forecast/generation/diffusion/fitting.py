@@ -9,7 +9,7 @@ import torch
 from inference.devices import MixedPrecision
 from inference.forecast.case_video import CaseVideo
 from inference.forecast.examples import all_examples
-from inference.forecast.generation.generator import FrameGenerator
+from inference.forecast.generation.diffusion.generator import DiffusionGenerator
 from inference.forecast.pretrained import trainable
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
@@ -20,8 +20,8 @@ PAIRS_PER_UPDATE = 2  # finding a frame costs more than learning from it, so eac
 MAX_BYTES = 2**31
 
 
-def fit_generator(
-    checkpoint: str | None,
+def fit_diffusion(
+    checkpoint: str,
     cases: Sequence[CaseVideo],
     tree: Tree,
     schedule: Schedule,
@@ -29,13 +29,12 @@ def fit_generator(
     updates: int,
     seed: int = 0,
     progress: Progress = silent,
-) -> FrameGenerator:
-    """Fine-tunes a checkpoint, or without one trains the compact model from nothing."""
+) -> DiffusionGenerator:
     examples, random = all_examples(cases, schedule.sizes), np.random.default_rng(seed)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         progress(0, "Loading the generator")
-        generator = FrameGenerator(checkpoint, tree, schedule).train()
+        generator = DiffusionGenerator(checkpoint, tree, schedule).train()
         size = generator.backbone.size
         pairs = examples[
             random.permutation(len(examples))[: min(PAIRS_PER_UPDATE * updates, MAX_BYTES // (6 * size[0] * size[1]))]

@@ -7,7 +7,6 @@ import diffusers
 import torch
 from peft import LoraConfig
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from inference.devices import frozen_dtype
 from inference.errors import InferenceError
@@ -20,79 +19,14 @@ LORA_TARGETS = ["to_q", "to_k", "to_v", "to_out.0"]
 
 
 class Backbone(nn.Module):
-    """Pixels are [N, 3, height, width], from -1 to 1."""
+    """A Stable Diffusion checkpoint with LoRA. Its text encoders are not loaded: the state has tokens of its own.
 
-    size: tuple[int, int]
-    token_width: int
-    scheduler: Any
-    sampling_steps: int
-    starting_noise: float
-    guidance: float
-    learning_rate: float
-
-    def encode(self, pixels: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def decode(self, latents: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def forward(self, noisy: Tensor, previous: Tensor, timesteps: Tensor, tokens: Tensor) -> Tensor:
-        """Whatever the scheduler expects: the noise, the clean latents or a velocity."""
-        raise NotImplementedError
-
-
-class Compact(Backbone):
-    """Small enough to learn from one project's frames on a CPU.
-
-    It moves the previous image and paints over it. A network this small that drew pixels freely would add its own
-    errors at every step of the loop, until nothing else was left.
+    Pixels are [N, 3, height, width], from -1 to 1.
     """
 
-    size, token_width = (96, 160), 32
-    # Few steps from weak noise keep the scene recognisable, where full sampling dissolves it into blotches.
-    sampling_steps, starting_noise, guidance, learning_rate = 2, 0.5, 1.5, 1e-3
-    PATCH, REACH = 4, 0.1
-
-    def __init__(self) -> None:
-        super().__init__()
-        channels = 3 * self.PATCH**2
-        self.scheduler = library.DDIMScheduler(
-            beta_schedule="squaredcos_cap_v2", prediction_type="sample", timestep_spacing="trailing"
-        )
-        self.unet = library.UNet2DConditionModel(
-            in_channels=2 * channels,
-            out_channels=6,  # where each pixel comes from, how much paint covers it, and the paint's colour
-            block_out_channels=(64, 64, 96),
-            layers_per_block=1,
-            down_block_types=("DownBlock2D",) * 3,
-            up_block_types=("UpBlock2D",) * 3,
-            cross_attention_dim=self.token_width,  # in the middle block
-            attention_head_dim=4,
-            norm_num_groups=8,
-        )
-        for parameter in self.unet.conv_out.parameters():
-            nn.init.zeros_(parameter)
-
-    def encode(self, pixels: Tensor) -> Tensor:
-        return F.pixel_unshuffle(pixels, self.PATCH)
-
-    def decode(self, latents: Tensor) -> Tensor:
-        return F.pixel_shuffle(latents, self.PATCH)
-
-    def forward(self, noisy: Tensor, previous: Tensor, timesteps: Tensor, tokens: Tensor) -> Tensor:
-        coarse = self.unet(torch.cat([noisy, previous], dim=1), timesteps, tokens).sample
-        with torch.autocast(coarse.device.type, enabled=False):  # 16 bits cannot address a pixel exactly
-            shift, cover, paint = torch.split(F.interpolate(coarse.float(), self.size, mode="bilinear"), [2, 1, 3], 1)
-            image = self.decode(previous)
-            still = F.affine_grid(torch.eye(2, 3).to(image).expand(len(image), 2, 3), list(image.shape), False)
-            moved = F.grid_sample(image, still + self.REACH * shift.movedim(1, -1), "bicubic", "border", False)
-            return self.encode(moved.lerp(paint.tanh(), (cover - 2).sigmoid()))
-
-
-class Checkpoint(Backbone):
-    """A Stable Diffusion checkpoint with LoRA. Its text encoders are not loaded: the state has tokens of its own."""
-
-    sampling_steps, starting_noise, guidance, learning_rate = 30, 1.0, 7.5, 1e-4
+    sampling_steps, guidance, learning_rate = 30, 7.5, 1e-4
+    token_width: int
+    scheduler: Any
 
     def __init__(self, name: str, network: Any) -> None:
         super().__init__()
@@ -111,12 +45,16 @@ class Checkpoint(Backbone):
         pixels: Tensor = self.vae.decode((latents / self.vae.config.scaling_factor + self._shift).to(self.vae.dtype))[0]
         return pixels
 
+    def forward(self, noisy: Tensor, previous: Tensor, timesteps: Tensor, tokens: Tensor) -> Tensor:
+        """Whatever the scheduler expects: the noise, the clean latents or a velocity."""
+        raise NotImplementedError
+
     @property
     def _shift(self) -> float:
         return self.vae.config.shift_factor or 0.0
 
 
-class StableDiffusion(Checkpoint):
+class StableDiffusion(Backbone):
     """Versions 1 and 2."""
 
     def __init__(self, name: str) -> None:
@@ -132,7 +70,7 @@ class StableDiffusion(Checkpoint):
         return prediction
 
 
-class StableDiffusion3(Checkpoint):
+class StableDiffusion3(Backbone):
     """Versions 3 and 3.5."""
 
     def __init__(self, name: str) -> None:
@@ -158,10 +96,8 @@ class StableDiffusion3(Checkpoint):
 PIPELINES = {"StableDiffusionPipeline": StableDiffusion, "StableDiffusion3Pipeline": StableDiffusion3}
 
 
-def load_backbone(checkpoint: str | None) -> Backbone:
+def load_backbone(checkpoint: str) -> Backbone:
     """`checkpoint` is a name on the hub or a folder, in diffusers' layout."""
-    if not checkpoint:
-        return Compact()
     pipeline = from_pretrained(library.DiffusionPipeline.load_config, checkpoint).get("_class_name")
     if pipeline not in PIPELINES:
         raise InferenceError(f"{Path(checkpoint).name} is a {pipeline}. Use Stable Diffusion 1, 2, 3 or 3.5.")

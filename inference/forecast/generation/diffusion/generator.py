@@ -1,5 +1,6 @@
-"""image[k+1] = VG(state[k+1], image[k])"""
+"""Drawing the next frame by denoising, given the last one and the predicted state."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inference.devices import best_device, half_precision
-from inference.forecast.generation.backbones import StableDiffusion3, load_backbone
+from inference.forecast.case_video import CaseVideo
+from inference.forecast.generation.diffusion.backbones import StableDiffusion3, load_backbone
+from inference.forecast.generation.protocol import Picture
 from inference.forecast.loop import Image
 from inference.forecast.pretrained import restore, trainable, trained_weights
 from inference.forecast.saved import Saved
@@ -22,10 +25,10 @@ REALISM_WEIGHT = 0.5
 UNCONDITIONAL_SHARE = 0.1
 
 
-class FrameGenerator(nn.Module):
+class DiffusionGenerator(nn.Module):
     """The state reaches the network through cross-attention: a token for each level, and one for the step size."""
 
-    def __init__(self, checkpoint: str | None, tree: Tree, schedule: Schedule) -> None:
+    def __init__(self, checkpoint: str, tree: Tree, schedule: Schedule) -> None:
         super().__init__()
         self.checkpoint, self.tree, self.schedule = checkpoint, tree, schedule
         self.backbone = load_backbone(checkpoint)
@@ -36,16 +39,23 @@ class FrameGenerator(nn.Module):
         self.device = best_device()
         self.to(self.device).eval()
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.backbone.size
+
+    def scene(self, case: CaseVideo, second: int, state: int | None) -> "DiffusionScene":
+        return DiffusionScene(self, case.frames([second], self.size)[0], torch.Generator().manual_seed(second))
+
     @torch.inference_mode()
-    def draw(self, image: Image, seconds: int, state: int | None, random: torch.Generator | None = None) -> Image:
-        """What follows `image`, which has the backbone's size, after so many seconds. The state may be unknown."""
+    def draw(self, image: Image, seconds: int, state: int, random: torch.Generator | None = None) -> Image:
+        """What follows `image`, which has the backbone's size, after so many seconds."""
         backbone = self.backbone
         scheduler = type(backbone.scheduler).from_config(backbone.scheduler.config)
         scheduler.set_timesteps(backbone.sampling_steps, device=self.device)
         with half_precision(self.device):
             previous = backbone.encode(self._pixels(image[None]))
-            tokens = self._tokens([state or 0] * 2, [seconds] * 2, torch.tensor([state is not None, False]))
-            latents = backbone.starting_noise * torch.randn(previous.shape, generator=random).to(self.device)
+            tokens = self._tokens([state] * 2, [seconds] * 2, torch.tensor([True, False]))
+            latents = torch.randn(previous.shape, generator=random).to(self.device)
             for timestep in scheduler.timesteps:
                 both = backbone(latents.repeat(2, 1, 1, 1), previous.repeat(2, 1, 1, 1), timestep.expand(2), tokens)
                 told, untold = both.float().chunk(2)
@@ -110,6 +120,16 @@ class FrameGenerator(nn.Module):
             spread = (1 - signal**2).sqrt()
         signal, spread = (factor.to(self.device).view(-1, 1, 1, 1) for factor in (signal, spread))
         return timesteps.to(self.device), signal, spread
+
+
+@dataclass(eq=False)
+class DiffusionScene:
+    generator: DiffusionGenerator
+    frame: Image
+    random: torch.Generator
+
+    def draw(self, image: Image, seconds: int, state: int) -> Picture:
+        return Picture(self.generator.draw(image, seconds, state, self.random))
 
 
 def _detail(latents: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""The default generator. It takes the outgoing instrument from this patient's frame, and puts in a real precedent's."""

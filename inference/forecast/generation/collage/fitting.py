@@ -1,0 +1,116 @@
+"""Learning from a few hundred frames what instruments look like, and keeping the best of each label's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from inference.features.spec import FeatureSpec
+from inference.forecast.case_video import CaseVideo
+from inference.forecast.examples import Examples, all_examples
+from inference.forecast.generation.collage.finder import Finder, encode
+from inference.forecast.generation.collage.generator import CollageGenerator, names_of
+from inference.forecast.generation.collage.instruments import RIM, Instrument, Sight
+from inference.forecast.generation.collage.masks import SIZE
+from inference.forecast.generation.collage.precedents import Precedent
+from inference.forecast.generation.protocol import Source
+from inference.forecast.tree import Tree
+from inference.progress import Progress, silent, within
+from inference.recording import Labels
+
+FRAMES, MIN_FRAMES_OF_A_NAME, SECONDS_APART = 320, 12, 4
+PRECEDENTS, PRECEDENTS_OF_A_CASE = 9, 3  # of each name
+CASES_OF_A_NAME = 10
+FOLDS = 3
+OFTEN = 0.1
+BATCH = 4
+
+
+def enough_of(cases: Sequence[CaseVideo], tree: Tree) -> list[CaseVideo]:
+    """The last few cases that show each name. More would add little, and each has to be watched for what it hides."""
+    names, counts, chosen = names_of(tree), Counter[int](), []
+    for case in reversed(cases):
+        shown = np.unique(names[case.recording.labels[case.usable]]).tolist()
+        if any(counts[name] < CASES_OF_A_NAME for name in shown):
+            counts.update(shown)
+            chosen.append(case)
+    return chosen[::-1]
+
+
+def fit_collage(
+    cases: Sequence[CaseVideo],
+    tree: Tree,
+    *,
+    encoder: str = FeatureSpec.encoder,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> CollageGenerator:
+    names = names_of(tree)
+    examples = _spread_over_names(all_examples(cases, [1]), names, np.random.default_rng(seed))
+    images = list(examples.frames(cases, SIZE, within(progress, 0, 0.2)))
+    batches = []
+    for first in range(0, len(images), BATCH):
+        progress(0.2 + 0.7 * first / len(images), "Learning what the instruments look like")
+        batches.append(encode(encoder, images[first : first + BATCH]))
+    progress(0.9, "Choosing precedents")
+    tokens, of_frame, count = np.concatenate(batches), names[examples.before], int(names.max()) + 1
+    finder = Finder.fit(images, tokens)
+    patches = finder.patches(tokens)
+    finder = finder.naming(patches, of_frame, count)
+    # What is typical of a label is what the other cases would recognise as such.
+    folds = np.unique(examples.case, return_inverse=True)[1] % FOLDS
+    strangers = [finder.naming(patches[folds != fold], of_frame[folds != fold], count) for fold in range(FOLDS)]
+
+    candidates, entered, seen = [], np.zeros(len(images), bool), np.zeros((len(images), count), bool)
+    for number, name in enumerate(of_frame):
+        sight = Sight(images[number], patches[number], finder)
+        qualities = {}
+        for each in sight.instruments:
+            evidence = (sight.evidence(each, finder) + 2 * sight.evidence(each, strangers[folds[number]])) / 3
+            qualities[each] = float(evidence[name]) * _clarity(sight, each)
+            entered[number] |= each.enters
+            seen[number, evidence.argmax()] = True
+        if qualities:
+            source = Source(cases[examples.case[number]].id, int(examples.second[number]))
+            best = max(qualities, key=qualities.__getitem__)
+            candidates.append(Precedent.of(source, int(examples.before[number]), sight, best, qualities[best]))
+
+    frames_of = np.arange(count)[:, None] == of_frame
+    shares = frames_of / frames_of.sum(axis=1, keepdims=True).clip(min=1)
+    is_bare, company = shares @ ~entered > 0.5, (shares @ seen > OFTEN) | np.eye(count, dtype=bool)
+    precedents = _best_of_each([each for each in candidates if not is_bare[names[each.state]]], names)
+    return CollageGenerator(tree, encoder, finder, precedents, is_bare, company)
+
+
+def _best_of_each(candidates: list[Precedent], names: Labels) -> list[Precedent]:
+    """The best of each name, from several cases."""
+    kept: dict[int, list[Precedent]] = {}
+    for each in sorted(candidates, key=lambda each: -each.quality):
+        peers = kept.setdefault(names[each.state], [])
+        if len(peers) < PRECEDENTS and sum(peer.case == each.case for peer in peers) < PRECEDENTS_OF_A_CASE:
+            peers.append(each)
+    return [each for peers in kept.values() for each in peers]
+
+
+def _spread_over_names(examples: Examples, names: Labels, random: np.random.Generator) -> Examples:
+    """As many of each name, taken from the cases in turn."""
+    is_apart = (examples.before == examples.after) & (examples.second % SECONDS_APART == 1)
+    is_rare = ~np.isin(names[examples.before], names[examples.before[is_apart]])
+    examples = examples[random.permutation(np.flatnonzero(is_apart | is_rare))]
+    of_example, turn = names[examples.before], np.zeros(len(examples), int)
+    group = of_example * (examples.case.max() + 1) + examples.case
+    for each in np.unique(group):
+        turn[group == each] = np.arange((group == each).sum())
+    order, present = np.argsort(turn, kind="stable"), np.unique(of_example)
+    count = max(FRAMES // len(present), MIN_FRAMES_OF_A_NAME)
+    return examples[np.concatenate([order[of_example[order] == name][:count] for name in present])]
+
+
+def _clarity(sight: Sight, instrument: Instrument) -> float:
+    """High if it is of a fair size and well lit, comes in from the border, and lies well inside the view."""
+    area, (x, y) = instrument.mask.mean(), instrument.tip.astype(int)
+    size = min(area / 0.08, 1, 0.18 / area)
+    palest = sight.image[instrument.mask].min(axis=-1)
+    lighting = min(np.quantile(palest, 0.95) / 150, 1) * (palest < 235).mean()
+    inside = min(instrument.depth[y, x] / 110, 1) * min((instrument.depth[instrument.mask] > RIM).mean() / 0.75, 1) ** 2
+    return float(size * lighting * inside * (1 if instrument.enters else 0.6))
