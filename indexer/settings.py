@@ -110,6 +110,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "indexer.accounts.single_sign_on.SingleSignOn",
     "annotations.viewer.middleware",
+    "indexer.web.middleware.reserve_stack",
     "indexer.web.errors.show_errors_to_people",
     "indexer.audit.middleware.audit",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -180,6 +181,7 @@ JOB_KINDS = [
     "indexer.prelabelling.jobs.ENCODE",
     "indexer.prelabelling.jobs.ENCODE_UPLOAD",
     "indexer.prelabelling.jobs.READ",
+    "indexer.forecasting.causal.REPLAY",
     "indexer.training.jobs.IMPORT_MODEL",
     "indexer.forecasting.jobs.FORECAST",
     "indexer.training.jobs.EVALUATE_FORECASTS",
@@ -211,6 +213,7 @@ CHORES = {
     "housekeeping": [
         "indexer.exports.archives.discard_expired",
         "indexer.operations.leftovers.purge_deleted_files",
+        "indexer.prelabelling.replay_backlog.queue_next",
     ],
 }
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from inference import model_folder
 from inference.classifiers.presets import preset_named
 from inference.classifiers.protocol import Classifier
-from inference.decoding.evidence import Evidence
+from inference.decoding.causal import decode_causally
+from inference.decoding.evidence import Decoding, Evidence
 from inference.errors import InferenceError
 from inference.evaluation.scoring import DecodedCase, Scores
 from inference.events.detector import EventDetector
@@ -47,12 +48,20 @@ class Model:
 
     def predict(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         """The evidence for one case, from the features [T, D] of its parts joined in order."""
+        self._check(features, patches)
+        evidence = self.classifier.evidence(features, patches, progress)
+        return replace(evidence, unfamiliar=self.familiarity.is_unfamiliar(features))
+
+    def label_causally(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Decoding:
+        """How the case looked after each sample; see `decode_causally`."""
+        self._check(features, patches)
+        return decode_causally(self.classifier.causal_evidence(features, patches, progress))
+
+    def _check(self, features: Floats, patches: Patches | None) -> None:
         if not len(features) or features.shape[1:] != self.familiarity.landmarks.shape[1:]:
             raise InferenceError(f"This model needs at least one sample of features from {self.spec.encoder}.")
         if self.classifier.reads_patches and not (patches and len(patches.frame_of_sample) == len(features)):
             raise InferenceError("This model needs the patches of every frame.")
-        evidence = self.classifier.evidence(features, patches, progress)
-        return replace(evidence, unfamiliar=self.familiarity.is_unfamiliar(features))
 
     def sketch(self, features: Floats) -> Evidence:
         """A quick first answer, from the features alone."""

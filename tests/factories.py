@@ -20,13 +20,14 @@ from annotations.taxonomy.editing import add_label
 from annotations.taxonomy.lookup import Taxonomy
 from annotations.taxonomy.paths import parse_path
 from indexer.features.grid import SampleGrid
+from indexer.forecasting import causal
 from indexer.jobs import runner
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
 from indexer.models import Job, Viewing
 from indexer.prelabelling import prelabels
 from indexer.privacy import viewing
-from inference.decoding.evidence import Evidence
+from inference.decoding.evidence import Decoding, Evidence
 from inference.progress import silent
 from tests.inference.cases import flat_chain
 
@@ -140,10 +141,11 @@ def watch(case, user, until=None):
     viewing.record(case, user, layout.between(0, round(until * SECOND) if until else layout.duration_us))
 
 
-def store_prelabel(case, spans, strength=3.0):
+def store_prelabel(case, spans, strength=3.0, causal_spans=None):
     """Pre-labels a case as if a model's evidence had favoured these (start, end, "A.B.C"), in whole seconds.
 
-    Lower `strength` makes the model less sure. Returns the revision.
+    Lower `strength` makes the model less sure. As it looked then, each second had the label of `causal_spans`, or else
+    the same. Returns the revision.
     """
     project = case.project
     labels = Taxonomy(project).labels
@@ -154,8 +156,17 @@ def store_prelabel(case, spans, strength=3.0):
     paths = [tuple(label.path) for label in labels.values()]
     evidence = Evidence.flat(strength * (truth[:, None] == np.arange(len(paths))), flat_chain(truth, len(paths)))
     revision = prelabels.store_prelabel(case, version, grid, evidence).revision
+    store_causal(case, version, causal_spans or spans)
     case.refresh_from_db()
     return revision
+
+
+def store_causal(case, version, spans):
+    """As if the model had been sure of these (start, end, "A.B.C") from their first second on. It needs no video."""
+    grid, classes = SampleGrid(case.layout().durations, SECOND), np.arange(len(version.label_ids))
+    labels = grid.rasterise(segments_of(case, spans), dict(zip(version.label_ids, classes, strict=True))).clip(min=0)
+    labels = np.append(labels, labels[-1])
+    causal.store(case, causal.parts_of(case), version, grid, Decoding(labels, np.eye(len(classes))[labels], classes))
 
 
 def make_one_of_everything(project):

@@ -13,7 +13,7 @@ from annotations.segments import SECOND
 from indexer.storage import feature_cache, files
 from inference.features.cache import without_foresight
 from inference.features.spec import FeatureSpec
-from inference.recording import Floats
+from inference.recording import Floats, Labels
 from inference.video.sampling import KEYFRAME_LEEWAY
 
 
@@ -38,9 +38,7 @@ class PartFeatures:
         offsets_us = self._offsets_us()  # first, since exact features replace rough ones before these go
         samples = np.load(files.fetch(self.file), mmap_mode="r")
         seconds = np.arange(max(start, self.seconds.start), min(end, self.seconds.stop))
-        # A sample shows a frame from within its interval, so the one that covers a second may lie ahead of it.
-        shown_by = round((0.5 + KEYFRAME_LEEWAY) * self.spec.interval_us)
-        latest = (seconds * SECOND - self.offset_us - shown_by) // self.spec.interval_us
+        latest = samples_seen(seconds, self.offset_us, self.spec.interval_us) - 1
         chosen = latest.clip(0, len(samples) - 1)
         rows = np.array(samples[chosen if offsets_us is None else without_foresight(offsets_us)[chosen]])
         rows[latest < 0] = 0
@@ -55,6 +53,12 @@ class PartFeatures:
         with suppress(FileNotFoundError):
             return np.load(files.fetch(file)) if files.exists(file) else None
         return None
+
+
+def samples_seen(seconds: Labels, offset_us: int, interval_us: int) -> Labels:
+    """Of a part, by each of its seconds. The sample that covers a second may show a frame that lies ahead of it."""
+    shown_by = round((0.5 + KEYFRAME_LEEWAY) * interval_us)
+    return (seconds * SECOND - offset_us - shown_by) // interval_us + 1
 
 
 @lru_cache(maxsize=4096)

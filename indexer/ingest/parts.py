@@ -11,6 +11,7 @@ from annotations.errors import Conflict, Refusal
 from annotations.formats.label_studio.file_names import match_key
 from annotations.models import Case, Part, Role, User
 from indexer.exports import archives
+from indexer.forecasting import causal
 from indexer.media import playback
 from indexer.models import LogEntry, Video, VideoFile, video_files
 from indexer.prelabelling.versions import queue_prelabels, refresh_guidance
@@ -85,9 +86,9 @@ def follow_up(case: Case, user: User | None, *, prelabel: bool = True) -> None:
 
 
 def release_files(videos: list[VideoFile], case: Case) -> None:
-    """With the project's exported data sets, which may hold clips of them."""
+    """With the case's causal pre-label, and the project's exported data sets, which may hold clips of them."""
     removal.release(videos)
-    removal.discard(archives.folder(case.project_id))
+    removal.discard(archives.folder(case.project_id), causal.file_of(case))
 
 
 def locked_parts(case: Case, user: User) -> dict[int, Part]:

@@ -10,7 +10,7 @@ from annotations.models import Case, Revision
 from indexer.features.case_features import CaseFeatures
 from indexer.features.grid import SampleGrid
 from indexer.features.rough_features import RoughFeatures
-from indexer.forecasting import whole_case
+from indexer.forecasting import causal, whole_case
 from indexer.jobs.kinds import Options
 from indexer.models import Job, ModelVersion, Prelabel, Video
 from indexer.prelabelling.jobs import ENCODE, PRELABEL, READ, EncodeOptions, EncodeResult, PrelabelResult, ReadResult
@@ -30,6 +30,7 @@ from inference.features.cache import VideoFeatures
 from inference.model import Model
 from inference.progress import Progress, shares, within
 from inference.refining import refined_evidence
+from inference.replaying import replay
 
 
 @PRELABEL.handles
@@ -39,6 +40,8 @@ def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
     case, version = job.case, require_model(job.project)
     if not (made := fresh_prelabel(case, version)):
         made = _predict(job, case, version, progress)
+    elif not causal.is_made_by(case, version):
+        _replay(case, version, progress)
     elif unencoded := CaseFeatures(case, feature_spec(version)).unencoded():  # as after a restore
         _read(unencoded, version, progress)
     case.refresh_from_db()
@@ -53,6 +56,23 @@ def prelabel(job: Job, options: Options, progress: Progress) -> PrelabelResult:
         unfamiliar=made.unfamiliar,
         current=_is_shown(made.revision, case),
     )
+
+
+@causal.REPLAY.handles
+def replay_case(job: Job, options: Options, progress: Progress) -> causal.ReplayResult:
+    """Makes only the causal pre-label, so the case's timelines stay as they are."""
+    assert job.case
+    require_prelabel_wanted(job.case)
+    if not causal.is_made_by(job.case, version := require_model(job.project)):
+        _replay(job.case, version, progress)
+    return causal.ReplayResult(model=version.number)
+
+
+def _replay(case: Case, version: ModelVersion, progress: Progress) -> None:
+    model, made_from = load_model(version), causal.parts_of(case)
+    samples, rough = CaseFeatures(case, model.spec), RoughFeatures(model)
+    parts = list(map(rough.of, samples.videos, samples.shares(within(progress, 0, 0.5))))
+    causal.store(case, made_from, version, samples.grid, replay(model, parts, within(progress, 0.5, 1)))
 
 
 @ENCODE.handles
@@ -92,7 +112,7 @@ def _is_shown(prelabel: Revision, case: Case) -> bool:
 
 
 def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) -> Prelabel:
-    model = load_model(version)
+    model, made_from = load_model(version), causal.parts_of(case)
     case_features, rough = CaseFeatures(case, model.spec, with_patches=model.reads_patches), RoughFeatures(model)
     videos, unencoded = case_features.videos, case_features.unencoded()
     share_out([video for video in unencoded if video != videos[0]], version, case)
@@ -110,4 +130,7 @@ def _predict(job: Job, case: Case, version: ModelVersion, progress: Progress) ->
     progress(0.98, "Decoding the timeline")
     if made_meanwhile := fresh_prelabel(case, version):  # by another worker, after a double click
         return made_meanwhile
-    return store_prelabel(case, version, case_features.grid, evidence, events)
+    made = store_prelabel(case, version, case_features.grid, evidence, events)
+    # From the frames as they were before refining, which chooses its frames with hindsight.
+    causal.store(case, made_from, version, case_features.grid, replay(model, parts))
+    return made

@@ -21,6 +21,11 @@ class Classifier(Protocol):
     def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         """For one case, from the features [T, D] of its parts joined in order. Without patches, it is rougher."""
 
+    def causal_evidence(
+        self, features: Floats, patches: Patches | None = None, progress: Progress = silent
+    ) -> Evidence:
+        """The same, but what it says of a sample depends on no later one, nor on how many there are."""
+
     def stored(self) -> tuple[Description, Weights]:
         """What `Preset.restore` needs to make it again."""
 

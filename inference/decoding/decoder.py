@@ -56,10 +56,18 @@ class Decoder:
         counts = [LevelCounts.of(each, parents_of(nodes, level)) for level, each in enumerate(by_level)]
         return cls(nodes, counts, _timing(by_level[0], len(counts[0].samples)), usual_length(timelines))
 
-    def evidence(self, scores: Sequence[LevelScores], settings: Sequence[DecoderSettings]) -> Evidence:
-        """From the bottom up: what a level's picture says of its children is passed on to each parent."""
-        candidates = self._candidates(scores)
-        whole = completeness(len(scores[0].log_likelihood), self.case_length)
+    def evidence(
+        self, scores: Sequence[LevelScores], settings: Sequence[DecoderSettings], *, causal: bool = False
+    ) -> Evidence:
+        """From the bottom up: what a level's picture says of its children is passed on to each parent.
+
+        If `causal`, nothing depends on later scores or on their number. The case is taken to be of the usual length.
+        """
+        samples = len(scores[0].log_likelihood)
+        candidates = self._commonest() if causal else self._candidates(scores)
+        whole = 1.0 if causal else completeness(samples, self.case_length)
+        elapsed = np.minimum(np.arange(samples) / self.case_length, 1) if causal else np.linspace(0, 1, samples)
+        timing = self.timing[np.rint(elapsed * (MOMENTS - 1)).astype(int)]
         levels: list[LevelEvidence] = []
         from_below: Floats | float = 0.0
         for depth in reversed(range(len(scores))):
@@ -71,12 +79,17 @@ class Decoder:
             if depth:
                 from_below = _pooled(log_likelihood, counts.samples[nodes] + 1, parents)
             else:
-                log_likelihood += TIMING_WEIGHT * whole * _stretched(self.timing[:, nodes], len(log_likelihood))
+                log_likelihood += TIMING_WEIGHT * whole * timing[:, nodes]
                 # Squared, because a recording has to be nearly whole before both of its ends are the real ones.
                 transitions = transitions.with_ends_trusted(whole**2)
             weighted = (log_likelihood * (own.looks_per_segment / counts.segment_length)).astype(np.float32)
             levels.insert(0, LevelEvidence(weighted, parents, transitions, own.temperature))
         return Evidence(levels, candidates)
+
+    def _commonest(self) -> Labels:
+        """Candidates that are the same for every case."""
+        paths = np.argsort(self.nodes[-1])
+        return paths[np.sort(np.argsort(-self.counts[-1].samples, kind="stable")[:MAX_CANDIDATES])]
 
     def _candidates(self, scores: Sequence[LevelScores]) -> Labels:
         """Every path of a small taxonomy. Of a large one, those that training met and that look best at some moment."""
@@ -107,7 +120,3 @@ def _timing(timelines: Sequence[Labels], nodes: int) -> Floats:
             row += np.bincount(timeline[labelled], nearness, nodes) / len(timeline)
     chances = (chances + 1e-9) / (chances + 1e-9).sum(axis=1, keepdims=True)
     return np.asarray(np.log(chances / chances.mean(axis=0) + 0.05))
-
-
-def _stretched(timing: Floats, samples: int) -> Floats:
-    return timing.take(np.rint(np.linspace(0, MOMENTS - 1, samples)).astype(int), axis=0)

@@ -158,6 +158,14 @@ def softened(posterior: Floats, transitions: Transitions, temperature: float) ->
     return np.asarray(powered / (powered @ transitions.siblings))
 
 
+def change_costs(transitions: Transitions) -> Floats:
+    """[N, N], in samples."""
+    typical_length = np.median(1 / (1 - transitions.step.diagonal()))
+    cost: Floats = -np.log(np.where(transitions.siblings, transitions.step, 1)) * CHANGE_COST * typical_length
+    np.fill_diagonal(cost, 0)
+    return cost
+
+
 def _best_timeline(gain: Floats, fixed: NDArray[np.bool_], transitions: Transitions) -> Labels:
     """The one with the most samples expected to be right, less a cost for each change.
 
@@ -165,10 +173,7 @@ def _best_timeline(gain: Floats, fixed: NDArray[np.bool_], transitions: Transiti
     uncertain. A stretch with one favourite is decided as a whole, which leaves few steps to take.
     """
     _, starts, ends = runs(2 * gain.argmax(axis=1) + fixed)
-    typical_length = np.median(1 / (1 - transitions.step.diagonal()))
-    cost = -np.log(np.where(transitions.siblings, transitions.step, 1)) * CHANGE_COST * typical_length
-    np.fill_diagonal(cost, 0)
-    return np.repeat(viterbi(np.add.reduceat(gain, starts), cost), ends - starts)
+    return np.repeat(viterbi(np.add.reduceat(gain, starts), change_costs(transitions)), ends - starts)
 
 
 def _prefix(level: int) -> str:

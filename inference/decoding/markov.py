@@ -17,6 +17,12 @@ def marginals(likelihood: Floats, transitions: Transitions) -> Floats:
     return np.asarray(joint / (joint @ transitions.siblings))
 
 
+def filtered(likelihood: Floats, transitions: Transitions) -> Floats:
+    """The same from the samples so far, by the forward pass alone."""
+    joint = _messages(likelihood, transitions.first, transitions.step) * likelihood
+    return np.asarray(joint / (joint @ transitions.siblings))
+
+
 def viterbi(gain: Floats, change_cost: Floats) -> Labels:
     """The states that maximise the sum of `gain[t, state]` less the sum of `change_cost[previous, state]`."""
     totals = np.empty_like(gain)

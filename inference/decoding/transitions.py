@@ -30,6 +30,12 @@ class Transitions:
         """Any node may follow any other, so decoding leaves each sample's best guess as it is."""
         return cls(np.full(nodes, 1 / nodes), np.full((nodes, nodes), 1 / (nodes + 1)), np.full(nodes, 1 / nodes))
 
+    @classmethod
+    def lasting(cls, nodes: int, samples: float) -> Self:
+        """The same, but each node tends to last about this long."""
+        anyhow = cls.indifferent(nodes)
+        return replace(anyhow, step=np.eye(nodes) * (1 - 1 / samples) + anyhow.step / samples)
+
     def with_ends_trusted(self, trust: float) -> Self:
         """At 1, a recording starts and ends as the training cases did; at 0, anywhere."""
         anywhere = (1 - trust) / len(self.first)

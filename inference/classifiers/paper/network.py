@@ -44,16 +44,20 @@ class WindowNetwork(nn.Module):
         return list(torch.split(self.head(self.temporal(windows)).float(), self.level_sizes, dim=1))
 
     @torch.inference_mode()
-    def log_likelihood(self, features: Floats) -> Floats:
-        """[T, D] to log-probabilities [T, K] over valid paths, each sample from the window around it."""
+    def log_likelihood(self, features: Floats, *, causal: bool = False) -> Floats:
+        """[T, D] to log-probabilities [T, K] over valid paths, each sample from the window around it.
+
+        If `causal`, the window's middle frame also stands for those that are still to come.
+        """
         device, hop = best_device(), self.settings.hop
         samples = torch.as_tensor(features, dtype=torch.float32, device=device)
-        centres = torch.arange(0, len(samples), hop, device=device) + hop // 2
+        centres = torch.arange(0, len(samples), hop, device=device) + (0 if causal else hop // 2)
         self.to(device)
         scores = []
         for batch in torch.split(centres, WINDOWS_PER_BATCH):
+            windows = window_around(batch, self.settings.window).clamp(0, len(samples) - 1)
             with half_precision(device):
-                logits = self(samples[window_around(batch, self.settings.window).clamp(0, len(samples) - 1)])
+                logits = self(samples[windows.minimum(batch[:, None]) if causal else windows])
             levels = zip(logits, self.level_classes, strict=True)
             scores.append(torch.stack([level.log_softmax(dim=1)[:, classes] for level, classes in levels]).sum(dim=0))
         per_window = torch.cat(scores).log_softmax(dim=1).cpu().numpy()

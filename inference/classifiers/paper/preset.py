@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inference.classifiers.paper.correction import corrected
+from inference.classifiers.paper.correction import SPORADIC_SAMPLES, corrected
 from inference.classifiers.paper.network import WindowNetwork
 from inference.classifiers.paper.settings import PaperSettings
 from inference.classifiers.paper.window_fit import WindowFit
@@ -42,6 +42,13 @@ class PaperClassifier:
         scores = np.mean([network.log_likelihood(features) for network in self.networks], axis=0)
         is_temporal = self.networks[0].settings.window > 1
         return Evidence.flat(corrected(scores) if is_temporal else scores, Transitions.indifferent(scores.shape[1]))
+
+    def causal_evidence(
+        self, features: Floats, patches: Patches | None = None, progress: Progress = silent
+    ) -> Evidence:
+        """The correction looks ahead, so a chain that only knows that labels last takes its place."""
+        scores = np.mean([network.log_likelihood(features, causal=True) for network in self.networks], axis=0)
+        return Evidence.flat(scores / SPORADIC_SAMPLES, Transitions.lasting(scores.shape[1], PaperSettings.window))
 
     def stored(self) -> tuple[Description, Weights]:
         description = {"paper": asdict(self.networks[0].settings), "classifiers": len(self.networks)}

@@ -1,14 +1,14 @@
 """The default classifier: sequence models for every level, a patch network for the short ones, and a decoder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Self
 
 import numpy as np
 import torch
 from torch import nn
 
-from inference.classifiers.stalnet.patch_network import PatchNetwork
+from inference.classifiers.stalnet.patch_network import Known, PatchNetwork
 from inference.classifiers.stalnet.sequence_model import SequenceModel
 from inference.classifiers.weights import load_weights, weights_of
 from inference.decoding.decoder import Decoder, DecoderSettings, LevelScores
@@ -30,12 +30,16 @@ class Networks:
     sequence_models: Sequence[Sequence[SequenceModel]]  # an ensemble for each level
     short_levels: Sequence[int]
     patch_network: PatchNetwork | None
+    _known: Known = field(default_factory=dict)  # a case is labelled several times over, from much the same frames
 
-    def scores(self, features: Floats, patches: Patches | None, progress: Progress = silent) -> list[LevelScores]:
-        levels = [np.mean([model.log_likelihood(features) for model in each], axis=0) for each in self.sequence_models]
+    def scores(
+        self, features: Floats, patches: Patches | None, progress: Progress = silent, *, causal: bool = False
+    ) -> list[LevelScores]:
+        read = SequenceModel.causal_log_likelihood if causal else SequenceModel.log_likelihood
+        levels = [np.mean([read(model, features) for model in each], axis=0) for each in self.sequence_models]
         if self.patch_network and patches:
             edges = np.cumsum([levels[level].shape[1] for level in self.short_levels])[:-1]
-            close_up = np.split(self.patch_network.log_likelihood(patches, progress), edges, axis=1)
+            close_up = np.split(self.patch_network.log_likelihood(patches, progress, self._known), edges, axis=1)
             for level, own in zip(self.short_levels, close_up, strict=True):
                 levels[level] = own + SEQUENCE_WEIGHT * levels[level]
         return list(map(LevelScores, levels, self.classes))
@@ -58,6 +62,12 @@ class StalnetClassifier:
     def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
         return self.decoder.evidence(self.networks.scores(features, patches, progress), self.settings)
 
+    def causal_evidence(
+        self, features: Floats, patches: Patches | None = None, progress: Progress = silent
+    ) -> Evidence:
+        scores = self.networks.scores(features, patches, progress, causal=True)
+        return self.decoder.evidence(scores, self.settings, causal=True)
+
     def stored(self) -> tuple[Description, Weights]:
         description = {
             "members": len(self.networks.sequence_models[0]),
@@ -79,7 +89,7 @@ class StalnetClassifier:
     ) -> Self:
         classes, short_levels = weights.pop("classes"), description["short_levels"]
         counts = [
-            LevelCounts(*(weights.pop(f"counts.{level}.{field.name}") for field in fields(LevelCounts)))
+            LevelCounts(*(weights.pop(f"counts.{level}.{each.name}") for each in fields(LevelCounts)))
             for level in range(len(classes))
         ]
         decoder = Decoder(level_nodes(paths), counts, weights.pop("timing"), description["case_length"])

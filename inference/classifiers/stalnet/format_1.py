@@ -30,11 +30,19 @@ class WholePathClassifier:
         self._transitions = Transitions(*(weights[name] for name in CHAIN))
 
     def evidence(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Evidence:
+        whole = completeness(len(features), self._description["case_length"])
+        return self._evidence([member.log_likelihood(features) for member in self._members], whole)
+
+    def causal_evidence(
+        self, features: Floats, patches: Patches | None = None, progress: Progress = silent
+    ) -> Evidence:
+        return self._evidence([member.causal_log_likelihood(features) for member in self._members], 1.0)
+
+    def _evidence(self, by_member: Sequence[Floats], whole: float) -> Evidence:
         description, settings = self._description, self._description["decoder"]
-        log_likelihood = np.mean([member.log_likelihood(features) for member in self._members], axis=0)
         return Evidence.flat(
-            log_likelihood * (settings["looks_per_segment"] / description["segment_length"]),
-            self._transitions.with_ends_trusted(completeness(len(features), description["case_length"]) ** 2),
+            np.mean(by_member, axis=0) * (settings["looks_per_segment"] / description["segment_length"]),
+            self._transitions.with_ends_trusted(whole**2),
             settings["temperature"],
         )
 

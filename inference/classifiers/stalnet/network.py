@@ -49,6 +49,9 @@ class STALNet(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """[B, T, D] to logits [2, B, T, K]: from each frame alone, and from the frame in its context."""
-        frames = self.embed(features)
+        return self.read(self.embed(features))
+
+    def read(self, frames: Tensor) -> Tensor:
+        """The same from frames that have passed through `embed`."""
         states, _ = self.lstm(frames)
         return torch.stack([self.frame_heads(frames), self.context_heads(frames + states + self.attention(states))])

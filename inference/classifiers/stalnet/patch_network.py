@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from hashlib import blake2b
 
 import numpy as np
 import torch
@@ -15,6 +16,10 @@ from inference.recording import Floats, Patches
 WIDTH = 128
 TOP_PATCHES = 3
 FRAMES_PER_BATCH = 16
+
+# The scores of frames that have been looked at, by a hash of the first few numbers of each of their tokens.
+Known = dict[bytes, Floats]
+KEY_WIDTH, MAX_KNOWN = 8, 200_000
 
 
 class PatchNetwork(nn.Module):
@@ -45,17 +50,24 @@ class PatchNetwork(nn.Module):
         return logits.float()
 
     @torch.inference_mode()
-    def log_likelihood(self, patches: Patches, progress: Progress = silent) -> Floats:
-        """[T, classes], up to a constant per sample and level."""
+    def log_likelihood(self, patches: Patches, progress: Progress = silent, known: Known | None = None) -> Floats:
+        """[T, classes], up to a constant per sample and level. Frames that are `known` cost little, and join them."""
         device, frames = best_device(), patches.frame_of_sample[-1] + 1
         self.to(device).eval()
+        known = {} if known is None else known
+        if len(known) > MAX_KNOWN:
+            known.clear()
         logits = []
         for first in range(0, frames, FRAMES_PER_BATCH):
             progress(first / frames, "Looking closely")
-            tokens = torch.from_numpy(patches[np.arange(first, min(first + FRAMES_PER_BATCH, frames))])
-            with half_precision(device):
-                logits.append(self(tokens.to(device)) - self.log_prior)
-        return np.asarray(torch.cat(logits).cpu().numpy()[patches.frame_of_sample])
+            tokens = patches[np.arange(first, min(first + FRAMES_PER_BATCH, frames))]
+            keys = [blake2b(frame[:, :KEY_WIDTH].tobytes(), digest_size=16).digest() for frame in tokens]
+            if new := {key: place for place, key in enumerate(keys) if key not in known}:
+                with half_precision(device):
+                    scores = self(torch.from_numpy(tokens[list(new.values())]).to(device)) - self.log_prior
+                known.update(zip(new, scores.cpu().numpy(), strict=True))
+            logits += [known[key] for key in keys]
+        return np.stack(logits)[patches.frame_of_sample]
 
 
 def averaged(networks: Sequence[PatchNetwork]) -> PatchNetwork:

@@ -9,6 +9,8 @@ from inference.classifiers.stalnet.network import STALNet
 from inference.decoding.completeness import completeness
 from inference.recording import Floats
 
+RECALLED_STEPS, WINDOWS_PER_BATCH = 8, 512
+
 
 class SequenceModel(nn.Module):
     """The decoder knows a classifier only by `log_likelihood`."""
@@ -34,10 +36,25 @@ class SequenceModel(nn.Module):
         steps = self.to_steps(features)
         look = self.usual_look.lerp(steps.mean(dim=0), completeness(len(features), float(self.usual_length)))
         logits = self.network(steps.sub_(look).div_(self.spread)[None]).mean(dim=0)[0]
-        # Training says nothing about a path that it never met, so such a path may not outrank the others.
-        logits = logits.where(self.seen, logits.amin(dim=1, keepdim=True))
-        samples = F.interpolate(logits.T[None], scale_factor=int(self.stride), mode="linear")[0].T
+        samples = F.interpolate(self._floored(logits).T[None], scale_factor=int(self.stride), mode="linear")[0].T
         return np.ascontiguousarray(samples[: len(features)].numpy())
+
+    @torch.inference_mode()
+    def causal_log_likelihood(self, features: Floats) -> Floats:
+        """The same, with each sample at the end of a short recording of its own, and centred on the mean so far."""
+        samples, stride = torch.from_numpy(np.array(features, np.float32)), int(self.stride)
+        counts = torch.arange(1, len(samples) + 1)
+        wholeness = (counts / self.usual_length).clamp(max=1)
+        look = self.usual_look.lerp(samples.cumsum(dim=0) / counts[:, None], wholeness[:, None])
+        steps = F.avg_pool1d(F.pad(samples.T[None], (stride - 1, 0), mode="replicate"), stride, 1)[0].T
+        frames = self.network.embed((steps - look) / self.spread)
+        windows = (counts[:, None] - 1 - stride * torch.arange(RECALLED_STEPS).flip(0)).clamp(min=0)
+        logits = [self.network.read(frames[batch])[:, :, -1].mean(dim=0) for batch in windows.split(WINDOWS_PER_BATCH)]
+        return self._floored(torch.cat(logits)).numpy()
+
+    def _floored(self, logits: Tensor) -> Tensor:
+        """Training says nothing about a path that it never met, so such a path may not outrank the others."""
+        return logits.where(self.seen, logits.amin(dim=1, keepdim=True))
 
     def to_steps(self, features: Floats) -> Tensor:
         """Average each `stride` samples, repeating the last sample to fill the last step."""
