@@ -19,8 +19,14 @@ from indexer.library.timeline_table import TimelineTable
 # Large enough for NumPy to pay, and small enough that an edit reloads little.
 CASES_PER_TABLE = 128
 
-# By project and table number: what the table was made from, and the table.
-_loaded: dict[int, dict[int, tuple[object, TimelineTable]]] = {}
+# What a table depends on, of each case and each part.
+CASE_COLUMNS = ("pk", "status", "trusted_revision", "packed__stamp")
+PART_COLUMNS = ("case", "pk", "duration_us", "position")
+
+Tables = dict[int, tuple[object, TimelineTable]]  # by number: what each was made from, and the table
+
+# By project: what all its tables were made from, and the tables.
+_loaded: dict[int, tuple[object, Tables]] = {}
 
 
 class Library:
@@ -28,9 +34,16 @@ class Library:
 
     def __init__(self, project: Project) -> None:
         self.project, self.labels = project, LabelTable(Taxonomy(project))
-        cases = project.cases.order_by("pk").values_list("pk", "status", "trusted_revision", "packed__stamp")
-        parts = _parts(Part.objects.filter(case__project=project))
-        before, now = _loaded.get(project.pk, {}), {}
+        parts = _listed(Part.objects.filter(case__project=project), PART_COLUMNS)
+        source = (_listed(project.cases.all(), CASE_COLUMNS), parts, self.labels.signature)
+        made_from, tables = _loaded.get(project.pk, (None, {}))
+        if made_from != source:
+            tables = self._reloaded(tables, _in_playing_order(parts))
+            _loaded[project.pk] = source, tables
+        self.tables = [table for _, table in tables.values()] or [table_of([], self.labels)]
+
+    def _reloaded(self, before: Tables, parts: Ints) -> Tables:
+        cases, now = self.project.cases.order_by("pk").values_list(*CASE_COLUMNS), {}
         for number, group in groupby(cases, lambda case: case[0] // CASES_PER_TABLE):
             rows = list(group)
             ids = np.array([case[0] for case in rows])
@@ -38,8 +51,7 @@ class Library:
             source = (rows, own.tobytes(), self.labels.signature)
             unchanged = number in before and before[number][0] == source
             now[number] = before[number] if unchanged else (source, TimelineTable(ids, own, self.labels))
-        _loaded[project.pk] = now
-        self.tables = [table for _, table in now.values()] or [table_of([], self.labels)]
+        return now
 
     def gather(self, column: Callable[[TimelineTable], NDArray[Any]]) -> NDArray[Any]:
         """Something that each table knows of each of its cases, for all the cases."""
@@ -73,19 +85,22 @@ class Library:
 def table_of(cases: Iterable[Case], labels: LabelTable) -> TimelineTable:
     """A few cases, without loading the rest."""
     ids = sorted({case.pk for case in cases})
-    return TimelineTable(np.array(ids, dtype=np.int64), _parts(Part.objects.filter(case__in=ids)), labels)
+    parts = _listed(Part.objects.filter(case__in=ids), PART_COLUMNS)
+    return TimelineTable(np.array(ids, dtype=np.int64), _in_playing_order(parts), labels)
 
 
 class _Listed(Aggregate):
-    """A column of numbers as one text. Every request reads every part, and a Python tuple for each would be slow."""
-
     function, output_field = "GROUP_CONCAT", TextField()
 
     def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
         return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')")
 
 
-def _parts(parts: QuerySet[Part]) -> Ints:
-    columns = parts.aggregate(**{f"all_{name}": _Listed(name) for name in ("case", "pk", "duration_us", "position")})
-    found = np.column_stack([np.fromstring(text or "", np.int64, sep=",") for text in columns.values()])
+def _listed(rows: QuerySet[Any], columns: Iterable[str]) -> list[str]:
+    """Each column as one text. Every request looks at every case and part, and a tuple for each would be slow."""
+    return [text or "" for text in rows.aggregate(**{f"all_{name}": _Listed(name) for name in columns}).values()]
+
+
+def _in_playing_order(parts: list[str]) -> Ints:
+    found = np.column_stack([np.fromstring(column, np.int64, sep=",") for column in parts])
     return found[np.lexsort((found[:, 1], found[:, 3], found[:, 0])), :3]

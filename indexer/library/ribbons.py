@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from indexer.library.label_table import ABSENT
+import numpy as np
+
+from indexer.library.label_table import ABSENT, Ints
 from indexer.library.timeline_table import TimelineTable
 
 RIBBON_WIDTH = 1000
@@ -25,9 +27,12 @@ class Stripe:
 
 def ribbon(table: TimelineTable, row: int, level: int, scale_us: int | None = None) -> list[Stripe]:
     runs, names, colours = table.runs(level).of_row(row), table.labels.names[level], table.labels.colours[level]
-    numbered = zip(table.labels.name[level][runs.label].tolist(), runs.start.tolist(), runs.end.tolist(), strict=True)
-    stretches = ((names[name], colours[name], start, end) for name, start, end in numbered if name != ABSENT)
-    return stripes(stretches, scale_us or int(table.duration_us[row]))
+    named, times = table.labels.name[level][runs.label], np.column_stack([runs.start, runs.end])
+    return [
+        Stripe(names[name], colours[name], _path(times[named == name], scale_us or int(table.duration_us[row])))
+        for name in dict.fromkeys(named.tolist())
+        if name != ABSENT
+    ]
 
 
 def event_lanes(table: TimelineTable, row: int) -> list[list[Stripe]]:
@@ -42,7 +47,12 @@ def event_lanes(table: TimelineTable, row: int) -> list[list[Stripe]]:
 
 def stripes(stretches: Iterable[tuple[str, str, int, int]], scale_us: int) -> list[Stripe]:
     """From each stretch's name, colour, start and end."""
-    scale, strokes = RIBBON_WIDTH / (scale_us or 1), dict[tuple[str, str], list[str]]()
+    times = dict[tuple[str, str], list[tuple[int, int]]]()
     for name, colour, start, end in stretches:
-        strokes.setdefault((name, colour), []).append(f"M{start * scale:.1f} .5H{end * scale:.1f}")
-    return [Stripe(name, colour, "".join(own)) for (name, colour), own in strokes.items()]
+        times.setdefault((name, colour), []).append((start, end))
+    return [Stripe(name, colour, _path(np.array(own), scale_us)) for (name, colour), own in times.items()]
+
+
+def _path(times: Ints, scale_us: int) -> str:
+    """From a start and an end in each row."""
+    return "M%.1f .5H%.1f" * len(times) % tuple((times.ravel() * (RIBBON_WIDTH / (scale_us or 1))).tolist())
