@@ -64,7 +64,7 @@ def assign(user: User, assignee: User | None) -> Action:
 
 def deal(project: Project, user: User) -> Action:
     if not dealing.people(project):
-        raise Refusal("Nobody takes turns yet. An admin chooses who does, under Members and settings.")
+        raise Refusal("Nobody takes turns yet. An admin chooses who does, under Admin, then Members and settings.")
 
     def action(case: Case, seen: Seen) -> None:
         if not dealing.assign_in_turn(case, user):

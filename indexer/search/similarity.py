@@ -98,7 +98,7 @@ def _best_moments(case: Case, moments: Moments, scores: Vectors, table: Timeline
 
 def _why_unread(case: Case) -> str:
     if case.project.jobs.filter(kind=READ.name, state__in=Job.UNFINISHED).exists():
-        return f"The active model has yet to read this part of {case}. The Jobs tab shows how far it has got."
+        return f"The active model has yet to read this part of {case}. The case list shows any job that is under way."
     return (
         f"No model has read this part of {case} yet, or it has no video. A case is read when it is pre-labelled "
         "or trained on, and every case is when an admin presses “Pre-label untouched cases again”."
