@@ -3,6 +3,7 @@
 import { SECOND } from "../editor/model/spans.js";
 import { byId, renderOn } from "../editor/ui/dom.js";
 import { notify } from "../editor/ui/notices.js";
+import { api } from "../web/api.js";
 import { ForecastPanel } from "./panel.js";
 import { mountPreview } from "./preview.js";
 import { isReadable } from "./stretch.js";
@@ -15,6 +16,7 @@ import { isReadable } from "./stretch.js";
 const UNWATCHED_DELAY_MS = 5000;
 /** The stretch that is asked for, in seconds around the playhead, and how near its end the next one is. */
 const [BEHIND, AHEAD, MARGIN] = [120, 480, 60];
+const JOB_POLL_MS = 500;
 const OUTDATED = "This case was changed elsewhere. Reload the page to see its forecasts.";
 
 /** @param {Editor} editor @param {Autosave} autosave @param {Observable<string>} tab @param {() => Promise<void>} followJobs */
@@ -82,9 +84,7 @@ export function mountForecast(editor, autosave, tab, followJobs) {
 
   asItLooked.addEventListener("change", update);
   byId("forecast-make").addEventListener("click", async () => {
-    await editor
-      .request("POST", "causal-prelabel/")
-      .then(followJobs, (/** @type {Error} */ error) => notify("forecast", error.message, { tone: "warning" }));
+    await replay(editor, followJobs).catch((error) => notify("forecast", error.message, { tone: "warning" }));
     fetched = null;
     update();
   });
@@ -97,4 +97,14 @@ export function mountForecast(editor, autosave, tab, followJobs) {
     panel.follow(player.time);
     if (fetched && !isFetching && !isEnough(fetched.content)) update();
   });
+}
+
+/** Has the model go through the video without hindsight. @param {Editor} editor @param {() => Promise<void>} followJobs */
+async function replay(editor, followJobs) {
+  const { id } = await editor.request("POST", "causal-prelabel/");
+  await followJobs();
+  while (editor.workspace.jobs.some((job) => job.id === id)) await new Promise((done) => setTimeout(done, JOB_POLL_MS));
+  /** @type {Job} */
+  const { state, message } = await api("GET", `/api/jobs/${id}/`);
+  if (state === "failed") throw new Error(message);
 }

@@ -23,7 +23,7 @@ export function outlookAt(stretch, second, taxonomy) {
     ...stretch,
     second,
     state: step(state),
-    state_from: originOf(stretch.by_person[index] && !stretch.as_it_looked),
+    state_from: originOf(!stretch.from_model[index]),
     actual: step(label),
     actual_from: originOf(stretch.by_person[index]),
     remaining_s: remaining ? { low: remaining[0], median: remaining[1], high: remaining[2] } : null,

@@ -76,6 +76,7 @@ interface WholeCaseForecasts {
   labels: (number | null)[];
   by_person: boolean[];
   states: (number | null)[];
+  from_model: boolean[];
   forecasts: (number[][] | null)[];
   answers: (number[][] | null)[];
   as_it_looked: boolean;

@@ -35,7 +35,7 @@ export function caveats({ state_from, forecaster: { learned_from_case, skill }, 
   const notes = [
     isModels
       ? "It starts from how the video looked to the model then, without hindsight."
-      : "It starts from labels that a person has checked.",
+      : "It starts from a person's labels.",
     (learned_from_case || (isModels && model_learned_from_case)) && "It learned from this case, which flatters it.",
     skill === null
       ? "It has not been tried on other cases."

@@ -1,18 +1,19 @@
-"""The forecast panel, the surprise strip and the preview, in a browser."""
+"""The forecast panel, the surprise strip, clip cards and teaching mode, in a browser."""
 
-from dataclasses import replace
+import re
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from annotations import timelines
+from annotations.models import Case
 from annotations.segments import SECOND
-from indexer.forecasting import picture_training
 from indexer.forecasting.outlook import forecast_at
 from inference.forecast import surprise
-from tests.factories import edit, make_case, make_member, run_queued_jobs, segments_of, store_prelabel
+from tests.factories import edit, make_case, make_member, segments_of, store_prelabel
 from tests.indexer.editor.driver import Editor, close_silently
+from tests.indexer.editor.test_accessibility import serious_findings
 from tests.inference.forecast.toys import NAMES, imported_case, routine, spans
 
 
@@ -45,11 +46,16 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
 
     def shows_the_forecast_at(second):
         case.refresh_from_db()
-        likely = forecast_at(case, second * SECOND).horizons[1].likely
-        expect(soon.locator(".name")).to_contain_text([guess.path.split(".")[-1] for guess in likely])
+        outlook = forecast_at(case, second * SECOND)
+        expect(soon.locator(".name")).to_contain_text([guess.names[-1] for guess in outlook.horizons[1].likely])
+        for level in outlook.levels:
+            expect(panel.get_by_role("region", name=f"Next {level.name}")).to_contain_text(level.next[0].names[-1])
 
+    expect(panel.get_by_role("region", name="Time left")).to_contain_text("about")
+    expect(soon).to_be_hidden()
+    panel.get_by_text("In the next seconds").click()
     shows_the_forecast_at(0)
-    expect(panel).to_contain_text("This label is a pre-label")
+    expect(panel).to_contain_text("how the video looked to the model then")
     expect(panel).to_contain_text("not for guiding an operation")
     panel.get_by_text("surprise").click()
     panel.get_by_role("button", name="0:40").click()
@@ -62,7 +68,9 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
     panel.get_by_text("Reveal what happened").click()
     expect(soon.get_by_role("listitem").filter(has_text="pre-label")).to_contain_text("Mucosal Dissection")
     expect(panel.get_by_text("happened", exact=True)).to_have_count(0)
-    expect(panel.get_by_role("switch")).not_to_be_focused()
+    expect(panel.get_by_role("region", name="Next phase")).to_contain_text("Really after 0:13")
+    expect(panel.get_by_role("region", name="Time left")).to_contain_text("Really 1:33")
+    expect(reveal := panel.get_by_role("switch", name="Reveal")).not_to_be_focused()
 
     held = []
     page.route("**/forecasts/?*", lambda route: held.append(route))
@@ -71,16 +79,19 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
         expect(soon).to_be_hidden()
     expect(panel).to_contain_text("Forecasting…")
     page.unroute("**/forecasts/?*")
-    expect(panel).to_contain_text("A person set this label.")
+    expect(panel).to_contain_text("It starts from a person's labels.")
+    panel.get_by_role("switch", name="As it looked then").check()
+    expect(page.locator("#forecast-state")).to_have_text(re.compile("Looked like.*Bleeding.*Really.*Stitching"))
+    panel.get_by_role("switch", name="As it looked then").uncheck()
     editor.go(22)
     expect(soon.get_by_role("listitem").filter(has_text="happened")).to_contain_text("Stitching")
-    panel.get_by_role("switch").uncheck()
+    reveal.uncheck()
     shows_the_forecast_at(22)
 
 
 def test_a_long_case_is_forecast_around_the_playhead(trained, open_case):
     case = make_case(trained, "long", [2000])
-    timelines.save_prelabel(case, "model", segments_of(case, spans(np.repeat([0, 5], [1990, 10]))))
+    store_prelabel(case, spans(np.repeat([0, 5], [1990, 10])))
     editor = open_case(case)
     state = editor.page.locator("#forecast-state")
     for keys, label in (["Home"], 0), (["End", "ArrowLeft"], 5), (["Home"], 0):
@@ -91,7 +102,7 @@ def test_a_long_case_is_forecast_around_the_playhead(trained, open_case):
 
 def test_forecasts_for_someone_elses_revision_are_not_shown(trained, case, open_case):
     editor = open_case(case)
-    expect(editor.page.get_by_role("region", name="In 5 s")).to_be_visible()
+    expect(editor.page.get_by_role("region", name="Time left")).to_be_visible()
 
     def someone_saves_first(route):
         edit(case, make_member(trained), spans(routine(3, 120)))
@@ -103,39 +114,62 @@ def test_forecasts_for_someone_elses_revision_are_not_shown(trained, case, open_
     expect(editor.page.get_by_role("tabpanel", name="Forecast")).to_contain_text("changed elsewhere")
 
 
-def test_a_clip_card_opens_to_every_horizon_from_a_second_inside_the_clip(project, scopeline, sign_in):
+def test_a_clip_card_headlines_another_label_from_a_second_inside_the_clip(project, scopeline, sign_in):
     scopeline("train", "--horizons=1,11/5")
     case = make_case(project, "new")
+    # The model was late to see the clip's label, and so expects it next.
+    store_prelabel(case, [(0, 120, NAMES[0])])
     segments = segments_of(case, [(0, 9.5, NAMES[0]), (9.5, 10.5, NAMES[2]), (10.5, 60, NAMES[3])])
     timelines.save_prelabel(case, "model", segments)
+    expected = forecast_at(case, 10 * SECOND).levels[-1].next[0]
+    assert expected.path == NAMES[2]
     page = sign_in(make_member(project))
     page.goto(f"/projects/{project.pk}/search/?case={case.pk}")
     card = page.get_by_role("article").filter(has_text="at 0:09")
-    card.get_by_text("Forecast +11 s").click()
-    expect(card).to_contain_text(f"From 0:10, in {NAMES[2].split('.')[-1]}. This label is a pre-label")
-    expect(card.get_by_role("region")).to_contain_text(["chance of a change"] * 2)
+    card.get_by_text("Likely next:").click()
+    expect(card.locator("summary strong")).not_to_have_text(expected.short)
+    expect(card).to_contain_text("The forecast at 0:10. It starts from how the video looked")
     expect(card).to_contain_text("not for guiding an operation")
+    card.get_by_text("In the next seconds").click()
+    expect(card.get_by_role("region", name="In ")).to_contain_text(["chance of a change"] * 2)
     expect(card.get_by_text("pre-label", exact=True)).to_have_count(0)
     card.get_by_role("switch").check()
-    revealed = card.get_by_role("listitem").filter(has_text="pre-label")
-    expect(revealed).to_contain_text([NAMES[3].split(".")[-1]] * 2)
+    revealed = card.get_by_role("region", name="Next action").get_by_role("listitem").filter(has_text="pre-label")
+    expect(revealed).to_contain_text("Bleeding")
+
+    page.goto(f"/projects/{project.pk}/search/?case={project.cases.get(name='a').pk}&phase=Setup")
+    expect(page.get_by_role("article").first.locator("summary strong")).to_have_text("Dissection")
+
+
+def test_a_trainee_plays_against_the_forecast(trained, sign_in):
+    case = imported_case(trained, "recorded", np.repeat([0, 2, 5], [4, 4, 2]), video=True)
+    page = sign_in(make_member(trained))
+    page.goto(f"/cases/{case.pk}/teaching/?level=action")
+    answer, score = page.get_by_role("region", name="Answer"), page.get_by_role("group", name="Score")
+
+    def stops_at(second):
+        expect(page.get_by_text("Stopped just before the change.")).to_be_visible()
+        shown = int(page.locator(".screen canvas.on-show").get_attribute("data-time"))
+        assert (second - 0.5) * SECOND < shown <= second * SECOND
+
+    stops_at(1)
+    assert "Dissection" not in page.locator("#teaching").inner_text()
+    assert serious_findings(page) == []
+    for name in ("Another task", "Another phase", "Dissection", "Mucosal Dissection", "Dissection"):
+        key = page.get_by_role("button", name=re.compile(f"^{name}")).first.get_attribute("aria-keyshortcuts")
+        page.keyboard.press(key)
+    expect(answer).to_contain_text("You got it right.The forecast got it right.")
+    expect(answer.get_by_role("region", name="Next action")).to_contain_text("happened")
+
+    page.reload()
+    expect(score).to_have_text("You 1 of 1 · Forecast 1 of 1")
+    page.get_by_role("button", name="Bleeding").click()
+    expect(answer).to_contain_text(re.compile("At 0:08 came Closure.*Stitching.*You said .*Bleeding", re.DOTALL))
+    expect(score).to_have_text("You 1 of 2 · Forecast 1 of 2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("That was the last change")).to_be_visible()
+    assert Case.objects.get(pk=case.pk).current_revision == case.current_revision
 
 
 def test_a_project_without_a_forecaster_says_so(case, open_case):
     expect(open_case(case).page.get_by_role("tabpanel", name="Forecast")).to_contain_text("no forecaster yet")
-
-
-def test_a_preview_shows_generated_frames_beside_real_clips(project, scopeline, open_case, monkeypatch):
-    for device, effort in list(picture_training.EFFORTS.items()):
-        monkeypatch.setitem(picture_training.EFFORTS, device, replace(effort, generator_updates=1))
-    case = imported_case(project, "recorded", np.repeat([0, 2], 3), video=True)
-    scopeline("train", "--horizons=1,3/2")
-    editor = open_case(case)
-    editor.button("Preview").click()
-    dialog = editor.page.get_by_role("dialog", name="Preview from 0:00")
-    expect(dialog).to_contain_text("Waiting for a worker")
-    expect(dialog.get_by_role("link")).to_have_count(2)
-    expect(dialog).to_contain_text(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")
-    run_queued_jobs()
-    expect(dialog.get_by_role("button", name="Generated")).to_have_text(["+1 s", "+3 s"])
-    expect(dialog.get_by_role("img", name="A generated picture")).to_have_js_property("naturalWidth", 480)
