@@ -22,10 +22,11 @@ class CheckedStills:
     def may_show(self, time_us: int) -> bool:
         """As far as is known before it is checked."""
         visibility, moment = self.visibility, self.moment(time_us)
-        if not (moment and visibility.cleared([moment])) or visibility.case.status == Status.BLIND:
+        if not moment or moment.part not in visibility.playbacks or visibility.case.status == Status.BLIND:
             return False
-        playback = visibility.playbacks.get(moment.part)
-        return bool(playback and playback.playable) and not files.exists(self.refusal(moment))
+        allowed = visibility.cleared if visibility.is_real(moment.part) else visibility.visible
+        is_readable = visibility.playbacks[moment.part].playable
+        return bool(is_readable and allowed([moment])) and not files.exists(self.refusal(moment))
 
     def is_checked(self, time_us: int) -> bool:
         moment = self.moment(time_us)

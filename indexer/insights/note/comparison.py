@@ -16,6 +16,7 @@ from indexer.insights.note.drafts import Drafted
 from indexer.insights.note.facts import Facts, Named
 from indexer.library.event_table import LOOKED_THROUGH
 from indexer.library.label_table import Floats
+from indexer.library.runs import Runs
 
 MIN_PEERS = 10
 RARE = 0.05  # the share of peers that may be as far out
@@ -44,7 +45,10 @@ def comparison(facts: Facts, peers: Cohort) -> Iterator[Drafted]:
         text = f"It is too early to say what was unusual: the project has {others}, and {MIN_PEERS} are needed."
         yield Drafted("peers", text, 0, claim="too few")
         return
-    found = sorted([*_totals(facts, peers), *_phases(facts, peers)], key=lambda finding: -finding[0])
+    times = _Times(facts, peers)
+    found = sorted(
+        [*_totals(facts, peers), *_phases(facts, times), *_tasks(facts, times)], key=lambda finding: -finding[0]
+    )
     text = f"This operation was compared with the project's {others}"
     if not found:
         text += ", and neither its length nor that of any phase stood out"
@@ -73,36 +77,57 @@ def _totals(facts: Facts, peers: Cohort) -> Iterator[Finding]:
             yield from _outlying(key, opening, own, theirs, scale, int(runs.start[0]), high_only=True)
 
 
-def _phases(facts: Facts, peers: Cohort) -> Iterator[Finding]:
+class _Times:
+    """The seconds that each peer spent on a phase or a task."""
+
+    def __init__(self, facts: Facts, peers: Cohort) -> None:
+        self.all: Floats = peers.seconds[peers.seconds.any(axis=1)]
+        numbers = range(len(facts.labels.labels))
+        self.phases, self.tasks = (
+            np.array([facts.name_of(each, level) for each in numbers], object) for level in (0, 1)
+        )
+
+    def of(self, phase: str | None = None, task: str | None = None) -> Floats:
+        columns = ((self.phases == phase) | (phase is None)) & ((self.tasks == task) | (task is None))
+        return np.asarray(self.all[:, columns].sum(axis=1))
+
+
+def _phases(facts: Facts, times: _Times) -> Iterator[Finding]:
     # A phase that seems short or missing may lie in a stretch that nobody labelled.
     is_whole = facts.labelled_us >= LOOKED_THROUGH * facts.length_us
-    numbers = range(len(facts.labels.labels))
-    phase_of, step_of = (np.array([facts.name_of(each, level) for each in numbers], object) for level in (0, 1))
-    seconds = peers.seconds[peers.seconds.any(axis=1)]
-    if len(seconds) < MIN_PEERS:
-        return
     for phase in facts.phases:
-        theirs = seconds[:, phase_of == phase.name].sum(axis=1)
-        own, opening = phase.total_us / SECOND, f"{phase.name} took"
-        yield from _outlying(phase.key, opening, own, theirs[theirs > 0], TIME, phase.start_us, high_only=not is_whole)
-        yield from _rare(phase.key, phase, phase.name, theirs, "")
-        for step in facts.named(facts.work(phase.runs), 1):
-            if step.name != phase.name and not words.is_nothing(step.name):
-                own_columns = (phase_of == phase.name) & (step_of == step.name)
-                name = f"the {step.name}" if words.is_instrument(step.name) else step.name
-                within = seconds[theirs > 0][:, own_columns].sum(axis=1)
-                yield from _rare(f"{phase.key}-{step.key}", step, name, within, f" during {phase.name}")
-    present = {each.name for each in facts.named(facts.segments, 0)}
-    missing = [
-        name
-        for name in dict.fromkeys(phase_of[facts.work_labels])
-        if name not in present and (seconds[:, phase_of == name].sum(axis=1) == 0).mean() <= RARE
-    ]
-    if missing and is_whole:
-        names = words.listed(missing, "or")
-        having = int(np.all([seconds[:, phase_of == name].any(axis=1) for name in missing], axis=0).sum())
-        text = f"No stretch is labelled as {names}, which {_of(having, len(seconds), 'all')} have."
-        yield np.inf, Drafted("missing", text, 0, claim=names)
+        own, theirs = phase.total_us / SECOND, times.of(phase.name)
+        opening, having = f"{phase.name} took", theirs[theirs > 0]
+        yield from _outlying(phase.key, opening, own, having, TIME, phase.start_us, high_only=not is_whole)
+        yield from _rare(phase.key, phase, theirs, "")
+        for task in _tasks_among(facts, phase.runs):
+            within = times.of(phase.name, task.name)[theirs > 0]
+            yield from _rare(f"{phase.key}-{task.key}", task, within, f" during {phase.name}")
+    if is_whole and len(times.all) >= MIN_PEERS:
+        present = {each.name for each in facts.named(facts.segments, 0)}
+        absent = [name for name in dict.fromkeys(times.phases[facts.work_labels]) if name not in present]
+        if missing := [name for name in absent if (times.of(name) == 0).mean() <= RARE]:
+            names, count = words.listed(missing, "or"), int(np.all(list(map(times.of, missing)), axis=0).sum())
+            text = f"No stretch is labelled as {names}, which {_of(count, len(times.all), 'all')} have."
+            yield np.inf, Drafted("missing", text, 0, claim=names)
+
+
+def _tasks(facts: Facts, times: _Times) -> Iterator[Finding]:
+    """Only those that also took an unusual share, since in a long operation everything is long."""
+    for task in _tasks_among(facts, facts.segments):
+        own, theirs = task.total_us / SECOND, times.of(task=task.name)
+        if (theirs / times.of() >= task.total_us / facts.labelled_us).sum() <= RARE * len(theirs):
+            opening = f"{words.subject(task.name)} {words.was(task.name)} recorded for"
+            yield from _outlying(
+                f"task-{task.key}", opening, own, theirs[theirs > 0], TIME, task.start_us, high_only=True
+            )
+
+
+def _tasks_among(facts: Facts, segments: Runs) -> list[Named]:
+    """With their pauses and adverse events, as the peers' times are."""
+    phases = {each.name for each in facts.phases}
+    tasks = (each for each in facts.named(segments, 1) if facts.work(each.runs))
+    return [each for each in tasks if each.name not in phases and not words.is_nothing(each.name)]
 
 
 def _outlying(
@@ -122,10 +147,10 @@ def _outlying(
         yield ratio, Drafted(key, text, time_us, claim)
 
 
-def _rare(key: str, part: Named, name: str, theirs: Floats, where: str) -> Iterator[Finding]:
+def _rare(key: str, part: Named, theirs: Floats, where: str) -> Iterator[Finding]:
     having = int(np.count_nonzero(theirs))
     if len(theirs) >= MIN_PEERS and having <= RARE * len(theirs) and part.total_us >= MIN_RARE_SECONDS * SECOND:
-        claim = f"{name} {words.was(name)} recorded{where} ({words.length(part.total_us)})"
+        claim = f"{words.subject(part.name)} {words.was(part.name)} recorded{where} ({words.length(part.total_us)})"
         few = f"only {words.number(having)}" if having else "none"
         text = f"{claim}, which was true of {few} of the {len(theirs):,} others."
         yield 2 * MIN_RATIO, Drafted(f"rare-{key}", text, part.start_us, claim)

@@ -28,8 +28,8 @@ def draft(facts: Facts, peers: Cohort, stills: CheckedStills) -> list[DraftParag
     _add_happenings(facts, stills, told)
     return [
         DraftParagraph("summary", "Summary", list(summary(facts))),
-        *(paragraph for paragraph, _ in told if paragraph.sentences),
         DraftParagraph("comparison", "Against other cases", list(comparison(facts, peers))),
+        *(paragraph for paragraph, _ in told if paragraph.sentences),
     ]
 
 

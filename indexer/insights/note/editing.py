@@ -19,8 +19,8 @@ class Overtaken(Conflict):
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
         draft = f" The draft says: “{sentence.drafted.text}”" if sentence.drafted else ""
-        if sentence.edit and sentence.left_out:
-            now = f"{sentence.edit.author.name} has left it out."
+        if sentence.left_out:
+            now = "It has been left out."
         elif sentence.author:
             now = f"{sentence.author} wrote: “{sentence.text}”" + draft * sentence.outdated
         else:

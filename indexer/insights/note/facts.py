@@ -77,7 +77,8 @@ class Facts(TimelineTable):
     def named(self, runs: Runs, level: int = -1) -> list[Named]:
         """By their names on one level, or else their last, in the order in which each first occurs."""
         names = np.array([self.name_of(number, level) for number in runs.label.tolist()], object)
-        return [Named(name, self._key(name, level), runs[names == name]) for name in dict.fromkeys(names)]
+        keys = self._keys(level)
+        return [Named(name, keys[name], runs[names == name]) for name in dict.fromkeys(names)]
 
     def stays(self, named: Named) -> Runs:
         """Only another label ends one, since a gap does not show that anything was left and taken up again."""
@@ -101,13 +102,11 @@ class Facts(TimelineTable):
         paths = [label.path for label in self.labels.labels] + [[each.name] for each in self.labels.event_types]
         return [[words.readable(name) for name in path] for path in paths]
 
-    @cached_property
-    def _ids(self) -> list[tuple[str, int]]:
-        return [("l", each.pk) for each in self.labels.labels] + [("t", each.pk) for each in self.labels.event_types]
-
-    def _key(self, name: str, level: int) -> str:
-        """A phase or a task has no id of its own, so it goes by that of its oldest label."""
-        return "{}{}".format(*min(pk for number, pk in enumerate(self._ids) if self.name_of(number, level) == name))
+    def _keys(self, level: int) -> dict[str, str]:
+        """A phase or a task has no id of its own, so each name goes by that of its oldest label."""
+        ids = [("l", each.pk) for each in self.labels.labels] + [("t", each.pk) for each in self.labels.event_types]
+        newest_first = sorted(enumerate(ids), key=lambda pair: pair[1], reverse=True)
+        return {self.name_of(number, level): f"{kind}{pk}" for number, (kind, pk) in newest_first}
 
     def _labels_of(self, phase: Named) -> list[int]:
         return [number for number in range(len(self.labels.labels)) if self.name_of(number, 0) == phase.name]

@@ -62,7 +62,7 @@ def _sequel(facts: Facts, end_us: int) -> str:
     after = facts.work(facts.segments[facts.segments.start >= end_us][:1])
     if not after or after.start[0] > end_us + SECOND or words.is_nothing(name := facts.name_of(after.label[0])):
         return ""
-    return f", and was followed by {'the ' * words.is_instrument(name)}{name}"
+    return f", and was followed by {words.subject(name)}"
 
 
 def adverse_summary(facts: Facts) -> Iterator[Drafted]:
@@ -81,8 +81,10 @@ def _absences(facts: Facts, occurred: set[str]) -> Iterator[Drafted]:
     if whole := [name for name, share in absent.items() if share >= WHOLE]:
         yield Drafted("absent", f"The whole recording was checked for {words.listed(whole)}, and none was found.", 0)
     if most := {name: share for name, share in absent.items() if LOOKED_THROUGH <= share < WHOLE}:
-        checked = (f"{name} was found in the {share:.0%} that was checked for it" for name, share in most.items())
-        yield Drafted("mostly-absent", f"Of the recording, no {', and no '.join(checked)}.", 0)
+        found = (
+            f"no {name} was found in the {share:.0%} of the recording checked for it" for name, share in most.items()
+        )
+        yield Drafted("mostly-absent", f"{', and '.join(found)}.", 0)
     if unknown := [name for name, share in absent.items() if share < LOOKED_THROUGH]:
         names = words.listed(unknown, "or")
         yield Drafted("unchecked", f"The labels do not say whether there was any {names}.", 0)

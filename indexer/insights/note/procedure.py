@@ -69,15 +69,13 @@ def _timing(facts: Facts, phase: Named, place: int) -> Drafted:
 def _instruments(facts: Facts, phase: Named, parts: list[Named]) -> Iterator[Drafted]:
     main, *others = _longest(parts, MOST_INSTRUMENTS)
     first, *rest = (f"the {_with_length(each)}" for each in (main, *others))
-    if not others:
-        text = f"The instrument recorded was {first}"
-    elif main.total_us > sum(each.total_us for each in others):
-        text = f"The main instrument was {first}, with {words.listed(rest)}"
+    if main.total_us > sum(each.total_us for each in others):
+        text = f"The main instrument was {first}" + f", with {words.listed(rest)}" * bool(rest)
     else:
         text = f"The instruments included {words.listed([first, *rest])}"
     yield Drafted("parts", f"{text}.", main.start_us)
     firsts = {each.name: each.start_us for each in facts.named(facts.segments)}
-    if new := [each for each in parts if firsts[each.name] == each.start_us > phase.start_us + BRIDGED_GAP_US]:
+    if new := [each for each in _in_order(others) if firsts[each.name] == each.start_us]:
         verb = words.was(new[0].name)
         phrases = (
             f"the {each.name}{f' {verb} first seen' * (each is new[0])} at {clock(each.start_us)}" for each in new

@@ -19,9 +19,10 @@ from indexer.insights.note.paper import Block, Line, Paper
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 PAGE, MARGIN = (Mm(210), Mm(297)), Mm(20)
-PROSE_WIDTH, PICTURE_WIDTH, GUTTER = Mm(116), Mm(50), Mm(4)
-INK, GREY, BLUE, RED = map(RGBColor.from_string, ["111111", "59616B", "0B4F86", "A3280F"])
-WRITTEN, ASIDE, WARNING = "Written by a person", "Aside", "Warning"
+COLUMNS, PICTURE_WIDTH, SMALL = (Mm(114), Mm(56)), Mm(52), Pt(8.5)
+# Each has its own colour, or a word processor would draw every linked sentence as a web address.
+DRAFTED, WRITTEN, ASIDE, WARNING = "Drafted", "Written by a person", "Aside", "Warning"
+COLOURS = {DRAFTED: "111111", WRITTEN: "0B4F86", ASIDE: "59616B", WARNING: "A3280F"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -32,7 +33,7 @@ def write(paper: Paper, absolute: Callable[[str], str]) -> bytes:
     document.add_paragraph(_plain(paper.subtitle))
     form = document.add_table(len(paper.blanks) // 2, 2)
     for cell, name in zip((cell for row in form.rows for cell in row.cells), paper.blanks, strict=True):
-        cell.paragraphs[0].add_run(f"{name}: ").font.color.rgb = GREY
+        cell.text = f"{name}: "
     for heading, blocks in groupby(paper.blocks, lambda block: block.heading):
         document.add_heading(heading, 1)
         for block in blocks:
@@ -51,14 +52,12 @@ def _blank() -> Document:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = MARGIN
     styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(6)
     for name, size in ("Normal", 10.5), ("Title", 20), ("Heading 1", 13):
-        styles[name].font.size, styles[name].font.color.rgb = Pt(size), INK
+        styles[name].font.size, styles[name].font.color.rgb = Pt(size), RGBColor.from_string(COLOURS[DRAFTED])
     styles["Heading 1"].paragraph_format.space_before = Pt(12)
-    written, aside, warning = (
-        styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font for name in (WRITTEN, ASIDE, WARNING)
-    )
-    written.italic, written.color.rgb = True, BLUE
-    aside.size, aside.color.rgb = Pt(8.5), GREY
-    warning.bold, warning.color.rgb = True, RED
+    for name, colour in COLOURS.items():
+        font = styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font
+        font.color.rgb, font.underline = RGBColor.from_string(colour), False
+    styles[WRITTEN].font.italic, styles[WARNING].font.bold, styles[ASIDE].font.size = True, True, SMALL
     return document
 
 
@@ -69,26 +68,26 @@ def _add_block(document: Document, block: Block, absolute: Callable[[str], str])
         return
     table = document.add_table(1, 2)
     table.autofit = False
-    for column, width in zip(table.columns, (PROSE_WIDTH, PICTURE_WIDTH + GUTTER), strict=True):
-        column.width = column.cells[0].width = Mm(width / Mm(1))
+    for column, width in zip(table.columns, COLUMNS, strict=True):
+        column.width = column.cells[0].width = width
+    table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
     prose, side = table.rows[0].cells
     _add_lines(prose.paragraphs[0], block.prose, absolute)
     for index, picture in enumerate(block.pictures):
         paragraph = side.add_paragraph() if index else side.paragraphs[0]
-        paragraph.paragraph_format.keep_together = True
         run = paragraph.add_run()
-        run.add_picture(io.BytesIO(picture.jpeg), PICTURE_WIDTH)
+        run.add_picture(io.BytesIO(picture.jpeg), PICTURE_WIDTH)._inline.attrib.update({"distL": "0", "distR": "0"})
         run.add_break()
         _add_lines(paragraph, [picture], absolute)
         for text in paragraph.hyperlinks[0].runs:
-            text.font.size = Pt(8.5)
+            text.font.size = SMALL
 
 
 def _add_lines(paragraph: Paragraph, lines: list[Line], absolute: Callable[[str], str]) -> None:
     for index, line in enumerate(lines):
         if index:
             paragraph.add_run(" " if line.url else "\n")
-        runs = [paragraph.add_run(_plain(line.text), WRITTEN if line.is_written else None)]
+        runs = [paragraph.add_run(_plain(line.text), WRITTEN if line.is_written else DRAFTED)]
         if line.stamp:
             runs.append(paragraph.add_run(f"\N{NO-BREAK SPACE}[{line.stamp}]", ASIDE))
         if line.url:  # python-docx reads hyperlinks, and has no call to make one

@@ -60,6 +60,10 @@ def is_instrument(name: str) -> bool:
     return bool(_INSTRUMENTS.fullmatch(name.casefold()))
 
 
+def subject(name: str) -> str:
+    return f"the {name}" if is_instrument(name) else name
+
+
 def was(name: str) -> str:
     return "were" if name.endswith(("scissors", "shears", "forceps")) else "was"
 
@@ -71,7 +75,7 @@ def is_nothing(name: str) -> bool:
 
 def as_step(name: str) -> str:
     """A task such as "Pressure" names what is worked on, and not the work."""
-    is_activity = " " in name or name.endswith(("ing", "ion", "sis", "al", "y", "ment", "out"))
+    is_activity = " " in name or name.endswith(("ing", "ion", "sis", "val", "wal", "y", "ment", "out"))
     return name if is_activity else f"the {name} step"
 
 
