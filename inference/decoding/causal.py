@@ -8,7 +8,9 @@ from inference.decoding.evidence import Decoding, Evidence, LevelEvidence, chang
 from inference.decoding.markov import filtered
 from inference.recording import Floats, Labels
 
-PATIENCE = 2.0
+# A change must first gain this share of what it costs with hindsight, since waiting costs something too. On a level
+# of short segments that is next to nothing, so it must also gain this many samples.
+COST_SHARE, MIN_GAIN = 0.5, 0.5
 
 
 def decode_causally(evidence: Evidence) -> Decoding:
@@ -30,7 +32,7 @@ def decode_causally(evidence: Evidence) -> Decoding:
 def _steady_timeline(given_parent: Floats, parents: Labels, level: LevelEvidence) -> Labels:
     """A node is kept until a sibling has gained the cost of that change on it, in samples expected to be right."""
     gain = np.where(level.parents == parents[:, None], given_parent, -np.inf)
-    cost, labels = PATIENCE * change_costs(level.transitions), gain.argmax(axis=1)
+    cost, labels = COST_SHARE * change_costs(level.transitions) + MIN_GAIN, gain.argmax(axis=1)
     lead = np.zeros(gain.shape[1])
     for time in range(1, len(gain)):
         held = labels[time - 1]

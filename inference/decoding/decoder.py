@@ -1,7 +1,7 @@
 """Turning what a classifier sees on each level into `Evidence`, with what timelines teach about order and length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,8 @@ MAX_CANDIDATES = 192
 # When each top-level label happens is learned at this many points of a case, each blurred over a share of its length.
 MOMENTS, BLUR = 21, 0.2
 TIMING_WEIGHT = 0.25  # more helps no model of few cases, and misleads on an operation with one very long phase
+LENGTH_SPREAD = 0.4  # of the logarithm of a case's length
+CAUSAL_LOOKS, CAUSAL_TEMPERATURE = 3.0, 1.2
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class DecoderSettings:
     # Neighbouring frames repeat each other's mistakes, so a typical segment is worth only so many independent looks.
     looks_per_segment: float
     temperature: float  # see `LevelEvidence`
+
+    def for_causal_use(self) -> Self:
+        """They were chosen for decoding with hindsight, so they go halfway to ones that suit the video so far."""
+        looks, temperature = np.sqrt([self.looks_per_segment * CAUSAL_LOOKS, self.temperature * CAUSAL_TEMPERATURE])
+        return replace(self, looks_per_segment=looks, temperature=temperature)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +68,18 @@ class Decoder:
     ) -> Evidence:
         """From the bottom up: what a level's picture says of its children is passed on to each parent.
 
-        If `causal`, nothing depends on later scores or on their number. The case is taken to be of the usual length.
+        If `causal`, nothing depends on later scores or on their number, and the recording is taken to be whole.
         """
         samples = len(scores[0].log_likelihood)
         candidates = self._commonest() if causal else self._candidates(scores)
         whole = 1.0 if causal else completeness(samples, self.case_length)
-        elapsed = np.minimum(np.arange(samples) / self.case_length, 1) if causal else np.linspace(0, 1, samples)
-        timing = self.timing[np.rint(elapsed * (MOMENTS - 1)).astype(int)]
+        timing = self._timing_so_far(samples) if causal else self.timing[_moments(np.linspace(0, 1, samples))]
         levels: list[LevelEvidence] = []
         from_below: Floats | float = 0.0
         for depth in reversed(range(len(scores))):
             nodes, examples = np.unique(self.nodes[depth, candidates], return_index=True)
             parents = np.unique(parents_of(self.nodes, depth)[nodes], return_inverse=True)[1]
-            counts, own = self.counts[depth], settings[depth]
+            counts, own = self.counts[depth], settings[depth].for_causal_use() if causal else settings[depth]
             log_likelihood = scores[depth].of(candidates[examples]) + from_below
             transitions = counts.transitions(nodes, parents, own.smoothing, top=not depth)
             if depth:
@@ -85,6 +91,14 @@ class Decoder:
             weighted = (log_likelihood * (own.looks_per_segment / counts.segment_length)).astype(np.float32)
             levels.insert(0, LevelEvidence(weighted, parents, transitions, own.temperature))
         return Evidence(levels, candidates)
+
+    def _timing_so_far(self, samples: int) -> Floats:
+        """[T, top-level nodes], averaged over the lengths that the case may yet turn out to have."""
+        elapsed = (np.arange(samples)[:, None] + 1) / self.case_length
+        shares = np.linspace(0, 1, 2 * MOMENTS + 1)[1::2]  # of the case, that may have passed
+        surprise = np.log(elapsed / shares) / LENGTH_SPREAD
+        chances = (1 + surprise**2 / 4) ** -2.5 / shares  # Student's t, since a few cases are very long
+        return np.asarray(np.log(chances @ np.exp(self.timing[_moments(shares)]) / chances.sum(axis=1, keepdims=True)))
 
     def _commonest(self) -> Labels:
         """Candidates that are the same for every case."""
@@ -102,6 +116,10 @@ class Decoder:
             wins = np.bincount(total.argmax(axis=1), minlength=len(paths))
             paths = paths[np.sort(np.lexsort((-peaks, -wins))[:MAX_CANDIDATES])]
         return paths
+
+
+def _moments(shares: Floats) -> Labels:
+    return np.rint(shares * (MOMENTS - 1)).astype(int)
 
 
 def _pooled(log_likelihood: Floats, samples: Labels, parents: Labels) -> Floats:

@@ -49,9 +49,6 @@ class STALNet(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """[B, T, D] to logits [2, B, T, K]: from each frame alone, and from the frame in its context."""
-        return self.read(self.embed(features))
-
-    def read(self, frames: Tensor) -> Tensor:
-        """The same from frames that have passed through `embed`."""
+        frames = self.embed(features)
         states, _ = self.lstm(frames)
         return torch.stack([self.frame_heads(frames), self.context_heads(frames + states + self.attention(states))])

@@ -9,8 +9,6 @@ from inference.classifiers.stalnet.network import STALNet
 from inference.decoding.completeness import completeness
 from inference.recording import Floats
 
-RECALLED_STEPS, WINDOWS_PER_BATCH = 8, 512
-
 
 class SequenceModel(nn.Module):
     """The decoder knows a classifier only by `log_likelihood`."""
@@ -41,16 +39,16 @@ class SequenceModel(nn.Module):
 
     @torch.inference_mode()
     def causal_log_likelihood(self, features: Floats) -> Floats:
-        """The same, with each sample at the end of a short recording of its own, and centred on the mean so far."""
-        samples, stride = torch.from_numpy(np.array(features, np.float32)), int(self.stride)
+        """The same from each sample alone, centred on the mean so far.
+
+        The LSTM learned to read both ways. Given only the past, it does worse than the head that reads a step alone.
+        """
+        samples = torch.from_numpy(np.array(features, np.float32))
         counts = torch.arange(1, len(samples) + 1)
         wholeness = (counts / self.usual_length).clamp(max=1)
         look = self.usual_look.lerp(samples.cumsum(dim=0) / counts[:, None], wholeness[:, None])
-        steps = F.avg_pool1d(F.pad(samples.T[None], (stride - 1, 0), mode="replicate"), stride, 1)[0].T
-        frames = self.network.embed((steps - look) / self.spread)
-        windows = (counts[:, None] - 1 - stride * torch.arange(RECALLED_STEPS).flip(0)).clamp(min=0)
-        logits = [self.network.read(frames[batch])[:, :, -1].mean(dim=0) for batch in windows.split(WINDOWS_PER_BATCH)]
-        return self._floored(torch.cat(logits)).numpy()
+        logits = self.network.frame_heads(self.network.embed(samples.sub_(look).div_(self.spread)))
+        return self._floored(logits).numpy()
 
     def _floored(self, logits: Tensor) -> Tensor:
         """Training says nothing about a path that it never met, so such a path may not outrank the others."""
