@@ -69,7 +69,7 @@ class Facts(TimelineTable):
     @cached_property
     def work_labels(self) -> Mask:
         """Those that no flag sets apart, since a note tells of the flagged ones by themselves."""
-        return ~np.any(list(self.labels.flags.values()), axis=0)
+        return np.asarray(~np.any(list(self.labels.flags.values()), axis=0))
 
     def work(self, segments: Runs) -> Runs:
         return segments[self.work_labels[segments.label]]
