@@ -4,7 +4,6 @@ import os
 import time
 from io import BytesIO
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,7 +108,8 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(reco
     clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
     assert {clip["case"] for clip in clips} == {"b", "c"}
 
-    monkeypatch.setattr(perceptual, "Perception", lambda: SimpleNamespace(scores=lambda *pair: {"lpips": 0.7654}))
+    monkeypatch.setattr(perceptual.Perception, "__init__", lambda self: None)
+    monkeypatch.setattr(perceptual.Perception, "scores", lambda *pair: {"lpips": 0.7654})
     trained = scopeline("train", "--generator", "--moments=2", "--perceptual", "--json")
     assert "0.765" in member.get(f"/projects/{recorded.pk}/forecasts/").text
     assert (trained["cases"], trained["scores"]["cases"]) == (["a", "b", "c"], ["a"])

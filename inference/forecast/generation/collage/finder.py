@@ -59,9 +59,11 @@ class Finder:
     def patches(self, tokens: Floats) -> Floats:
         return _applied(self.projection, tokens)
 
-    def instrument_chances(self, patches: Floats) -> Floats:
+    def instrument_chances(self, patches: Floats, image: Image | None = None) -> Floats:
+        """Given its image, grey counts too. That finds more blurred shafts, and more glare."""
+        grey = 0 if image is None else (1 - _redness(image, patches.shape[:2]) / (2 * GREY)).clip(0, 1)
         # A probe that has learned from its own answers is too sure of them.
-        return np.asarray(expit(_applied(self.instrument, patches)[..., 1] / 2))
+        return np.asarray(expit(_applied(self.instrument, patches)[..., 1] / 2 + 2 * grey))
 
     def name_chances(self, patches: Floats) -> Floats:
         """As if all names were equally common. What comes with many, such as a grasper, speaks for none."""

@@ -22,7 +22,8 @@ FRAMES, MIN_FRAMES_OF_A_NAME, SECONDS_APART = 320, 12, 4
 PRECEDENTS, PRECEDENTS_OF_A_CASE = 9, 3  # of each name
 CASES_OF_A_NAME = 10
 FOLDS = 3
-OFTEN = 0.1
+GLARE = 0.02  # what covers less of the picture may be no more than that
+BARE = 0.4  # a name with an instrument in fewer of its frames stands for having none
 BATCH = 4
 
 
@@ -61,25 +62,21 @@ def fit_collage(
     folds = np.unique(examples.case, return_inverse=True)[1] % FOLDS
     strangers = [finder.naming(patches[folds != fold], of_frame[folds != fold], count) for fold in range(FOLDS)]
 
-    candidates, entered, seen = [], np.zeros(len(images), bool), np.zeros((len(images), count), bool)
+    candidates, balance = [], np.zeros(count)
     for number, name in enumerate(of_frame):
-        sight = Sight(images[number], patches[number], finder)
-        qualities = {}
-        for each in sight.instruments:
-            evidence = (sight.evidence(each, finder) + 2 * sight.evidence(each, strangers[folds[number]])) / 3
-            qualities[each] = float(evidence[name]) * _clarity(sight, each)
-            entered[number] |= each.enters
-            seen[number, evidence.argmax()] = True
-        if qualities:
+        sight = Sight(images[number], patches[number], finder.instrument_chances(patches[number]))
+        balance[name] += any(each.enters and each.mask.mean() > GLARE for each in sight.instruments) - BARE
+        if evidence := {
+            each: (sight.evidence(each, finder) + 2 * sight.evidence(each, strangers[folds[number]]))[name] / 3
+            for each in sight.instruments
+        }:
+            main = max(evidence, key=lambda each: evidence[each] * np.sqrt(each.mask.mean()))
+            # Beside another instrument, it is less sure which one the label means.
+            quality = float(evidence[main]) * _clarity(sight, main) * (1 if len(evidence) == 1 else 0.8)
             source = Source(cases[examples.case[number]].id, int(examples.second[number]))
-            best = max(qualities, key=qualities.__getitem__)
-            candidates.append(Precedent.of(source, int(examples.before[number]), sight, best, qualities[best]))
-
-    frames_of = np.arange(count)[:, None] == of_frame
-    shares = frames_of / frames_of.sum(axis=1, keepdims=True).clip(min=1)
-    is_bare, company = shares @ ~entered > 0.5, (shares @ seen > OFTEN) | np.eye(count, dtype=bool)
-    precedents = _best_of_each([each for each in candidates if not is_bare[names[each.state]]], names)
-    return CollageGenerator(tree, encoder, finder, precedents, is_bare, company)
+            candidates.append(Precedent.of(source, int(examples.before[number]), sight, main, quality))
+    precedents = _best_of_each([each for each in candidates if balance[names[each.state]] >= 0], names)
+    return CollageGenerator(tree, encoder, finder, precedents, is_bare=balance < 0)
 
 
 def _best_of_each(candidates: list[Precedent], names: Labels) -> list[Precedent]:
@@ -109,8 +106,9 @@ def _spread_over_names(examples: Examples, names: Labels, random: np.random.Gene
 def _clarity(sight: Sight, instrument: Instrument) -> float:
     """High if it is of a fair size and well lit, comes in from the border, and lies well inside the view."""
     area, (x, y) = instrument.mask.mean(), instrument.tip.astype(int)
-    size = min(area / 0.08, 1, 0.18 / area)
+    size = min(area / 0.08, 1, 0.14 / area)
     palest = sight.image[instrument.mask].min(axis=-1)
     lighting = min(np.quantile(palest, 0.95) / 150, 1) * (palest < 235).mean()
     inside = min(instrument.depth[y, x] / 110, 1) * min((instrument.depth[instrument.mask] > RIM).mean() / 0.75, 1) ** 2
-    return float(size * lighting * inside * (1 if instrument.enters else 0.6))
+    shape = min(instrument.solidity / 0.75, 1) * (1 if instrument.enters else 0.5)
+    return float(size * lighting * inside * shape)

@@ -24,6 +24,7 @@ from inference.recording import Floats, Labels
 
 KIND = "a collage generator"
 PLAINLY, PLAIN_AREA = 0.5, 0.025  # the evidence and the size of an instrument that already shows the name
+LABEL_ODDS = 2  # that an instrument is the one which the present label names
 HALO = 10  # of blur and reflected light around an instrument
 
 
@@ -39,7 +40,6 @@ class CollageGenerator:
     finder: Finder
     precedents: Sequence[Precedent]
     is_bare: NDArray[np.bool_]  # for each name: whether its frames mostly show no instrument
-    company: NDArray[np.bool_]  # [names, names]: what is often in view during each, as a grasper is with a hook
 
     size = SIZE
 
@@ -47,11 +47,15 @@ class CollageGenerator:
         return CollageScene(self, case, second, state)
 
     def look_at(self, images: Sequence[Image]) -> list[Sight]:
+        """Eagerly, since it is better to paint out some glare than to leave half an instrument."""
         patches = self.finder.patches(encode(self.encoder, images))
-        return [Sight(*pair, self.finder) for pair in zip(images, patches, strict=True)]
+        return [
+            Sight(image, own, self.finder.instrument_chances(own, image))
+            for image, own in zip(images, patches, strict=True)
+        ]
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
-        arrays = vars(self.finder) | {"is_bare": self.is_bare, "company": self.company}
+        arrays = vars(self.finder) | {"is_bare": self.is_bare}
         for number, precedent in enumerate(self.precedents):
             arrays |= {f"{number}.{field.name}": getattr(precedent, field.name) for field in fields(Precedent)}
         details = provenance | {"encoder": self.encoder, "precedents": len(self.precedents)}
@@ -66,7 +70,7 @@ class CollageGenerator:
             Precedent(*(arrays[f"{number}.{field.name}"] for field in fields(Precedent)))
             for number in range(saved.details["precedents"])
         ]
-        return cls(saved.tree, saved.details["encoder"], finder, precedents, arrays["is_bare"], arrays["company"])
+        return cls(saved.tree, saved.details["encoder"], finder, precedents, arrays["is_bare"])
 
 
 class CollageScene:
@@ -75,7 +79,7 @@ class CollageScene:
     def __init__(self, generator: CollageGenerator, case: CaseVideo, second: int, state: int | None) -> None:
         self._generator, self._case, self._second = generator, case, second
         self._names = names_of(generator.tree)
-        self._is_bare = state is not None and generator.is_bare[self._names[state]]
+        self._is_present = np.arange(len(generator.is_bare)) == (-1 if state is None else self._names[state])
         self.frame: Image = case.frames([second], SIZE)[0]
         self._drawn: dict[int, Picture | None] = {} if state is None else {self._names[state]: Picture(self.frame)}
 
@@ -103,9 +107,13 @@ class CollageScene:
         if not (precedent := self._best_precedent(state)):
             return None
         # Where the label says that there is no instrument, what looks like one is glare or a trocar.
-        present = [] if self._is_bare else sight.instruments
+        present = [] if self._generator.is_bare[self._is_present].any() else sight.instruments
         evidence = {each: sight.evidence(each, self._generator.finder) for each in present}
-        staying = [each for each in evidence if self._generator.company[name, evidence[each].argmax()]]
+        # What the present label names goes. Any other instrument, such as the one that holds the tissue, stays.
+        expected = np.where(self._is_present, LABEL_ODDS, 1)
+        staying = [each for each in evidence if not self._is_present[(expected * evidence[each]).argmax()]]
+        if staying and len(staying) == len(evidence):
+            staying.remove(max(staying, key=lambda each: each.mask.mean() * (1 - evidence[each][name])))
         outgoing = [each for each in evidence if each not in staying]
         if any(evidence[each][name] > PLAINLY and each.mask.mean() > PLAIN_AREA for each in staying):
             return Picture(self._without(outgoing))
@@ -135,7 +143,7 @@ class CollageScene:
         likeness = sight.patches @ precedent.site / np.linalg.norm(sight.patches, axis=-1)
         fit = likeness + sight.nearness(precedent.instrument.tip, 90)
         if outgoing:
-            fit += 0.5 * sight.nearness(max(outgoing, key=lambda each: each.mask.sum()).tip, 70)
+            fit += sight.nearness(max(outgoing, key=lambda each: each.mask.sum()).tip, 70)
         fit -= resized(depth_in(sight.view) < 60, grid)
         return np.asarray(points_of(grid).reshape(-1, 2)[fit.argmax()])
 

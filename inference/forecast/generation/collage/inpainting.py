@@ -15,6 +15,7 @@ REACH = 24  # how far a donor may be moved, in their pixels
 RING = 24
 # What it costs, against a squared difference in log brightness, if a donor has no tissue to give.
 MISSING = 0.6
+MIRRORED = 0.3  # what lies beyond its edge is a mirror image, which counts as partly missing
 
 
 def inpainted(image: Image, hole: Mask, tissue: Mask, donors: Sequence[tuple[Image, Mask]]) -> Image:
@@ -30,6 +31,10 @@ def inpainted(image: Image, hole: Mask, tissue: Mask, donors: Sequence[tuple[Ima
     filling = cv2.warpAffine(spread(_log(donor), usable), move, SIZE[::-1], borderMode=cv2.BORDER_REFLECT)
     # As in Poisson blending, the difference along the seam is spread over the hole, which hides the seam.
     filling += spread(target - filling, ring)
+    # Far from the seam, that can make colours and highlights which no tissue has.
+    smooth = spread(target, ring)
+    shading = (filling - smooth).mean(axis=-1, keepdims=True)
+    filling = smooth + 0.9 * np.tanh(shading / 0.9) + 0.15 * np.tanh((filling - smooth - shading) / 0.15)
     return mixed(image, np.exp(filling) - 16, blurred(hole, 2.5))
 
 
@@ -41,7 +46,8 @@ def _best_shift(target: Floats, hole: Mask, ring: Mask, donor: Floats, usable: M
         return np.asarray(cv2.matchTemplate(layer, weights, cv2.TM_CCORR))
 
     seam, inside = (resized(mask, SMALL) / max(mask.sum() / SHRINK**2, 1) for mask in (ring, hole))
-    ours, theirs, missing = resized(target, SMALL), padded(donor), padded(~usable)
+    ours, theirs = resized(target, SMALL), padded(donor)
+    missing = np.maximum(padded(~usable), np.pad(np.zeros(SMALL, np.float32), REACH, constant_values=MIRRORED))
     seam, inside = seam.astype(np.float32), inside.astype(np.float32)
     squares = mean_over((theirs**2).sum(axis=-1), seam) + (seam * (ours**2).sum(axis=-1)).sum()
     costs = (squares - 2 * mean_over(theirs, seam[..., None] * ours)) / 3 + MISSING * mean_over(missing, inside)

@@ -21,7 +21,8 @@ from inference.forecast.generation.collage.masks import (
 from inference.forecast.loop import Image
 from inference.recording import Floats
 
-MIN_AREA = 0.008  # of the picture; less is a glint or a clip
+MAYBE = 0.27  # the chance above which a patch is taken along with surer neighbours
+MIN_AREA, MAX_AREA = 0.008, 0.3  # of the picture; less is a glint or a clip, and more is the inside of a trocar
 # Near the border a shaft is too dark to be found. What lies this far inside is continued outwards instead.
 RIM = 36
 STRAIGHT = 0.7  # what fills this much of its convex hull is one shaft
@@ -61,10 +62,15 @@ class Instrument:
         """Whether it comes in from outside the view."""
         return bool((self.depth[self.mask] < RIM).any())
 
+    @property
+    def solidity(self) -> float:
+        """The share of its convex hull that it fills."""
+        return float(self.mask.sum() / max(hull_of(self.mask).sum(), 1))
+
     @cached_property
     def extent(self) -> Mask:
         """All that it may cover, out to the border."""
-        generous = self._straightened(resized(self.chances, SIZE) > 0.3)
+        generous = self._straightened(resized(self.chances, SIZE) > MAYBE)
         return generous | (self.continued(generous) > 0.5)
 
     def continued(self, values: Floats, shift: Floats | int = 0) -> Floats:
@@ -72,11 +78,14 @@ class Instrument:
         tip, base = self.ends
         vanishing_point = (tip + 0.1 * (base - tip)).astype(np.float32)
         rays = PIXELS - np.float32(shift) - vanishing_point
-        core = (self.depth > RIM).astype(np.uint8)
+        x, y = vanishing_point.round().astype(int)
+        core = self.depth > min(RIM, self.depth[y, x] / 2, np.quantile(self.depth[self.mask], 0.02) + 12)
+        if self._fades_out:
+            core &= (PIXELS - tip) @ (base - tip) < 0.88 * (base - tip) @ (base - tip)
         reach = np.zeros((*SIZE, 1), np.float32)
         for step in 0.5 ** np.arange(10, dtype=np.float32):  # bisects for the last point of each ray within the core
             further = np.minimum(reach + step, 1)
-            is_inside = cv2.remap(core, vanishing_point + further * rays, None, cv2.INTER_NEAREST)
+            is_inside = cv2.remap(core.view(np.uint8), vanishing_point + further * rays, None, cv2.INTER_NEAREST)
             reach = np.where(is_inside[..., None], further, reach)
         return np.asarray(cv2.remap(values.astype(np.float32), vanishing_point + reach * rays, None, cv2.INTER_LINEAR))
 
@@ -94,6 +103,14 @@ class Instrument:
             ]
         return self._straightened(blurred(guess & 1, 3) > 0.55)
 
+    @property
+    def _fades_out(self) -> bool:
+        """Whether it is a shaft that ends in shadow, short of the border."""
+        tip, base = self.ends
+        x, y = base.round().astype(int)
+        is_long = (base - tip) @ (base - tip) > 2 * self.mask.sum()
+        return bool(is_long and 0.6 * RIM < self.depth[y, x] < 3 * RIM and self.solidity > STRAIGHT)
+
     def _straightened(self, mask: Mask) -> Mask:
         """A shaft has straight sides, so a bite out of it is a reflection of tissue. Jaws keep their shape."""
         tip, base = self.ends
@@ -105,14 +122,13 @@ class Instrument:
 class Sight:
     """What the finder sees in a frame."""
 
-    def __init__(self, image: Image, patches: Floats, finder: Finder) -> None:
-        self.image, self.view, self.patches = image, view_of(image), patches
-        self.chances = finder.instrument_chances(patches)
-        count, parts = cv2.connectedComponents((self.chances > 0.55).astype(np.uint8))
+    def __init__(self, image: Image, patches: Floats, chances: Floats) -> None:
+        self.image, self.view, self.patches, self.chances = image, view_of(image), patches, chances
+        count, parts = cv2.connectedComponents((self.chances > MAYBE).astype(np.uint8))
         self.instruments = [
             Instrument(self.chances * (grown(own, 1.5) & (own | (parts == 0))), self.view)
             for number in range(1, count)
-            if (own := parts == number).mean() >= MIN_AREA
+            if MIN_AREA <= ((own := parts == number) & (self.chances > 0.55)).mean() <= MAX_AREA
         ]
 
     def evidence(self, instrument: Instrument, finder: Finder) -> Floats:
