@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from inference.decoding.causal import decode_causally
 from inference.decoding.evidence import Evidence, decode
 from inference.evaluation.scoring import DecodedCase
 from inference.features.encoder import Encoder
@@ -53,9 +54,9 @@ class Trained:
 
     def decode(self, recording: Recording, tuning: TuningFolder | None) -> DecodedCase:
         features = features_through(self.tuned_encoder, recording, tuning)
-        return DecodedCase(
-            recording.name, recording.labels, decode(self.classifier.evidence(features, recording.patches))
-        )
+        decoding = decode(self.classifier.evidence(features, recording.patches))
+        causal = decode_causally(self.classifier.causal_evidence(features, recording.patches))
+        return DecodedCase(recording.name, recording.labels, decoding, causal)
 
 
 class Preset(Protocol):

@@ -29,6 +29,7 @@ class CalibrationCase:
     labels: Labels
     scores: Sequence[LevelScores]
     decoder: Decoder
+    causal_scores: Sequence[LevelScores] = ()
 
 
 def candidate_losses(case: CalibrationCase) -> Floats:

@@ -20,6 +20,7 @@ class DecodedCase:
     name: str
     truth: Labels
     decoding: Decoding
+    causal: Decoding | None = None  # see `decode_causally`
 
 
 def score(cases: Sequence[DecodedCase], paths: Sequence[LabelPath]) -> Scores:

@@ -25,11 +25,24 @@ def cross_validate(
     progress: Progress = silent,
 ) -> Scores:
     """Hold out whole cases, one at a time or in `MAX_FOLDS` folds. The result is described in `scoring.score`."""
+    return score(decode_held_out(recordings, paths, spec, recipe=recipe, progress=progress), paths)
+
+
+def decode_held_out(
+    recordings: Sequence[Recording],
+    paths: Sequence[LabelPath],
+    spec: FeatureSpec,
+    *,
+    recipe: Recipe = DEFAULT_RECIPE,
+    progress: Progress = silent,
+) -> list[DecodedCase]:
+    """Each labelled case, both with hindsight and without."""
     decoded = []
     for case, model in held_out_models(recordings, paths, spec, recipe=recipe, progress=progress):
         features = features_through(model.tuned_encoder, case, recipe.tuning)
-        decoded.append(DecodedCase(case.name, case.labels, decode(model.predict(features, case.patches))))
-    return score(decoded, paths)
+        decoding = decode(model.predict(features, case.patches))
+        decoded.append(DecodedCase(case.name, case.labels, decoding, model.label_causally(features, case.patches)))
+    return decoded
 
 
 def held_out_models(

@@ -18,6 +18,7 @@ from inference.classifiers.stalnet.patch_network import PatchNetwork, averaged
 from inference.classifiers.stalnet.sequence_fit import fit_sequence_model
 from inference.classifiers.stalnet.sequence_model import SequenceModel
 from inference.decoding.calibration import CalibrationCase, candidate_losses, choose_settings
+from inference.decoding.causal import decode_causally
 from inference.decoding.decoder import Decoder
 from inference.decoding.evidence import decode
 from inference.evaluation.scoring import DecodedCase
@@ -91,7 +92,8 @@ class _Training:
             for done, case in enumerate(scored):
                 part = within(share, 0.6 + 0.4 * done / len(scored), 0.6 + 0.4 * (done + 1) / len(scored))
                 scores = networks.scores(case.features, case.patches, part)
-                held_out.append(CalibrationCase(case.name, case.labels, scores, decoder))
+                causal_scores = networks.scores(case.features, case.patches, causal=True)
+                held_out.append(CalibrationCase(case.name, case.labels, scores, decoder, causal_scores))
         start = averaged(patch_networks) if patch_networks else self.untrained
         networks = self.fit("Network", task.recordings, ENSEMBLE_SIZE, start, 1, within(task.progress, 0.55, 0.92))
         losses, decoded = self.calibrate(held_out, within(task.progress, 0.92, 1))
@@ -152,7 +154,9 @@ class _Training:
             progress(0.8 + 0.2 * number / len(cases), f"Scoring {case.name}")
             # A case has no say in the settings that it is scored with.
             settings = choose_settings(losses[:number] + losses[number + 1 :], len(self.classes))
-            decoded.append(DecodedCase(case.name, case.labels, decode(case.decoder.evidence(case.scores, settings))))
+            decoding = decode(case.decoder.evidence(case.scores, settings))
+            causal = decode_causally(case.decoder.evidence(case.causal_scores, settings, causal=True))
+            decoded.append(DecodedCase(case.name, case.labels, decoding, causal))
         return losses, sorted(decoded, key=lambda case: case.name)
 
 
