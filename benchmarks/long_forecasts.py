@@ -1,4 +1,7 @@
-"""What the editor asks for after a save, on cases of 4 and 40 hours whose labels are TEMSET's, over and over."""
+"""What the editor asks for after a save, on cases of 4 and 40 hours whose labels are TEMSET's, over and over.
+
+A person has checked the labels up to the edit, and the rest are a model's.
+"""
 
 from itertools import cycle, islice
 from pathlib import Path
@@ -6,17 +9,22 @@ from statistics import median
 from time import process_time
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from annotations import timelines
+from annotations.content import Content
 from annotations.models import Case, Project
-from annotations.segments import SECOND, Segment
+from annotations.segments import SECOND, Segment, union
 from annotations.taxonomy.lookup import Taxonomy
 from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
+from indexer.features.grid import SampleGrid
+from indexer.forecasting import causal
 from indexer.forecasting.whole_case import whole_case
 from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.training.jobs import TRAIN, TrainingOptions
+from inference.decoding.evidence import Decoding
 
 PART_SECONDS, SEGMENTS_PER_PART, STRETCH_SECONDS = 720, 150, 600
 
@@ -35,12 +43,14 @@ def _after_saves(project: Project, hours: int) -> list[Figure]:
     for position in range(hours * 3600 // PART_SECONDS):
         part = case.parts.create(name=f"{position}.mp4", position=position, duration_us=PART_SECONDS * SECOND)
         for number, label in enumerate(islice(labels, SEGMENTS_PER_PART)):
-            segments.append(Segment(part.pk, number * length_us, (number + 1) * length_us, label))
+            segments.append(Segment(part.pk, number * length_us, (number + 1) * length_us, label, 0.9))
+
+    _store_causal(case, segments, list(taxonomy.labels))
 
     def after_edit(share: float) -> tuple[float, int]:
         edited = int(share * len(segments))
-        segments[edited] = replace(segments[edited], label=segments[edited - 1].label)
-        timelines.save_prelabel(case, "model", segments)
+        segments[edited] = replace(segments[edited], label=segments[edited - 1].label, confidence=None)
+        timelines.save_edit(case, None, Content(segments, union(segments[: edited + 1])), base=case.current_revision)
         start = process_time()
         found = whole_case(Case.objects.get(pk=case.pk), edited * length_us // SECOND, STRETCH_SECONDS)
         size = len(msgspec.json.encode(found))
@@ -53,3 +63,13 @@ def _after_saves(project: Project, hours: int) -> list[Figure]:
         Figure(f"{hours} hours: CPU seconds for the forecasts after a save", median(seconds), 0.3),
         Figure(f"{hours} hours: kB in the reply", max(sizes) / 1000),
     ]
+
+
+def _store_causal(case: Case, segments: list[Segment], label_ids: list[int]) -> None:
+    """As if a model had seen each label as it came, and had been fairly sure of it."""
+    number = case.project.model_versions.count() + 1
+    version = case.project.model_versions.create(number=number, encoder="none", label_ids=label_ids, scores={})
+    grid, classes = SampleGrid(case.layout().durations, SECOND), np.arange(len(label_ids))
+    labels = np.append(0, grid.rasterise(segments, {label_id: place for place, label_id in enumerate(label_ids)}))
+    posterior = (0.9 * np.eye(len(classes)) + 0.1 / len(classes)).astype(np.float16)[labels]
+    causal.store(case, causal.parts_of(case), version, grid, Decoding(labels, posterior, classes))

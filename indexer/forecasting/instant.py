@@ -4,7 +4,9 @@ import numpy as np
 
 from indexer.forecasting import choosing
 from indexer.forecasting.seconds import CaseSeconds
+from indexer.forecasting.so_far import SecondsSoFar
 from indexer.models import Forecaster
+from inference.forecast import hedging
 from inference.forecast.answers import Answers
 from inference.forecast.compact.frame_cues import GLANCE_SECONDS, Earlier
 from inference.recording import UNLABELLED, Floats, Labels, Recording
@@ -26,11 +28,27 @@ class InstantForecasts:
         """[N, horizons, K], for one or more rising moments."""
         model = self.model.to_first_horizon() if first_horizon_only else self.model
         recording, earlier = self._up_to(moments)
-        return model.forecast(recording, moments, earlier)
+        forecast = model.forecast(recording, moments, earlier)
+        return forecast if first_horizon_only else self.hedged(forecast, moments)
+
+    def hedged(self, forecast: Floats, moments: Labels) -> Floats:
+        """Allows for the chance that a model's label was wrong."""
+        belief = self._belief(moments)
+        return forecast if belief is None else hedging.hedged(self.model, forecast, self._labels[moments], belief)
 
     def answers(self, moments: Labels) -> Answers:
         recording, earlier = self._up_to(moments)
-        return self.model.answers(recording, moments, earlier)
+        answers, belief = self.model.answers(recording, moments, earlier), self._belief(moments)
+        return answers if belief is None else hedging.hedged_answers(self.model, answers, self._labels[moments], belief)
+
+    def _belief(self, moments: Labels) -> Floats | None:
+        """None if all the labels are taken as certain."""
+        seconds = self.seconds
+        if not (isinstance(seconds, SecondsSoFar) and seconds.causal and seconds.from_model[moments].any()):
+            return None
+        belief = seconds.causal.belief(self.forecaster.label_ids, moments)
+        certain = self._labels[moments, None] == np.arange(belief.shape[1])
+        return np.where(seconds.from_model[moments, None], belief, certain)
 
     def _up_to(self, moments: Labels) -> tuple[Recording, Earlier]:
         first, end = max(int(moments[0]) - GLANCE_SECONDS, 0), int(moments[-1]) + 1
@@ -38,4 +56,4 @@ class InstantForecasts:
         sums = [part.summed(first) for part in self.parts if part.seconds.start < first]
         total = sum((each for each, _ in sums), np.zeros(features.shape[1], np.float32))
         earlier = Earlier(first, total, sum(seen for _, seen in sums))
-        return Recording(self.seconds.case.name, features, self._labels[:end]), earlier
+        return Recording(self.seconds.case.name, features, self._labels[:end], events=self.seconds.events), earlier

@@ -59,6 +59,7 @@ class Outlook(Struct):
     forecaster: Attribution
     state: State  # what the forecast starts from
     state_from: Origin  # a pre-label here is the causal one
+    confidence: float | None  # the model's, in that pre-label
     model_learned_from_case: bool  # the one that made the causal pre-label
     actual: State  # what the timeline has at that second
     actual_from: Origin
@@ -78,15 +79,16 @@ def forecast_at(case: Case, time_us: int, *, as_it_looked: bool = False) -> Outl
 def instant_outlook(seconds: SecondsSoFar, second: int, forecaster: Forecaster) -> Outlook:
     _require_known_label(forecaster, seconds, second)
     forecasts = InstantForecasts(seconds, forecaster)
-    forecast = forecasts.forecast(np.array([second]))[0]
-    return outlook(seconds, second, forecaster, forecasts.model.schedule.horizons, forecast)
+    forecast = forecasts.forecast(moments := np.array([second]))[0]
+    coming = _coming(seconds, forecasts, moments)
+    return _outlook(seconds, second, forecaster, forecasts.model.schedule.horizons, forecast, coming)
 
 
 def recording_for(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> Recording:
     """The case up to that second, and no further."""
     _require_known_label(forecaster, seconds, second)
     whole = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
-    return Recording(whole.name, whole.features[: second + 1], whole.labels[: second + 1])
+    return Recording(whole.name, whole.features[: second + 1], whole.labels[: second + 1], events=whole.events)
 
 
 def _require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> None:
@@ -97,11 +99,26 @@ def _require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: i
 def outlook(
     seconds: SecondsSoFar, second: int, forecaster: Forecaster, horizons: Sequence[int], forecast: Floats
 ) -> Outlook:
-    """From a forecaster's probabilities [horizons, K]."""
+    """From the loop's chances [horizons, K]. VLM agents are too slow to look minutes ahead, so compact ones do."""
+    compact = choosing.instant_forecaster(seconds) if forecaster.kind == Forecaster.Kind.VLM else forecaster
+    forecasts = InstantForecasts(seconds, compact)
+    moments = forecasts.moments(second, second + 1)
+    if (compact.label_ids, forecasts.model.schedule.horizons) == (forecaster.label_ids, tuple(horizons)):
+        forecast = forecasts.hedged(forecast[None], moments)[0]
+    return _outlook(seconds, second, forecaster, horizons, forecast, _coming(seconds, forecasts, moments))
+
+
+def _outlook(
+    seconds: SecondsSoFar,
+    second: int,
+    forecaster: Forecaster,
+    horizons: Sequence[int],
+    forecast: Floats,
+    coming: Coming | None,
+) -> Outlook:
     taxonomy, timeline, now = seconds.taxonomy, seconds.timeline, seconds.label_ids[second]
     label_ids, chances = by_label(forecast, forecaster, taxonomy)
     actual = labels_ahead(timeline.label_ids, np.array([second]), horizons)[0]
-    coming = _coming(seconds, second, forecaster)
     return Outlook(
         case=str(seconds.case),
         second=second,
@@ -109,6 +126,7 @@ def outlook(
         forecaster=source(forecaster, seconds.case),
         state=state(taxonomy, now),
         state_from=seconds.origin(second),
+        confidence=seconds.confidence(np.array([second]))[0],
         model_learned_from_case=seconds.model_learned_from_case,
         actual=state(taxonomy, timeline.label_ids[second]),
         actual_from=origin(timeline, second),
@@ -128,11 +146,7 @@ def outlook(
     )
 
 
-def _coming(seconds: SecondsSoFar, second: int, forecaster: Forecaster) -> Coming | None:
-    """VLM agents are too slow to look minutes ahead, so compact ones do that for them."""
-    is_vlm = forecaster.kind == Forecaster.Kind.VLM
-    forecasts = InstantForecasts(seconds, choosing.instant_forecaster(seconds) if is_vlm else forecaster)
-    moments = forecasts.moments(second, second + 1)
+def _coming(seconds: SecondsSoFar, forecasts: InstantForecasts, moments: Labels) -> Coming | None:
     if not (forecasts.model.can_answer and len(moments)):
         return None
     return Coming(forecasts, seconds.timeline, Levels(seconds.taxonomy), moments)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from annotations.errors import Refusal
 from annotations.models import Case, Status
+from annotations.taxonomy.paths import path_key
 from indexer.forecasting import choosing
 from indexer.forecasting.coming import LevelOutlook
 from indexer.forecasting.levels import Levels, Step
@@ -31,7 +32,7 @@ class Question(Struct):
     now: Step
     since: int
     earlier: list[Step]  # the latest last
-    choices: list[list[str]]  # every other path on the level, so that they say nothing of the answer
+    choices: list[list[str]]  # all other paths on the level, by name: the project's order would hint at the answer
     answer: Step
     forecast: LevelOutlook | None = None
     forecaster: Attribution | None = None
@@ -82,7 +83,9 @@ class Lesson:
             now=levels.step(now),
             since=int(self._starts[stay]),
             earlier=[levels.step(self._nodes[each]) for each in recalled],
-            choices=[list(path) for path in levels.paths(self._level) if path != levels.path(now)],
+            choices=[
+                list(path) for path in sorted(levels.paths(self._level), key=path_key) if path != levels.path(now)
+            ],
             answer=levels.step(self._nodes[stay + 1]),
         )
         with suppress(Refusal):  # a trainee can practise without a forecast to play against

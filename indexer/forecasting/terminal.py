@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotations.segments import SECOND, clock
+from indexer.forecasting.answer_scores import answer_lines
 from indexer.forecasting.generators import PICTURE_SCORES
 from indexer.forecasting.outlook import NOTICE
 
@@ -10,7 +11,7 @@ Result = dict[str, Any]
 
 ORIGINS = {
     "person": "A person set this label.",
-    "prelabel": "This is how the video looked to the model then, without hindsight.",
+    "prelabel": "This is how the video looked to the model then, without hindsight. It was {confidence:.0%} sure.",
 }
 
 
@@ -18,7 +19,7 @@ def describe_outlook(result: Result) -> str:
     source = result["forecaster"]
     lines = [
         f"{result['case']} at {clock(result['second'] * SECOND)}: {result['state']['path']}",
-        ORIGINS[result["state_from"]],
+        ORIGINS[result["state_from"]].format_map(result),
     ]
     for level in result["levels"]:
         ends = [{"path": "End of the operation", "probability": level["ends"]}] if level["ends"] >= 0.05 else []
@@ -90,4 +91,4 @@ def score_table(scores: Result) -> str:
             f"{seconds:>5} s  {row['accuracy']:8.3f}  {row['top3']:5.3f}  {row['log_loss']:8.3f}"
             f"  {row['nothing_changes']['accuracy']:25.3f}  {table['accuracy']:26.3f}  {table['log_loss']:8.3f}"
         )
-    return "\n".join(lines)
+    return "\n".join(lines + answer_lines(scores))

@@ -36,7 +36,7 @@ class WholeCase(msgspec.Struct):
     labels: list[int | None]  # these two go on to the last horizon of the last forecast
     by_person: list[bool]
     states: list[int | None]  # what each forecast starts from
-    from_model: list[bool]  # whether that is the causal pre-label
+    confidence: list[float | None]  # the model's, where that is the causal pre-label
     forecasts: list[Rows | None]
     answers: list[Rows | None]
     as_it_looked: bool
@@ -70,7 +70,7 @@ def whole_case(case: Case, start: int = 0, length: int | None = None, *, as_it_l
         labels=_listed(timeline.label_ids[told]),
         by_person=timeline.by_person[told].tolist(),
         states=_listed(seconds.label_ids[start:end]),
-        from_model=seconds.from_model[start:end].tolist(),
+        confidence=seconds.confidence(np.arange(start, end)),
         forecasts=[by_second.get(second) for second in range(start, end)],
         answers=[answers.get(second) for second in range(start, end)],
         as_it_looked=as_it_looked,

@@ -2,10 +2,9 @@
 
 import { SECOND } from "../editor/model/spans.js";
 import { el, fill } from "../editor/ui/dom.js";
-import { clockTime } from "../editor/ui/format.js";
 import { api } from "../web/api.js";
 import { answerViews, candidates, horizonViews, isSame, stateViews } from "./views.js";
-import { about, caveats, chance, roughly, THE_END } from "./words.js";
+import { about, caveats, chance, clock, roughly, THE_END } from "./words.js";
 
 /** From the clip's last whole second. @param {Element} place `data-forecast` has the clip's level, if it is not the finest */
 export async function showForecast(place) {
@@ -21,11 +20,10 @@ export async function showForecast(place) {
 
 /** @param {Outlook} outlook @param {number} level */
 function outlookView(outlook, level) {
-  const [answers, horizons] = [el("div"), el("div")];
+  const answers = el("div");
   function render() {
     const look = { isRevealed: reveal.checked };
-    fill(answers, ...stateViews(outlook, look), ...answerViews(outlook, look));
-    fill(horizons, ...horizonViews(outlook, look));
+    fill(answers, ...stateViews(outlook, look), ...answerViews(outlook, look), ...horizonViews(outlook, look));
   }
   const reveal = el("input", { type: "checkbox", role: "switch", onchange: render });
   render();
@@ -35,8 +33,7 @@ function outlookView(outlook, level) {
     el("summary", {}, ...headline(outlook, level)),
     el("label", { className: "check" }, reveal, "Reveal what happened"),
     answers,
-    el("details", {}, el("summary", {}, "In the next seconds"), horizons),
-    el("small", {}, `The forecast at ${clockTime(outlook.second * SECOND)}. ${caveats(outlook)}`),
+    el("small", {}, `The forecast at ${clock(outlook.second)}. ${caveats(outlook)}`),
     el("small", { className: "warning" }, outlook.notice),
   );
 }

@@ -28,21 +28,17 @@ export function mountForecast(editor, autosave, tab, followJobs) {
     taxonomy,
     seek: (time) => player.seek(time),
     preview: (time) => (player.pause(), preview(time, asItLooked.checked)),
-    isBusy: () => editor.workspace.jobs.length > 0,
+    isBusy: () => modelJobs().length > 0,
   });
   /** The last answer, and the state of the case that it is for. @type {{ key: string, content: WholeCaseForecasts | string } | null} */
   let fetched = null;
   let isFetching = false;
   let timer = 0;
   const asItLooked = byId("forecast-then", HTMLInputElement);
-  // One of the case's jobs may have been to make the causal pre-label.
+  // Either kind leaves a causal pre-label behind.
+  const modelJobs = () => editor.workspace.jobs.filter(({ kind }) => kind === "prelabel" || kind === "replay");
   const key = () =>
-    [
-      autosave.revision?.id,
-      editor.review.value.status,
-      asItLooked.checked,
-      editor.workspace.jobs.map(({ id }) => id),
-    ].join();
+    [autosave.revision?.id, editor.review.value.status, asItLooked.checked, modelJobs().map(({ id }) => id)].join();
 
   function update() {
     const content = !autosave.isDirty && fetched?.key === key() ? fetched.content : null;

@@ -13,7 +13,7 @@ import { caveats } from "./words.js";
  * @property {import("../editor/model/taxonomy.js").Taxonomy} taxonomy
  * @property {(time: number) => void} seek
  * @property {(time: number) => void} preview
- * @property {() => boolean} isBusy whether a job is at work on the case
+ * @property {() => boolean} isBusy whether a model is at work on the case
  */
 
 export class ForecastPanel {
@@ -54,7 +54,7 @@ export class ForecastPanel {
     const [content, { taxonomy }] = [this.#content, this.#host];
     const outlook = typeof content === "string" ? null : outlookAt(content, this.#second, taxonomy);
     const [reason, canBeMade] = outlook ? ["", false] : this.#whyNone();
-    byId("forecast-moment").hidden = byId("forecast-preview").hidden = !outlook;
+    byId("forecast-moment").hidden = !outlook;
     byId("forecast-case").hidden = typeof content === "string";
     byId("forecast-make").hidden = !canBeMade;
     setText(byId("forecast-absent"), reason);

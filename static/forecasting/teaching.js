@@ -1,13 +1,12 @@
 /** Teaching mode. The markup that it fills is templates/forecasting/teaching.html. */
 
-import { SECOND } from "../editor/model/spans.js";
 import { byId, el, fill, setText } from "../editor/ui/dom.js";
-import { clockTime, pathText } from "../editor/ui/format.js";
+import { pathText } from "../editor/ui/format.js";
 import { Screen } from "../library/screen.js";
 import { api } from "../web/api.js";
 import { offerChoices } from "./choices.js";
 import { levelView } from "./views.js";
-import { caveats } from "./words.js";
+import { caveats, clock } from "./words.js";
 
 /** @typedef {{ after: number, asked: number, right: number, forecasts: number, forecastsRight: number }} Score */
 
@@ -15,12 +14,12 @@ const root = byId("teaching");
 const { case: caseId, level } = root.dataset;
 const levelNames = [...byId("teaching-levels").children].map(({ textContent }) => textContent ?? "");
 const screen = new Screen(byId("teaching-screen"));
-const clock = (/** @type {number} */ second) => clockTime(second * SECOND);
+const firstSecond = Math.max(Math.floor(Number(new URLSearchParams(location.search).get("t"))) || 0, 0);
 
 /** @param {number} after @returns {Score} */
 const freshScore = (after) => ({ after, asked: 0, right: 0, forecasts: 0, forecastsRight: 0 });
 /** Kept in the tab's history, so that a reload goes on where it was. @type {Score} */
-let score = history.state ?? freshScore(Math.floor(Number(new URLSearchParams(location.search).get("t"))) || 0);
+let score = history.state ?? freshScore(firstSecond);
 let visit = new AbortController();
 let replay = () => {};
 
@@ -46,8 +45,8 @@ function pose(question) {
   const { now, since, start, stop, earlier, choices } = question;
   setText(byId("teaching-now"), pathText(now.names));
   setText(byId("teaching-when"), `At ${clock(stop)}, after ${clock(stop - since)} of`);
-  const before = earlier.map(({ short }) => short).reverse();
-  setText(byId("teaching-earlier"), before.length ? `Before that, latest first: ${before.join("; ")}` : "");
+  const before = earlier.map(({ names }) => beside(now, names));
+  setText(byId("teaching-earlier"), before.length ? `Before that: ${before.join(", then ")}.` : "");
   offerChoices(byId("teaching-choices"), choices, now.names, levelNames, (picked) => reveal(question, picked));
   showOnly("teaching-question", question.has_video);
   byId("teaching-choices").focus({ preventScroll: true });
@@ -56,7 +55,7 @@ function pose(question) {
 
 /** @param {Question} question @param {string[]} picked */
 function reveal(question, picked) {
-  const { answer, forecast, forecaster, stop, change, end } = question;
+  const { now, answer, forecast, forecaster, stop, change, end } = question;
   const isAnswer = (/** @type {string[] | undefined} */ names) =>
     JSON.stringify(names) === JSON.stringify(answer.names);
   const guess = forecast?.next.at(0);
@@ -71,8 +70,8 @@ function reveal(question, picked) {
   setText(byId("teaching-change"), `At ${clock(change)} came`);
   fill(
     byId("teaching-verdicts"),
-    verdictView("You", picked, isAnswer(picked)),
-    guess && verdictView("The forecast", guess.names, isAnswer(guess.names)),
+    verdictView("You", beside(now, picked), isAnswer(picked)),
+    guess && verdictView("The forecast", beside(now, guess.names), isAnswer(guess.names)),
   );
   fill(
     byId("teaching-forecast"),
@@ -84,13 +83,12 @@ function reveal(question, picked) {
   play(question, stop, end, "");
 }
 
-/** @param {string} who @param {string[]} names @param {boolean} isRight */
-const verdictView = (who, names, isRight) =>
-  el(
-    "li",
-    { className: isRight ? "right" : "wrong" },
-    isRight ? `${who} got it right.` : `${who} said ${pathText(names)}.`,
-  );
+/** @param {string} who @param {string} said @param {boolean} isRight */
+const verdictView = (who, said, isRight) =>
+  el("li", { className: isRight ? "right" : "wrong" }, isRight ? `${who} got it right.` : `${who} said ${said}.`);
+
+/** A path without the upper levels that it shares with the present one. @param {ForecastStep} now @param {string[]} names */
+const beside = (now, names) => pathText(names.slice(names.findIndex((name, level) => name !== now.names[level])));
 
 function finish() {
   const none = "There is no checked change to ask about on this level, from here on.";
@@ -119,7 +117,9 @@ function interrupt() {
 function showOnly(id, hasVideo) {
   for (const section of byId("teaching-side").querySelectorAll("[data-stage]"))
     section.toggleAttribute("hidden", section.id !== id);
-  if (id !== "teaching-waiting") byId("teaching-video").hidden = !hasVideo;
+  if (id === "teaching-waiting") return;
+  byId("teaching-video").hidden = !hasVideo;
+  if (root.getBoundingClientRect().bottom > innerHeight || scrollY > root.offsetTop) root.scrollIntoView();
 }
 
 /** @param {Score} newScore */
@@ -135,7 +135,7 @@ function onKey(event) {
   const buttons = [...root.querySelectorAll("button")].filter((each) => each.offsetParent);
   const bound = buttons.find(({ ariaKeyShortcuts }) => ariaKeyShortcuts === event.key.toUpperCase());
   const choices = buttons.filter((each) => byId("teaching-choices").contains(each));
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
   if (bound) bound.click();
   else if (step && choices.length) {
     const focused = choices.findIndex((each) => each === document.activeElement);
@@ -147,6 +147,8 @@ function onKey(event) {
 for (const id of ["teaching-next", "teaching-retry"]) byId(id).addEventListener("click", ask);
 byId("teaching-replay").addEventListener("click", () => replay());
 byId("teaching-restart").addEventListener("click", () => (keep(freshScore(0)), ask()));
+// The second half of a double click would land on whatever took the button's place.
+root.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
 document.addEventListener("keydown", onKey);
 keep(score);
 ask();

@@ -57,6 +57,7 @@ interface Grounds {
 interface Outlook extends Grounds {
   second: number;
   state: ForecastStep;
+  confidence: number | null;
   actual: ForecastStep;
   actual_from: Origin;
   levels: LevelOutlook[];
@@ -76,7 +77,7 @@ interface WholeCaseForecasts {
   labels: (number | null)[];
   by_person: boolean[];
   states: (number | null)[];
-  from_model: boolean[];
+  confidence: (number | null)[];
   forecasts: (number[][] | null)[];
   answers: (number[][] | null)[];
   as_it_looked: boolean;

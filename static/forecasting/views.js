@@ -1,9 +1,8 @@
 /** The parts of a forecast, as the editor's panel, the clip cards and teaching mode all show them. */
 
-import { SECOND } from "../editor/model/spans.js";
 import { el } from "../editor/ui/dom.js";
-import { clockTime, pathText } from "../editor/ui/format.js";
-import { about, chance, THE_END } from "./words.js";
+import { pathText } from "../editor/ui/format.js";
+import { about, chance, clock, THE_END } from "./words.js";
 
 /**
  * `step` is null for the end of the operation.
@@ -20,15 +19,17 @@ export const isSame = (one, other) => JSON.stringify(one?.names) === JSON.string
 /** What may come next on a level, likeliest first. @param {LevelOutlook} level @returns {Required<Candidate>[]} */
 export const candidates = ({ next, ends }) =>
   [...next.map((step) => ({ step, probability: step.probability })), { step: null, probability: ends }]
-    .filter(({ step, probability }) => step || probability >= 0.05)
+    .filter(({ step, probability }) => probability >= (step ? 0.005 : 0.05))
     .sort((a, b) => b.probability - a.probability)
     .slice(0, SHOWN);
 
 /** How long is left, then each level. @param {Outlook} outlook @param {Look} look */
 export function answerViews({ levels, remaining_s, actual_remaining_s }, look) {
   if (!remaining_s) return [el("p", { className: "muted" }, "Retrain to see what comes next and how long is left.")];
-  const left = sectionView("Time left", about(remaining_s), [look.isRevealed && reallyView(actual_remaining_s)]);
-  return [...levels.map((level) => levelView(level, look)), left];
+  const left = sectionView("Time left", about(remaining_s), [
+    look.isRevealed && remark(`It really took ${clock(actual_remaining_s)} more.`),
+  ]);
+  return [left, ...levels.map((level) => levelView(level, look))];
 }
 
 /** @param {LevelOutlook} level @param {Look} look */
@@ -36,7 +37,7 @@ export function levelView(level, look) {
   const { name, change_s, actual } = level;
   return sectionView(`Next ${name.toLowerCase()}`, `in ${about(change_s)}`, [
     listView(candidates(level), actual, look),
-    look.isRevealed && (actual ? reallyView(actual.after_s, "after ") : remark("The timeline has a gap here.")),
+    look.isRevealed && remark(actual ? `It came after ${clock(actual.after_s)}.` : "The labels break off before it."),
   ]);
 }
 
@@ -54,11 +55,11 @@ export const horizonViews = ({ horizons }, look) =>
   );
 
 /** What the forecast starts from, and the timeline's label if that is another. @param {Outlook} outlook @param {Look} look */
-export function stateViews({ state, state_from, actual, actual_from }, look) {
+export function stateViews({ state, confidence, actual, actual_from }, look) {
   const line = (/** @type {string} */ caption, /** @type {ForecastStep} */ step) =>
     el("div", { className: "state" }, el("small", {}, caption), nameView(step, look));
   return [
-    line(state_from === "person" ? "Now" : "Looked like", state),
+    line(confidence === null ? "Now" : `Looked like (${chance(confidence)})`, state),
     look.isRevealed && !isSame(state, actual) && line(actual_from === "person" ? "Really" : "Pre-label", actual),
   ];
 }
@@ -74,9 +75,6 @@ const sectionView = (title, note, children) =>
 
 /** @param {string} text */
 const remark = (text) => el("small", { className: "really" }, text);
-
-/** @param {number} seconds */
-const reallyView = (seconds, lead = "") => remark(`Really ${lead}${clockTime(seconds * SECOND)}`);
 
 /** A truth that was not among the likeliest comes last. @param {Candidate[]} likely @param {Truth | null} truth @param {Look} look */
 function listView(likely, truth, look) {

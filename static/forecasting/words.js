@@ -1,12 +1,16 @@
 /** A forecast in plain words. */
 
-import { percent } from "../editor/ui/format.js";
+import { SECOND } from "../editor/model/spans.js";
+import { clockTime, percent } from "../editor/ui/format.js";
 
 export const THE_END = "End of the operation";
 
 /** A forecast is never certain, so it is not rounded to look it. @param {number} probability */
 export const chance = (probability) =>
   probability < 0.01 ? "<1%" : probability > 0.99 ? ">99%" : percent(probability);
+
+/** @param {number} seconds */
+export const clock = (seconds) => clockTime(seconds * SECOND);
 
 /** No more exact than a forecast is: "8 s", "45 s", "12 min" or "1 h 40 min". @param {number} seconds */
 export function roughly(seconds) {
@@ -22,8 +26,7 @@ export function roughly(seconds) {
 export function between({ low, high }) {
   const [from, to] = [roughly(low), roughly(high)];
   if (from === to) return from;
-  const [number, ...unit] = from.split(" ");
-  return `${unit.join() === to.split(" ").slice(1).join() && unit.length === 1 ? number : from} to ${to}`;
+  return `${from} to ${to}`.replace(/^(\S+) (s|min|h)( to \S+ \2)$/, "$1$3");
 }
 
 /** "about 12 min (8 to 19 min)". @param {ForecastRange} range */

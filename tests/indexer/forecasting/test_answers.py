@@ -13,11 +13,13 @@ from annotations.models import Label
 from annotations.segments import SECOND
 from annotations.taxonomy.editing import rename
 from annotations.taxonomy.lookup import Taxonomy
+from indexer.features.grid import SampleGrid
 from indexer.forecasting import causal
 from indexer.forecasting.levels import Levels
 from indexer.forecasting.outlook import forecast_at
 from indexer.forecasting.teaching import Lesson
 from indexer.forecasting.whole_case import whole_case
+from inference.decoding.evidence import Decoding
 from tests.factories import PATHS, api_client, edit, make_case, make_member, segments_of, store_causal, store_prelabel
 from tests.inference.forecast.toys import NAMES, imported_case, spans, trees
 
@@ -60,6 +62,14 @@ def test_every_level_is_answered_without_hindsight(trained, scopeline):
     assert scopeline("forecast", "new", "--at=45", "--json")["state"]["path"] == NAMES[5]
     assert scopeline("forecast", "new", "--at=45", "--as-it-looked", "--json")["state"]["path"] == NAMES[2]
 
+    # A model that was in doubt expects more of the other label.
+    sure, version = forecast_at(case, 45 * SECOND, as_it_looked=True), trained.model_versions.first()
+    doubt = Decoding(np.full(121, 2), np.tile([0, 0, 0.6, 0, 0, 0.4], (121, 1)), np.arange(6))
+    causal.store(case, causal.parts_of(case), version, SampleGrid(case.layout().durations, SECOND), doubt)
+    unsure = forecast_at(case, 45 * SECOND, as_it_looked=True)
+    assert (sure.confidence, unsure.confidence, forecast_at(case, 45 * SECOND).confidence) == (1, 0.6, None)
+    assert [guess.probability > 0.3 for guess in unsure.horizons[0].likely if guess.path == NAMES[5]] == [True]
+
     other = make_case(trained, "other")
     store_prelabel(other, looked)
     causal.file_of(other).unlink()
@@ -68,7 +78,7 @@ def test_every_level_is_answered_without_hindsight(trained, scopeline):
     assert whole_case(other).forecasts == [None] * 120
 
     # A merge turns a change into none.
-    store_causal(case, trained.model_versions.first(), looked)
+    store_causal(case, version, looked)
     likeliest = forecast_at(case, 45 * SECOND, as_it_looked=True).levels[-1].next[0]
     rename(trained, likeliest.path, NAMES[2], merge=True)
     merged = forecast_at(case, 45 * SECOND, as_it_looked=True).levels[-1]
@@ -115,7 +125,7 @@ def test_only_checked_changes_that_can_be_watched_are_asked(project):
         (44, 47, NAMES[4]),
     ]
     assert first.end == second.stop
-    assert sorted(first.choices) == sorted(list(path) for path in PATHS if path != PATHS[2])
+    assert first.choices == sorted(list(path) for path in PATHS if path != PATHS[2])
     assert first.forecast is None
 
     check(0, 120)

@@ -68,8 +68,8 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
     panel.get_by_text("Reveal what happened").click()
     expect(soon.get_by_role("listitem").filter(has_text="pre-label")).to_contain_text("Mucosal Dissection")
     expect(panel.get_by_text("happened", exact=True)).to_have_count(0)
-    expect(panel.get_by_role("region", name="Next phase")).to_contain_text("Really after 0:13")
-    expect(panel.get_by_role("region", name="Time left")).to_contain_text("Really 1:33")
+    expect(panel.get_by_role("region", name="Next phase")).to_contain_text("It came after 0:13")
+    expect(panel.get_by_role("region", name="Time left")).to_contain_text("It really took 1:33 more")
     expect(reveal := panel.get_by_role("switch", name="Reveal")).not_to_be_focused()
 
     held = []
@@ -130,7 +130,6 @@ def test_a_clip_card_headlines_another_label_from_a_second_inside_the_clip(proje
     expect(card.locator("summary strong")).not_to_have_text(expected.short)
     expect(card).to_contain_text("The forecast at 0:10. It starts from how the video looked")
     expect(card).to_contain_text("not for guiding an operation")
-    card.get_by_text("In the next seconds").click()
     expect(card.get_by_role("region", name="In ")).to_contain_text(["chance of a change"] * 2)
     expect(card.get_by_text("pre-label", exact=True)).to_have_count(0)
     card.get_by_role("switch").check()
