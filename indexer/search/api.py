@@ -29,7 +29,7 @@ class SearchPages(Pages):
         return page
 
 
-class SuggestionSerializer(serializers.Serializer[Any]):
+class SearchSuggestionSerializer(serializers.Serializer[Any]):
     q = serializers.CharField(help_text="What to search for to find it.")
     name = serializers.CharField()
     kind = serializers.CharField(help_text="Such as `Phase`, `Event`, `Tag`, `Case` or `Comment`.")
@@ -55,12 +55,12 @@ class Search(ScopedView, generics.ListAPIView[Any]):
 class Suggestions(ScopedView):
     pagination_class = None
 
-    @extend_schema(parameters=[TypedWords], responses=SuggestionSerializer(many=True))
+    @extend_schema(parameters=[TypedWords], responses=SearchSuggestionSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Ways to finish what has been typed, the likeliest first."""
         vocabulary = Vocabulary(LabelTable(Taxonomy(self.project())))
         typed = self.valid(TypedWords, request.query_params).get("q", "")
-        return Response(SuggestionSerializer(suggest(vocabulary, typed), many=True).data)
+        return Response(SearchSuggestionSerializer(suggest(vocabulary, typed), many=True).data)
 
 
 class MoreLikeThis(ScopedView):
