@@ -1,7 +1,7 @@
 """What the models learn from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -31,6 +31,7 @@ class Recording:
     features: Floats  # [T, D]
     labels: Labels  # [T]
     patches: Patches | None = None
+    events: Mapping[int, Labels] = field(default_factory=dict)  # for each type, the rising samples that it covers
 
 
 def runs(labels: Labels) -> tuple[Labels, NDArray[np.intp], NDArray[np.intp]]:

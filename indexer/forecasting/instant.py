@@ -19,6 +19,7 @@ class InstantForecasts:
         self._labels = seconds.classes(forecaster.label_ids)
         spec = choosing.spec_of(forecaster)
         self.parts = seconds.part_features(spec) if spec else []
+        self._latest: dict[bytes, tuple[Floats, Answers]] = {}
 
     def moments(self, start: int, end: int) -> Labels:
         """The seconds between these whose label the forecaster knows."""
@@ -26,9 +27,12 @@ class InstantForecasts:
 
     def forecast(self, moments: Labels, *, first_horizon_only: bool = False) -> Floats:
         """[N, horizons, K], for one or more rising moments."""
-        model = self.model.to_first_horizon() if first_horizon_only else self.model
-        recording, earlier = self._up_to(moments)
-        forecast = model.forecast(recording, moments, earlier)
+        if first_horizon_only or not self.model.can_answer:
+            model = self.model.to_first_horizon() if first_horizon_only else self.model
+            recording, earlier = self._up_to(moments)
+            forecast = model.forecast(recording, moments, earlier)
+        else:
+            forecast, _ = self._both(moments)
         return forecast if first_horizon_only else self.hedged(forecast, moments)
 
     def hedged(self, forecast: Floats, moments: Labels) -> Floats:
@@ -37,9 +41,15 @@ class InstantForecasts:
         return forecast if belief is None else hedging.hedged(self.model, forecast, self._labels[moments], belief)
 
     def answers(self, moments: Labels) -> Answers:
-        recording, earlier = self._up_to(moments)
-        answers, belief = self.model.answers(recording, moments, earlier), self._belief(moments)
+        (_, answers), belief = self._both(moments), self._belief(moments)
         return answers if belief is None else hedging.hedged_answers(self.model, answers, self._labels[moments], belief)
+
+    def _both(self, moments: Labels) -> tuple[Floats, Answers]:
+        """Whoever asks for one asks for the other next, and they share most of their work."""
+        if (key := moments.tobytes()) not in self._latest:
+            recording, earlier = self._up_to(moments)
+            self._latest = {key: self.model.both(recording, moments, earlier)}
+        return self._latest[key]
 
     def _belief(self, moments: Labels) -> Floats | None:
         """None if all the labels are taken as certain."""

@@ -69,7 +69,11 @@ class ForecastScores(Struct):
     cases: list[str]
     horizons: dict[str, Any]
     skill: float
+    next: list[dict[str, Any] | None]  # these two have an entry for each level
+    change_s: list[dict[str, Any] | None]
+    remaining_s: dict[str, Any]
     with_frames: dict[str, Any] | None
+    as_it_looked: dict[str, Any] | None = None  # see `CausalScoreboard`
 
 
 def _queue(options: ForecastOptions) -> str:

@@ -5,7 +5,10 @@ from django.http import HttpResponse
 from annotations.pages.base import SignedInRequest, project_page, visible_project
 from annotations.taxonomy.paths import LEVEL_NAMES
 from indexer.forecasting import generators
+from indexer.forecasting.answer_scores import answer_rows
+from indexer.forecasting.causal_scores import causal_tables
 from indexer.jobs.shown import with_stand_ins
+from indexer.models import Job
 
 Scores = dict[str, Any]
 
@@ -21,6 +24,8 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "forecasters": ranked,
         "shown": shown,
+        "answer_rows": answer_rows(shown.scores) if shown else [],
+        "causal_tables": causal_tables(shown.scores if shown else None),
         "forecaster_scores": [
             (horizon, _paper_rows({"Forecaster": row, **_baselines(row)}))
             for horizon, row in (shown.scores if shown else {}).get("horizons", {}).items()
@@ -34,6 +39,11 @@ def forecasts(request: SignedInRequest, pk: int) -> HttpResponse:
         "picture_scores": generators.picture_scores(generator.scores if generator else {}),
     }
     return project_page(request, project, "forecasting/page.html", **context)
+
+
+def evaluation_context(request: SignedInRequest, job: Job) -> dict[str, Any]:
+    result = job.result or {}
+    return {"causal_tables": causal_tables(result), "frame_tables": causal_tables(result.get("with_frames"))}
 
 
 def _baselines(row: Scores) -> dict[str, Scores]:

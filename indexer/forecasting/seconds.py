@@ -1,5 +1,6 @@
 """Cases as the forecasters see them: one sample for each whole second of case time."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -46,6 +47,16 @@ class CaseSeconds:
         """Where a person set, confirmed or approved the label."""
         return self.mask(self.content.touched) | (self.case.status in (Status.APPROVED, Status.IMPORTED))
 
+    @cached_property
+    def events(self) -> dict[int, Labels]:
+        """For each type, the seconds that it covers. A model's were found with hindsight, and count once approved."""
+        is_trusted, covered = self.revision.pk == self.case.trusted_revision_id, defaultdict(set)
+        for event in self.content.events:
+            if is_trusted or event.confidence is None:
+                place = self.within(event)
+                covered[event.type].update(range(place.start, max(place.stop, place.start + 1)))
+        return {kind: np.array(sorted(seconds)) for kind, seconds in covered.items()}
+
     def within(self, span: Span) -> slice:
         return slice(-(-self.layout.start(span) // SECOND), -(-self.layout.end(span) // SECOND))
 
@@ -74,7 +85,7 @@ class CaseSeconds:
     def recording(self, label_ids: Sequence[int], spec: FeatureSpec | None = None) -> Recording:
         """For a model with these labels. With `spec`, the features must be in the cache."""
         features = self.features(self.part_features(spec) if spec else [], 0, self.count)
-        return Recording(self.case.name, features, self.classes(label_ids))
+        return Recording(self.case.name, features, self.classes(label_ids), events=self.events)
 
     def classes(self, label_ids: Sequence[int]) -> Labels:
         """Each second's place among these labels."""

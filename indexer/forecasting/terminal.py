@@ -4,6 +4,7 @@ from typing import Any
 
 from annotations.segments import SECOND, clock
 from indexer.forecasting.answer_scores import answer_lines
+from indexer.forecasting.causal_scores import causal_lines
 from indexer.forecasting.generators import PICTURE_SCORES
 from indexer.forecasting.outlook import NOTICE
 
@@ -91,4 +92,4 @@ def score_table(scores: Result) -> str:
             f"{seconds:>5} s  {row['accuracy']:8.3f}  {row['top3']:5.3f}  {row['log_loss']:8.3f}"
             f"  {row['nothing_changes']['accuracy']:25.3f}  {table['accuracy']:26.3f}  {table['log_loss']:8.3f}"
         )
-    return "\n".join(lines + answer_lines(scores))
+    return "\n".join(lines + answer_lines(scores) + causal_lines(scores))

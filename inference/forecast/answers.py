@@ -1,8 +1,12 @@
 """What people ask of a forecast: what comes next, how soon, and how long is left."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
-from inference.recording import Floats
+import numpy as np
+
+from inference.recording import Floats, Labels
 
 QUANTILES = (0.1, 0.5, 0.9)  # of every time: low, median and high
 
@@ -16,3 +20,15 @@ class Answers:
     next: Floats
     change_s: Floats  # [N, depth, QUANTILES]: seconds until each level changes or the case ends
     remaining_s: Floats  # [N, QUANTILES]: seconds until the case ends
+
+    @property
+    def times(self) -> Floats:
+        """[N, 1 + depth, QUANTILES]: the time left, and then each level's."""
+        return np.hstack([self.remaining_s[:, None], self.change_s])
+
+    @classmethod
+    def joined(cls, batches: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in batches), strict=True)))
+
+    def __getitem__(self, chosen: Labels) -> "Answers":
+        return Answers(self.next[chosen], self.change_s[chosen], self.remaining_s[chosen])

@@ -37,6 +37,9 @@ class Agents(Protocol):
 
     def decide(self, step: Step, belief: Floats) -> Decision: ...
 
+    def report(self, step: Step, belief: Floats) -> Floats:
+        """The forecast for the end of this step. The loop goes on from the belief itself."""
+
     def see(self, image: Image) -> None:
         """Takes this as the picture for the decisions that follow."""
 
@@ -56,10 +59,11 @@ def roll(
     generate, image = vision or (None, None)
     for step in schedule.steps:
         belief = advance(belief, agents.decide(step, belief), tree)
+        reported = agents.report(step, belief)
         if generate and image is not None:
-            image = generate(image, step.size, int(belief[0].argmax()))
+            image = generate(image, step.size, int(reported[0].argmax()))
             agents.see(image)
-        yield StepResult(step, belief, image)
+        yield StepResult(step, reported, image)
 
 
 def at_horizons(results: Iterable[StepResult], schedule: Schedule) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.evaluation.metrics import calibration_error
+from inference.forecast.answer_scoring import SMALLEST, AnswerBoard
 from inference.forecast.baselines import labels_ahead, nothing_changes, transition_table
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
@@ -17,7 +18,6 @@ from inference.recording import UNLABELLED, Floats, Labels, Recording
 Scores = dict[str, Any]
 
 NOTHING_CHANGES, TRANSITION_TABLE = "nothing_changes", "transition_table"
-SMALLEST = 1e-12
 
 
 class Scoreboard:
@@ -28,6 +28,7 @@ class Scoreboard:
         self._classes = level_classes(tree.paths)
         self._cases: list[str] = []
         self._rows: dict[str, dict[int, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+        self.answers: dict[str, AnswerBoard] = defaultdict(lambda: AnswerBoard(tree))
 
     def add(
         self, case: Recording, moments: Labels, forecasts: dict[str, Floats], training: Sequence[Recording]
@@ -54,7 +55,8 @@ class Scoreboard:
             row[NOTHING_CHANGES] = unchanged[horizon] | {"top3": None, "log_loss": None}
             row[TRANSITION_TABLE] = table[horizon]
         own_loss, table_loss = (sum(row["log_loss"] for row in rows.values()) for rows in (horizons, table))
-        return {"cases": self._cases, "horizons": horizons, "skill": 1 - own_loss / max(table_loss, SMALLEST)}
+        skill = 1 - own_loss / max(table_loss, SMALLEST)
+        return {"cases": self._cases, "horizons": horizons, "skill": skill, **self.answers[method].scores()}
 
     def _horizon_scores(self, method: str) -> Scores:
         return {

@@ -27,6 +27,9 @@ class Tree:
         numbers = np.arange(len(self.nodes))
         self.siblings = self.parent[:, None] == self.parent  # [M, M], each node included
         self.runs_through = self.lineage[:, self.level] == numbers  # [K, M]
+        self.ancestry = self.runs_through[self.runs_through.argmax(axis=0)] & (
+            self.level <= self.level[:, None]
+        )  # [M, M]
         # [K, M]: the nodes that a change can begin with, which are the siblings of the path's own.
         self.alternatives = (self.parent[self.lineage[:, self.level]] == self.parent) & ~self.runs_through
         self.can_change = self.siblings.sum(axis=1)[self.lineage] > 1  # [K, depth]

@@ -5,32 +5,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from inference.forecast.answers import QUANTILES, Answers
-from inference.forecast.outcomes import Outcomes
+from inference.forecast.outcomes import Outcomes, last_moments
 from inference.forecast.tree import Tree
 from inference.recording import UNLABELLED, Floats, Labels
 
-IMAGINED_CHANGES = 0.5  # after each path, shared out by how often each node came next after any
+IMAGINED_CHANGES = 0.5  # after each node, shared out by how often each other one came next after any
 
 
 def usual_answers(timelines: Sequence[Labels], tree: Tree) -> Answers:
-    """One for each path. Times go by the path's node on that level, and the time left by its phase."""
-    labelled = [np.flatnonzero(labels != UNLABELLED) for labels in timelines]
-    each = [Outcomes.of(labels, tree, moments) for labels, moments in zip(timelines, labelled, strict=True)]
-    truth = Outcomes(*(np.concatenate(column) for column in zip(*(vars(one).values() for one in each), strict=True)))
-    now = tree.lineage[np.concatenate([labels[moments] for labels, moments in zip(timelines, labelled, strict=True)])]
-    last = np.concatenate(
-        [np.diff(one.change_s + at[:, None], axis=0, append=-1) != 0 for one, at in zip(each, labelled, strict=True)]
+    """One for each path. A level's answers go by the path's node on that level, and the time left by its phase."""
+    truth = Outcomes.joined(Outcomes.of(labels, tree, np.flatnonzero(labels != UNLABELLED)) for labels in timelines)
+    waits = [_quantiles(*each) for each in zip(truth.change_s.T, truth.now.T, tree.lineage.T, strict=True)]
+    remaining = _quantiles(truth.remaining_s, truth.now[:, 0], tree.lineage[:, 0])
+    return Answers(
+        usual_next(sum(count_changes(labels, tree) for labels in timelines), tree), np.stack(waits, axis=1), remaining
     )
-    chances, waits = np.zeros(tree.runs_through.shape, np.float32), []
-    for level in range(tree.depth):
-        nodes, changes = tree.nodes_of(level), last[:, level] & truth.known[:, level]
-        counts = np.zeros((len(tree.nodes), len(tree.nodes) + 1))  # the last column is ENDS
-        np.add.at(counts, (now[changes, level], truth.next[changes, level]), 1)
-        popularity = np.append(tree.level == level, True) * (counts.sum(axis=0) + 1)
-        counts += IMAGINED_CHANGES * popularity / popularity.sum() * (1 - np.eye(*counts.shape))
-        chances[:, nodes] = (counts / counts.sum(axis=1, keepdims=True))[tree.lineage[:, level], nodes]
-        waits.append(_quantiles(truth.change_s[:, level], now[:, level], tree.lineage[:, level]))
-    return Answers(chances, np.stack(waits, axis=1), _quantiles(truth.remaining_s, now[:, 0], tree.lineage[:, 0]))
+
+
+def count_changes(labels: Labels, tree: Tree) -> Floats:
+    """[M, M + 1]: how often each node gave way to each other on its level or, in the last column, to the end."""
+    truth = Outcomes.of(labels, tree, last_moments(labels))
+    counts = np.zeros((len(tree.nodes), len(tree.nodes) + 1), np.float32)
+    np.add.at(counts, (truth.now[truth.imminent], truth.next[truth.imminent]), 1)
+    return counts
+
+
+def usual_next(changes: Floats, tree: Tree) -> Floats:
+    """[K, M], as `Answers.next`, from counted changes."""
+    peers = tree.level[:, None] == tree.level
+    popularity = np.column_stack([peers & ~np.eye(len(peers), dtype=bool), np.ones(len(peers))]) * (peers @ changes + 1)
+    counts = changes + IMAGINED_CHANGES * popularity / popularity.sum(axis=1, keepdims=True)
+    return np.asarray(tree.runs_through @ (counts / counts.sum(axis=1, keepdims=True))[:, :-1], np.float32)
 
 
 def _quantiles(seconds: Labels, groups: Labels, wanted: Labels) -> Floats:

@@ -1,4 +1,4 @@
-"""The compact agents' network.
+"""The network that steps the compact agents' loop.
 
 It uses only operators that NumPy and PyTorch share. It is trained with one and served with the other, so the web
 process can forecast a case without importing torch.
@@ -21,6 +21,7 @@ SUCCESSORS, SUCCESSOR_DOUBT = "habits", "habit_doubt"  # their names in stored f
 HIDDEN = 32
 RANK = 3  # a rating changes from step to step as a mixture of this many profiles
 ROLES = 3  # leaving a node, switching to it, and entering it
+IMPOSSIBLE = -1e4
 
 
 def constants(tree: Tree) -> dict[str, Array]:
@@ -49,16 +50,20 @@ def shapes(tree: Tree, cues: int, steps: int) -> dict[str, tuple[int, ...]]:
     }
 
 
-def rate(weights: Weights, cues: Array, states: Array, levels: Array) -> Array:
-    """[N, M, ROLES * RANK], from the cues [N, M, C] and the state [N] at each moment."""
-    node_tags, state_tags = weights["node_tags"], weights["path_tags"][states]
-    own_cues = cues[np.arange(len(cues))[:, None], weights["lineage"][states]].reshape(len(cues), -1)
-    situation = own_cues @ weights["state_in"] + state_tags @ weights["tag_state_in"]
-    identity = node_tags @ weights["tag_in"] + weights["level_in"][levels]
+def hidden_layer(weights: Weights, cues: Array, states: Array, levels: Array, besides: Array = 0) -> Array:
+    """[N, M, HIDDEN], from the cues [N, M, C] and the state [N] at each moment."""
+    own_cues = cues[np.arange(len(cues))[:, None], weights["lineage"][states]]
+    situation = own_cues.reshape(len(cues), len(weights["state_in"])) @ weights["state_in"] + besides
     hidden = cues @ weights["cue_in"]
-    hidden += identity
-    hidden += situation[:, None]
-    hidden = hidden.clip(min=0) if isinstance(hidden, np.ndarray) else hidden.relu_()  # whose gradient is cheaper
+    hidden += weights["node_tags"] @ weights["tag_in"] + weights["level_in"][levels]
+    hidden += (situation + weights["path_tags"][states] @ weights["tag_state_in"])[:, None]
+    return hidden.clip(min=0) if isinstance(hidden, np.ndarray) else hidden.relu_()  # whose gradient is cheaper
+
+
+def rate(weights: Weights, cues: Array, states: Array, levels: Array) -> Array:
+    """[N, M, ROLES * RANK]"""
+    node_tags, state_tags = weights["node_tags"], weights["path_tags"][states]
+    hidden = hidden_layer(weights, cues, states, levels)
     ahead = state_tags @ weights["tag_ahead"] @ node_tags.T
     return (
         hidden @ weights["rating_out"][:HIDDEN]

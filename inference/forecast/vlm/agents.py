@@ -60,6 +60,9 @@ class VlmAgents:
         self._seen = self._forecaster.scorer.look(image)
         self._answers: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
+    def report(self, step: Step, belief: Floats) -> Floats:
+        return belief
+
     def decide(self, step: Step, belief: Floats) -> Decision:
         leader, *others = np.argsort(-belief[0])[:MAX_HYPOTHESES].tolist()
         change, choices = self._ask(leader, step.size)

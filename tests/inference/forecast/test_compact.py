@@ -26,6 +26,13 @@ def announced(seed, seconds=900):
     return recording(labels[:seconds], features.astype(np.float32), f"case {seed}")
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _brief_training():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(agents_fit, "MAX_UPDATES", 120)
+        yield
+
+
 @pytest.fixture(scope="module")
 def watcher():
     return fit_compact([announced(seed) for seed in range(3)], TREE, SCHEDULE, with_frames=True)
@@ -48,7 +55,10 @@ def test_a_forecast_uses_nothing_from_its_future(watcher, moment, seed, other_le
         )
     )
     moments = np.arange(moment + 1)
-    assert watcher.forecast(changed, moments) == pytest.approx(watcher.forecast(case, moments), abs=1e-5)
+    (forecast, answers), (same_forecast, same_answers) = watcher.both(case, moments), watcher.both(changed, moments)
+    np.testing.assert_allclose(same_forecast, forecast, atol=1e-5)
+    np.testing.assert_allclose(same_answers.next, answers.next, atol=1e-5)
+    np.testing.assert_allclose(same_answers.times, answers.times, atol=1)
 
 
 def test_dwell_time_and_recent_labels_beat_the_transition_table():
@@ -57,6 +67,10 @@ def test_dwell_time_and_recent_labels_beat_the_transition_table():
     for row in (scores["horizons"][seconds] for seconds in ("1", "5")):
         assert row["log_loss"] < row["transition_table"]["log_loss"]
     assert scores["horizons"]["5"]["accuracy"] > scores["horizons"]["5"]["transition_table"]["accuracy"] + 0.2
+    assert scores["next"][-1]["accuracy"] > 0.95 > 0.9 > scores["next"][-1]["usual"]["accuracy"]
+    wait = scores["change_s"][-1]
+    assert wait["mean_error"] < 0.8 * wait["usual"]["mean_error"]
+    assert wait["coverage"] > 0.75
 
 
 def test_the_rebalanced_prior_is_undone():
@@ -109,7 +123,14 @@ def test_any_taxonomy_and_any_scrap_of_labels_give_probabilities(tree, labels):
     case = recording(np.minimum([*labels, 0], len(tree.paths) - 1))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(agents_fit, "MAX_UPDATES", 3)
-        forecasts = fit_compact([case], tree, SCHEDULE).forecast(case, np.flatnonzero(case.labels >= 0))
+        moments = np.flatnonzero(case.labels >= 0)
+        forecasts, answers = fit_compact([case], tree, SCHEDULE).both(case, moments)
+    by_level = answers.next @ np.eye(tree.depth)[tree.level]
+    assert 0 <= answers.next.min() <= by_level.max() <= 1 + 1e-4
+    assert not answers.next[tree.runs_through[case.labels[moments]]].any()
+    assert answers.times.min() >= 1
+    assert np.diff(answers.times, axis=2).min() >= 0, "low, median, high"
+    assert np.diff(answers.times, axis=1).max() <= 0, "no level outlasts the one above it"
     assert forecasts.min() > 0
     assert forecasts.sum(axis=-1) == pytest.approx(1, abs=1e-4)
 

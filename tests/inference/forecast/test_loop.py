@@ -58,6 +58,9 @@ def test_each_picture_is_drawn_from_the_last_and_feeds_the_next_decision():
             events.append(f"decide {step.end}")
             return random_decision(TREE, np.random.default_rng(step.number))
 
+        def report(self, step, belief):
+            return belief
+
         def see(self, image):
             events.append(f"see {image}")
 
