@@ -13,6 +13,7 @@ from benchmarks.environment import use_scratch_site
 from benchmarks.figures import Figure, report
 
 NAMES = (
+    "as_it_looked",
     "editor",
     "events",
     "forecast",

@@ -14,7 +14,7 @@ from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from indexer.forecasting.corpus import Corpus
 from indexer.jobs.foreground import raise_if_failed, run_in_foreground
-from indexer.training.jobs import EVALUATE_FORECASTS, LearningOptions
+from indexer.training.jobs import EVALUATE_FORECASTS, ForecastEvaluationOptions
 from inference.devices import best_device
 from inference.features.spec import FeatureSpec
 from inference.forecast.compact.agents_fit import fit_compact
@@ -59,7 +59,7 @@ def run(data: Path) -> list[Figure]:
 
 
 def _evaluate(project: Project) -> dict[str, Any]:
-    job = run_in_foreground(EVALUATE_FORECASTS, project, LearningOptions())
+    job = run_in_foreground(EVALUATE_FORECASTS, project, ForecastEvaluationOptions(as_it_looked=False))
     raise_if_failed(job)
     return dict(job.result)
 

@@ -42,6 +42,9 @@ class Corpus:
             for each in recordings
         ]
 
+    def seconds_of(self, name: str) -> CaseSeconds:
+        return self._cases[name]
+
     def concealed(self, recordings: list[Recording]) -> dict[str, Any]:
         """What `case_videos` leaves out of these, as `PreviewGenerator.concealed` holds it."""
         cases = (self._cases[recording.name] for recording in recordings)

@@ -22,7 +22,14 @@ from indexer.jobs.shown import with_stand_ins
 from indexer.models import ModelVersion, Prelabel, TrainingPlan
 from indexer.prelabelling import new_labels, versions
 from indexer.training import held_out, model_files, retraining
-from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, TRAIN, LearningOptions, TrainingOptions
+from indexer.training.jobs import (
+    EVALUATE,
+    EVALUATE_FORECASTS,
+    TRAIN,
+    ForecastEvaluationOptions,
+    LearningOptions,
+    TrainingOptions,
+)
 from inference.classifiers.presets import PRESETS
 
 MAX_ADVICE = 100
@@ -149,6 +156,12 @@ class EvaluationOptionsSerializer(serializers.Serializer[Any]):
     seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
 
 
+class ForecastEvaluationSerializer(EvaluationOptionsSerializer):
+    as_it_looked = serializers.BooleanField(
+        default=True, help_text="Also score forecasts from the video so far, which trains STALNet for each fold."
+    )
+
+
 class TrainingOptionsSerializer(EvaluationOptionsSerializer):
     exclude = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of cases.")
     activate = serializers.BooleanField(required=False, help_text="Use the new model, whatever its scores.")
@@ -175,10 +188,10 @@ class Evaluate(ScopedView):
 
 
 class EvaluateForecasts(ScopedView):
-    @extend_schema(request=EvaluationOptionsSerializer, responses={202: JobSerializer})
+    @extend_schema(request=ForecastEvaluationSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Scores the compact agents on whole held-out cases. For admins."""
-        project, options = self.project(), LearningOptions(**self.valid(EvaluationOptionsSerializer))
+        project, options = self.project(), ForecastEvaluationOptions(**self.valid(ForecastEvaluationSerializer))
         return accepted(enqueue(EVALUATE_FORECASTS, project, options, user=self.user))
 
 

@@ -11,6 +11,7 @@ from indexer.features.event_set import EventSet, event_set
 from indexer.features.learnable import cases_named, has_labelled_video
 from indexer.features.training_set import TrainingSet, training_set
 from indexer.forecasting import compact_training as forecasting
+from indexer.forecasting.held_out_prelabels import NO_PRELABELS, HeldOutPrelabels
 from indexer.forecasting.jobs import ForecastScores
 from indexer.forecasting.schedules import schedule_of
 from indexer.jobs.effects import publishing, taking_effect
@@ -23,6 +24,7 @@ from indexer.training.jobs import (
     EVALUATE_FORECASTS,
     TRAIN,
     ClassifierScores,
+    ForecastEvaluationOptions,
     LearningOptions,
     TrainingOptions,
     TrainingResult,
@@ -49,7 +51,8 @@ def train(job: Job, options: TrainingOptions, progress: Progress) -> TrainingRes
         raise Refusal(f"Every labelled case of {job.project} is excluded, or kept for comparing models.")
     if not has_labelled_video(job.project, left_out):
         if not Forecaster.objects.filter(job=job).exists():
-            forecasting.register_alone(_fit_forecasters(job, options, _spec(job, options), left_out, progress))
+            cohort = _fit_forecasters(job, options, _spec(job, options), left_out, NO_PRELABELS, progress)
+            forecasting.register_alone(cohort)
         forecasters = forecasting.summaries(job)
         return TrainingResult(id=None, verdict=NO_VIDEO, cases=forecasters[0].cases, forecasters=forecasters)
     version = ModelVersion.with_deleted.filter(job=job).first() or _train(job, options, left_out, progress)
@@ -70,8 +73,23 @@ def evaluate(job: Job, options: LearningOptions, progress: Progress) -> Classifi
 
 
 @EVALUATE_FORECASTS.handles
-def evaluate_forecasts(job: Job, options: LearningOptions, progress: Progress) -> ForecastScores:
-    return forecasting.evaluate(job, _spec(job, options), schedule_of(options.horizons), options.seed, progress)
+def evaluate_forecasts(job: Job, options: ForecastEvaluationOptions, progress: Progress) -> ForecastScores:
+    spec, schedule, prelabels = _spec(job, options), schedule_of(options.horizons), NO_PRELABELS
+    if options.as_it_looked and has_labelled_video(job.project, Case.objects.none()):
+        prelabels, progress = (
+            _held_out_prelabels(job, options, spec, within(progress, 0, 0.8)),
+            within(progress, 0.8, 1),
+        )
+    return forecasting.evaluate(job, spec, schedule, options.seed, progress, prelabels)
+
+
+def _held_out_prelabels(job: Job, options: LearningOptions, spec: FeatureSpec, progress: Progress) -> HeldOutPrelabels:
+    data = training_set(job.project, spec, preset_named(options.preset), within(progress, 0, 0.3))
+    if len(data.recordings) < 2:
+        return NO_PRELABELS
+    recipe, rest = _recipe(job, options, spec, data), within(progress, 0.3, 1)
+    cases = cross_validation.decode_held_out(data.recordings, data.paths, spec, recipe=recipe, progress=rest)
+    return HeldOutPrelabels(cases, data.label_ids, spec.interval_us)
 
 
 def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progress: Progress) -> ModelVersion:
@@ -84,7 +102,8 @@ def _train(job: Job, options: TrainingOptions, left_out: QuerySet[Case], progres
     learned = dict(zip(data.revisions, data.case_features, strict=True))
     learned |= {each.revision: each.samples for each in reviewed.sources if each.revision not in learned}
     data.recordings.clear()  # the forecasters load the features again, and a large library has no room for both
-    cohort = _fit_forecasters(job, options, spec, left_out, within(progress, 0.88, 0.98))
+    prelabels = HeldOutPrelabels(model.held_out, data.label_ids, spec.interval_us)
+    cohort = _fit_forecasters(job, options, spec, left_out, prelabels, within(progress, 0.88, 0.98))
     version = ModelVersion(
         project=job.project,
         job=job,
@@ -126,9 +145,14 @@ def _data(
 
 
 def _fit_forecasters(
-    job: Job, options: LearningOptions, spec: FeatureSpec, left_out: QuerySet[Case], progress: Progress
+    job: Job,
+    options: LearningOptions,
+    spec: FeatureSpec,
+    left_out: QuerySet[Case],
+    prelabels: HeldOutPrelabels,
+    progress: Progress,
 ) -> forecasting.ForecasterCohort:
-    return forecasting.fit_cohort(job, spec, left_out, schedule_of(options.horizons), options.seed, progress)
+    return forecasting.fit_cohort(job, spec, left_out, schedule_of(options.horizons), options.seed, progress, prelabels)
 
 
 def _recipe(job: Job, options: LearningOptions, spec: FeatureSpec, data: TrainingSet) -> Recipe:

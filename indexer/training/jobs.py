@@ -24,6 +24,10 @@ class TrainingOptions(LearningOptions, frozen=True):
     activate: bool = False  # whatever its scores
 
 
+class ForecastEvaluationOptions(LearningOptions, frozen=True):
+    as_it_looked: bool = True  # also from the video, which takes a STALNet for each fold
+
+
 class TrainingResult(Struct, kw_only=True):
     """The fields of a `ModelSummary`, and the forecasters. Without video there is no model, and `id` is None."""
 
@@ -98,12 +102,14 @@ EVALUATE_FORECASTS = JobKind(
     name="evaluate_forecasts",
     title="Evaluate forecasts",
     queue="training",
-    options=LearningOptions,
+    options=ForecastEvaluationOptions,
     result=ForecastScores,
     handler="indexer.training.classifier_training.evaluate_forecasts",
     answers_repeat=if_same_training_data,
     admins_only=True,
+    clean_up=TRAIN.clean_up,
     template="training/evaluate_forecasts_job.html",
+    context="indexer.forecasting.pages.evaluation_context",
 )
 IMPORT_MODEL = JobKind(
     name="import_model",

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inference.forecast.baselines import nothing_changes, transition_table
+from inference.forecast.baselines import nothing_changes
 from inference.forecast.compact.agents import CompactForecaster
 from inference.forecast.hedging import hedged, hedged_answers
-from inference.forecast.outcomes import Outcomes
+from inference.forecast.outcomes import last_moments
 from inference.forecast.schedule import Schedule
 from inference.forecast.scoring import Scoreboard, Scores
 from inference.forecast.tree import Tree
@@ -17,8 +17,8 @@ from inference.hierarchy import level_classes
 from inference.recording import UNLABELLED, Floats, Labels, Recording, runs
 
 # What a forecast starts from. The first two are the forecaster's, and the others are baselines from the same video.
-FROM_TRUTH, FROM_VIDEO = "from_true_labels", "from_video"
-TABLE, HEDGED_TABLE, UNCHANGED = "table", "hedged_table", "unchanged"
+STARTS = ("from_true_labels", "from_video", "table_from_chances", "table_from_label", "unchanged_label")
+FROM_TRUTH, FROM_VIDEO, HEDGED_TABLE, TABLE, UNCHANGED = STARTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,6 @@ class CausalScoreboard:
     def __init__(self, tree: Tree, schedule: Schedule, seen: Callable[[str], Seen | None]) -> None:
         self._tree, self._schedule, self._seen = tree, schedule, seen
         self._boards: dict[str, Scoreboard] = defaultdict(lambda: Scoreboard(tree, schedule))
-        self._times_left: dict[tuple[str, str], list[Floats]] = defaultdict(list)  # less the truth
         self._timelines: list[Labels] = []  # [3, T]: true, causal, and with hindsight
 
     def add(
@@ -51,48 +50,36 @@ class CausalScoreboard:
             return
         timelines = np.stack([case.labels, seen.labels, seen.hindsight])
         self._timelines.append(timelines[:, (timelines != UNLABELLED).all(axis=0)])
-        then, states, belief = (
-            Recording(case.name, case.features, seen.labels),
-            seen.labels[moments],
-            seen.belief[moments],
-        )
-        size, horizons = len(self._tree.paths), self._schedule.horizons
-        table = transition_table([each.labels for each in training], size, horizons)
-        baselines = {
-            TABLE: table[states],
-            HEDGED_TABLE: np.tensordot(belief, table, 1),
-            UNCHANGED: nothing_changes(size, horizons)[states],
-        }
-        left_s = Outcomes.of(case.labels, self._tree, moments).remaining_s[:, None]
+        asked = np.union1d(moments, last_moments(case.labels))
+        asked = asked[seen.labels[asked] != UNLABELLED]
+        states, belief, scored = seen.labels[asked], seen.belief[asked], np.isin(asked, moments)
+        then = Recording(case.name, case.features, seen.labels)  # without the events, which people marked afterwards
         for name, model in forecasters.items():
+            assert model.table is not None
+            (true_forecast, true_answers), (forecast, answers) = model.both(case, asked), model.both(then, asked)
             forecasts = {
-                FROM_TRUTH: model.forecast(case, moments),
-                FROM_VIDEO: hedged(model, model.forecast(then, moments), states, belief),
+                FROM_TRUTH: true_forecast,
+                FROM_VIDEO: hedged(model, forecast, states, belief),
+                HEDGED_TABLE: np.tensordot(belief, model.table, 1),
+                TABLE: model.table[states],
+                UNCHANGED: nothing_changes(len(self._tree.paths), self._schedule.horizons)[states],
             }
-            self._boards[name].add(case, moments, forecasts | baselines, training)
-            assert model.usual
-            for start, quantiles in {
-                FROM_TRUTH: model.answers(case, moments).remaining_s,
-                FROM_VIDEO: hedged_answers(model, model.answers(then, moments), states, belief).remaining_s,
-                TABLE: model.usual.remaining_s[states],
+            board, usual = self._boards[name], model.usual_for(states)
+            board.add(case, moments, {start: each[scored] for start, each in forecasts.items()}, training)
+            for start, each in {
+                FROM_TRUTH: true_answers,
+                FROM_VIDEO: hedged_answers(model, answers, states, belief),
+                TABLE: usual,
             }.items():
-                self._times_left[name, start].append(quantiles - left_s)
+                board.answers[start].add(case.labels, asked, moments, each, usual)
 
     def scores(self, name: str) -> Scores:
         """Of one of the forecasters. Empty if there was nothing to score."""
-        starts = (FROM_TRUTH, FROM_VIDEO, TABLE, HEDGED_TABLE, UNCHANGED)
-        by_start = {start: self._boards[name].scores(start).get("horizons", {}) for start in starts}
+        by_start = {start: self._boards[name].scores(start) for start in STARTS}
         if not by_start[FROM_VIDEO]:
             return {}
-        return {
-            "case_count": len(self._timelines),
-            "prelabels": self._prelabel_scores(),
-            "horizons": {
-                horizon: {start: _headlines(start, rows[horizon]) for start, rows in by_start.items()}
-                for horizon in by_start[FROM_VIDEO]
-            },
-            "remaining_s": {start: _time_scores(self._times_left[name, start]) for start in starts[:3]},
-        }
+        starts = {start: _headlines(start, scores) for start, scores in by_start.items()}
+        return {"case_count": len(self._timelines), "prelabels": self._prelabel_scores(), **starts}
 
     def _prelabel_scores(self) -> list[Scores]:
         """For each level, and last for the whole path. `segments` is how many there are for each true one."""
@@ -111,11 +98,13 @@ class CausalScoreboard:
         return rows
 
 
-def _headlines(start: str, row: Scores) -> Scores:
+def _headlines(start: str, scores: Scores) -> Scores:
     """The guess that nothing changes is a certain one, so only its accuracy says anything."""
-    return {name: row[name] for name in ("accuracy", *("top3", "log_loss", "calibration_error") * (start != UNCHANGED))}
-
-
-def _time_scores(errors: list[Floats]) -> Scores:
-    low, median, high = np.concatenate(errors).T
-    return {"error": float(np.abs(median).mean()), "coverage": float(np.mean((low <= 0) & (high >= 0)))}
+    names = ["accuracy"] if start == UNCHANGED else ["accuracy", "top3", "log_loss", "calibration_error"]
+    headlines: Scores = {
+        "horizons": {key: {name: row[name] for name in names} for key, row in scores["horizons"].items()}
+    }
+    if "next" in scores:
+        headlines["next"] = [level and level["accuracy"] for level in scores["next"]]
+        headlines["remaining_s"] = {name: scores["remaining_s"][name] for name in ("mean_error", "coverage")}
+    return headlines

@@ -7,7 +7,7 @@ from annotations.projects import find_project
 from indexer.forecasting import terminal
 from indexer.management.base import JobCommand
 from indexer.training import arguments
-from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, LearningOptions
+from indexer.training.jobs import EVALUATE, EVALUATE_FORECASTS, ForecastEvaluationOptions, LearningOptions
 from indexer.training.terminal import describe_evaluation
 
 
@@ -19,13 +19,19 @@ class Command(JobCommand):
         arguments.add_learning_arguments(parser)
         parser.add_argument("--forecast", action="store_true", help="score the forecaster instead of STALNet")
         arguments.add_horizons_argument(parser)
+        parser.add_argument(
+            "--no-as-it-looked", action="store_true", help="score forecasts only from true labels, which is quicker"
+        )
 
     def handle(self, *, project: str, **options: Any) -> None:
         found = find_project(project)
         if options["horizons"] and not options["forecast"]:
             raise Refusal("--horizons has no effect without --forecast.")
-        chosen = LearningOptions(**arguments.chosen(options))
+        if options["no_as_it_looked"] and not options["forecast"]:
+            raise Refusal("--no-as-it-looked has no effect without --forecast.")
+        chosen = arguments.chosen(options)
         if options["forecast"]:
-            self.report(self.start(EVALUATE_FORECASTS, found, chosen), terminal.describe_evaluation)
+            asked = ForecastEvaluationOptions(**chosen, as_it_looked=not options["no_as_it_looked"])
+            self.report(self.start(EVALUATE_FORECASTS, found, asked), terminal.describe_evaluation)
         else:
-            self.report(self.start(EVALUATE, found, chosen), describe_evaluation)
+            self.report(self.start(EVALUATE, found, LearningOptions(**chosen)), describe_evaluation)

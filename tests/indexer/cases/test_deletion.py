@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from annotations.models import Revision
+from indexer.forecasting import causal
 from indexer.forecasting.generated_frames import frame_file
 from indexer.forecasting.surprises import cache_folder
 from indexer.ingest import parts
@@ -48,7 +49,7 @@ def test_deleting_takes_all_that_was_made_and_names_the_models(project, admin):
     preview = frame_file(case.jobs.create(project=project, kind="forecast", state="succeeded"), 5)
     preview.parent.mkdir(exist_ok=True)
     preview.touch()
-    made += [case.parts.get().video.memo_file, cache_folder(case)]
+    made += [case.parts.get().video.memo_file, causal.file_of(case), cache_folder(case)]
     made[-1].mkdir(parents=True, exist_ok=True)
     files = [upload, upload.parent, *made, preview, Prelabel.objects.get().evidence_file, Download.objects.get().file]
     assert all(file.exists() for file in files)
