@@ -91,7 +91,8 @@ class CaseSeconds:
         """Each second's place among these labels."""
         classes = classes_by_label(label_ids, self.taxonomy)
         ids, starts, ends = runs(self.label_ids)
-        return np.array([classes.get(label_id, UNLABELLED) for label_id in ids.tolist()], int).repeat(ends - starts)
+        known, places = np.unique(ids, return_inverse=True)
+        return np.array([classes.get(each, UNLABELLED) for each in known.tolist()], int)[places].repeat(ends - starts)
 
     def part_features(self, spec: FeatureSpec) -> list[PartFeatures]:
         return [
