@@ -9,6 +9,8 @@ from inference.classifiers.stalnet.network import STALNet
 from inference.decoding.completeness import completeness
 from inference.recording import Floats
 
+SAMPLES_PER_BATCH = 128  # few enough to stay in the processor's cache
+
 
 class SequenceModel(nn.Module):
     """The decoder knows a classifier only by `log_likelihood`."""
@@ -43,12 +45,13 @@ class SequenceModel(nn.Module):
 
         The LSTM learned to read both ways. Given only the past, it does worse than the head that reads a step alone.
         """
-        samples = torch.from_numpy(np.array(features, np.float32))
-        counts = torch.arange(1, len(samples) + 1)
-        wholeness = (counts / self.usual_length).clamp(max=1)
-        look = self.usual_look.lerp(samples.cumsum(dim=0) / counts[:, None], wholeness[:, None])
-        logits = self.network.frame_heads(self.network.embed(samples.sub_(look).div_(self.spread)))
-        return self._floored(logits).numpy()
+        logits, sums = [], torch.zeros(1, features.shape[1])
+        for first in range(0, len(features), SAMPLES_PER_BATCH):
+            samples = torch.tensor(features[first : first + SAMPLES_PER_BATCH], dtype=torch.float32)
+            sums, counts = sums[-1] + samples.cumsum(dim=0), first + 1 + torch.arange(len(samples))[:, None]
+            look = self.usual_look.lerp(sums / counts, (counts / self.usual_length).clamp(max=1))
+            logits.append(self.network.frame_heads(self.network.embed((samples - look) / self.spread)))
+        return self._floored(torch.cat(logits)).numpy()
 
     def _floored(self, logits: Tensor) -> Tensor:
         """Training says nothing about a path that it never met, so such a path may not outrank the others."""
