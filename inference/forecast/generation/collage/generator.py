@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from heapq import nlargest
 from pathlib import Path
 from typing import Any, Self
 
@@ -94,6 +95,13 @@ class CollageScene:
         return self._generator.look_at([self.frame])[0]
 
     @cached_property
+    def _evidence(self) -> dict[Instrument, Floats]:
+        """For each instrument. Where the label says that there is none, what looks like one is glare or a trocar."""
+        if self._generator.is_bare[self._is_present].any():
+            return {}
+        return {each: self._sight.evidence(each, self._generator.finder) for each in self._sight.instruments}
+
+    @cached_property
     def _donors(self) -> list[tuple[Image, Mask]]:
         usable = np.flatnonzero(self._case.usable[: self._second])
         seconds = [each for ago in EARLIER_SECONDS if (each := self._second - ago) in usable]
@@ -106,15 +114,8 @@ class CollageScene:
             return Picture(self._without(sight.instruments))
         if not (precedent := self._best_precedent(state)):
             return None
-        # Where the label says that there is no instrument, what looks like one is glare or a trocar.
-        present = [] if self._generator.is_bare[self._is_present].any() else sight.instruments
-        evidence = {each: sight.evidence(each, self._generator.finder) for each in present}
-        # What the present label names goes. Any other instrument, such as the one that holds the tissue, stays.
-        expected = np.where(self._is_present, LABEL_ODDS, 1)
-        staying = [each for each in evidence if not self._is_present[(expected * evidence[each]).argmax()]]
-        if staying and len(staying) == len(evidence):
-            staying.remove(max(staying, key=lambda each: each.mask.mean() * (1 - evidence[each][name])))
-        outgoing = [each for each in evidence if each not in staying]
+        evidence, outgoing = self._evidence, self._outgoing(name)
+        staying = [each for each in evidence if each not in outgoing]
         if any(evidence[each][name] > PLAINLY and each.mask.mean() > PLAIN_AREA for each in staying):
             return Picture(self._without(outgoing))
         tip = self._site(precedent, outgoing)
@@ -123,6 +124,12 @@ class CollageScene:
         outgoing += [each for each in staying if shaft[each.mask].mean() > 0.25]
         image = precedent.pasted(self._without(outgoing), sight.view, sight, tip)
         return Picture(image, Source(precedent.case, precedent.second))
+
+    def _outgoing(self, incoming: int) -> list[Instrument]:
+        """What the present label names. Any other instrument, such as the one that holds the tissue, stays."""
+        evidence, expected = self._evidence, np.where(self._is_present, LABEL_ODDS, 1)
+        named = [each for each in evidence if self._is_present[(expected * evidence[each]).argmax()]]
+        return named or nlargest(1, evidence, key=lambda each: each.mask.mean() * (1 - evidence[each][incoming]))
 
     def _best_precedent(self, state: int) -> Precedent | None:
         """Never this case's own, which might be its future."""
