@@ -1,10 +1,10 @@
 """The trained detector of a model's event types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from inference.classifiers.stalnet.patch_network import PatchNetwork
+from inference.classifiers.stalnet.patch_network import Known, PatchNetwork
 from inference.classifiers.weights import load_weights, weights_of
 from inference.errors import InferenceError
 from inference.events import combining
@@ -20,12 +20,14 @@ from inference.recording import Floats, Patches
 FrameModel = PatchNetwork | Floats
 
 
-def frame_cues(model: FrameModel, features: Floats, patches: Patches | None, progress: Progress = silent) -> Floats:
+def frame_cues(
+    model: FrameModel, features: Floats, patches: Patches | None, progress: Progress, known: Known | None = None
+) -> Floats:
     if not isinstance(model, PatchNetwork):
         return combining.cues(scene_scores(model, features))
     if not (patches and len(patches.frame_of_sample) == len(features)):
         raise InferenceError("This model needs the patches of every frame.")
-    return combining.cues(model.log_likelihood(patches, progress))
+    return combining.cues(model.log_likelihood(patches, progress, known))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class EventDetector:
     frame_model: FrameModel
     weights: Floats  # [types, cues]
     briefest: float = 1  # the usual length, in samples, of the type whose ranges are the shortest
+    _known: Known = field(default_factory=dict)  # refining asks about much the same frames again
 
     @property
     def reads_patches(self) -> bool:
@@ -42,7 +45,8 @@ class EventDetector:
 
     def predict(self, features: Floats, patches: Patches | None = None, progress: Progress = silent) -> Floats:
         """Each type's probability [types, T], from the features [T, D] of a case's parts joined in order."""
-        return combining.probabilities(self.weights, frame_cues(self.frame_model, features, patches, progress))
+        cues = frame_cues(self.frame_model, features, patches, progress, self._known)
+        return combining.probabilities(self.weights, cues)
 
     def stored(self) -> tuple[Description, Weights]:
         model = self.frame_model
