@@ -82,7 +82,9 @@ def sample_data():
 def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        # The shell has no windows or toolbars to draw, which take much of a short test's time.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program, args=quiet)
         yield browser
         browser.close()
 
