@@ -35,7 +35,7 @@ def causal_tables(all_scores: dict[str, Any] | None) -> list[Table]:
     if not (scores := (all_scores or {}).get("as_it_looked")):
         return []
     levels = scores["prelabels"]
-    names = [*LEVEL_NAMES[: len(levels) - 1], "Whole label"]
+    names = [*LEVEL_NAMES[: len(levels) - 1], "Whole label" if len(levels) > 1 else LEVEL_NAMES[0]]
 
     def forecasts(title: str, score: str) -> Table:
         rows = [
@@ -51,12 +51,12 @@ def causal_tables(all_scores: dict[str, Any] | None) -> list[Table]:
     ]
     commonest = ("Always the commonest label", [*(f"{level['commonest']:.3f}" for level in levels), ""])
     answers = [(name, _answer_cells(scores[start])) for start, name in STARTS.items() if "next" in scores[start]]
-    questions = [f"Next {name.lower()} right" for name in LEVEL_NAMES[: len(scores[FROM_VIDEO]["next"])]]
+    questions = [f"Next {name.lower()}" for name in LEVEL_NAMES[: len(scores[FROM_VIDEO]["next"])]]
     return [
         Table("Accuracy of the pre-label", [*names, "Segments per true one"], [*prelabels, commonest]),
         forecasts("Accuracy of the forecast", "accuracy"),
         forecasts("Log loss of the forecast", "log_loss"),
-        Table("Answers", [*questions, "Error of the time left", "Its range holds"], answers),
+        Table("Right answers", [*questions, "Time left, off by", "In range"], answers),
     ]
 
 
