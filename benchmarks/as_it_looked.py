@@ -7,7 +7,7 @@ from benchmarks.corpus import ingest
 from benchmarks.figures import Figure
 from indexer.jobs.foreground import raise_if_failed, run_in_foreground
 from indexer.training.jobs import EVALUATE_FORECASTS, ForecastEvaluationOptions
-from inference.forecast.causal_scoring import FROM_VIDEO, STARTS, TABLE
+from inference.forecast.starts import FROM_VIDEO, STARTS, TABLE
 
 
 def run(data: Path) -> list[Figure]:

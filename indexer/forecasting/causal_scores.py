@@ -5,7 +5,7 @@ from typing import Any
 
 from annotations.segments import SECOND, clock
 from annotations.taxonomy.paths import LEVEL_NAMES
-from inference.forecast.causal_scoring import FROM_TRUTH, FROM_VIDEO, HEDGED_TABLE, TABLE, UNCHANGED
+from inference.forecast.starts import FROM_TRUTH, FROM_VIDEO, HEDGED_TABLE, TABLE, UNCHANGED
 
 STARTS = {
     FROM_TRUTH: "Forecaster, from true labels",

@@ -12,13 +12,10 @@ from inference.forecast.hedging import hedged, hedged_answers
 from inference.forecast.outcomes import last_moments
 from inference.forecast.schedule import Schedule
 from inference.forecast.scoring import Scoreboard, Scores
+from inference.forecast.starts import FROM_TRUTH, FROM_VIDEO, HEDGED_TABLE, STARTS, TABLE, UNCHANGED
 from inference.forecast.tree import Tree
 from inference.hierarchy import level_classes
 from inference.recording import UNLABELLED, Floats, Labels, Recording, runs
-
-# What a forecast starts from. The first two are the forecaster's, and the others are baselines from the same video.
-STARTS = ("from_true_labels", "from_video", "table_from_chances", "table_from_label", "unchanged_label")
-FROM_TRUTH, FROM_VIDEO, HEDGED_TABLE, TABLE, UNCHANGED = STARTS
 
 
 @dataclass(frozen=True, eq=False)
