@@ -80,7 +80,7 @@ def _store(
     provenance = corpus.provenance(recordings, split.seed)
     generator.save(row.folder, provenance | {"scores": scores})
     earlier = job.project.preview_generators.all()
-    unwanted = [each for each in earlier if each.kind == Kind.COLLAGE or generators.is_outdated(each)]
+    unwanted = [each for each in earlier if not each.base or generators.is_outdated(each)]
     with publishing(row.folder), taking_effect(job):
         generators.discard(unwanted)
         row.save()
