@@ -2,6 +2,7 @@
 
 import os
 import random
+from dataclasses import asdict
 from datetime import date, timedelta
 from itertools import cycle
 from pathlib import Path
@@ -27,6 +28,7 @@ from annotations.models import (
 from annotations.segments import SECOND
 from indexer.models import Video
 from inference.features.spec import FeatureSpec
+from inference.video.probing import VideoInfo
 
 CASES = 5000
 VIDEO_HOURS = 500
@@ -90,7 +92,8 @@ def _add_features(parts: list[Part]) -> None:
         if left_us <= 0 and part.case_id != videos[-1].part.case_id:
             break
         left_us -= part.duration_us
-        videos.append(Video(part=part, sha256=f"{len(videos):064x}", size=0, modified_ns=0, info={}))
+        info = asdict(VideoInfo(part.duration_us, 0, 1280, 720, 25, "h264", "yuv420p", "mp4", interlaced=False))
+        videos.append(Video(part=part, sha256=f"{len(videos):064x}", size=0, modified_ns=0, info=info))
         file = spec.cache_file(settings.HOME.features, videos[-1].sha256)
         if file.exists():
             continue
