@@ -30,6 +30,13 @@ from inference.selftest.random_models import random_qwen
 
 HOUR = 3600
 TEMSET_LOG_LOSS = {"1": 0.56, "5": 1.62, "30": 2.62, "60": 2.90}
+# The share of the transition table's log loss that is to be saved at 30 and 60 s.
+SKILL = {"temset": 0.1, "psi-ava": 0.1, "cholec80-timelines": 0.1, "cholec80-instruments": 0.1, "cholec80": 0.0}
+TARGETS = {
+    "temset next label, top-3": 0.75,
+    "cholec80-timelines next label, accuracy": 0.6,
+    "cholec80-timelines time left, mean error in minutes": 7.0,
+}
 QWEN_7B_TEXT = {
     **{"vocab_size": 152064, "hidden_size": 3584, "intermediate_size": 18944},
     **{"num_hidden_layers": 28, "num_attention_heads": 28, "num_key_value_heads": 4},
@@ -39,17 +46,16 @@ QWEN_7B_VISION = {"depth": 32, "hidden_size": 1280, "intermediate_size": 3420, "
 
 
 def run(data: Path) -> list[Figure]:
-    temset = ingest(data / "temset")
-    corpus = Corpus(temset, FeatureSpec(), silent)
-    figures = [_hour_of_forecasts(corpus), *_temset(_evaluate(temset))]
-    for seconds, row in _evaluate(ingest(data / "psi-ava"))["horizons"].items():
-        target = row["transition_table"]["log_loss"]
-        figures.append(Figure(f"psi-ava log loss at {seconds} s, against the table's", row["log_loss"], target))
-    cholec80 = _evaluate(ingest(data / "cholec80"))
-    for name, scores in (("labels", cholec80), ("labels and frames", cholec80["with_frames"])):
-        figures += [Figure(f"cholec80 log loss at {s} s, {name}", r["log_loss"]) for s, r in scores["horizons"].items()]
-    for seconds, row in cholec80["horizons"].items():
-        figures.append(Figure(f"cholec80 log loss at {seconds} s, the table", row["transition_table"]["log_loss"]))
+    projects = {name: ingest(data / name) for name in SKILL}
+    corpus = Corpus(projects["temset"], FeatureSpec(), silent)
+    figures = [_hour_of_forecasts(corpus)]
+    for name, project in projects.items():
+        scores = _evaluate(project)
+        figures += _horizons(name, scores, SKILL[name]) + _answers(name, scores)
+        if scores["with_frames"]:
+            figures += _horizons(f"{name} with frames", scores["with_frames"], None)
+        if name == "temset":
+            figures += _temset(scores)
     if best_device().type == "cuda":
         seconds = vlm_step_seconds(random_qwen(corpus.tree, QWEN_7B_TEXT, QWEN_7B_VISION), corpus.tree)
         figures.append(Figure("seconds for one VLM decision step, 7B with random weights", seconds, 0.5))
@@ -62,6 +68,38 @@ def _evaluate(project: Project) -> dict[str, Any]:
     job = run_in_foreground(EVALUATE_FORECASTS, project, ForecastEvaluationOptions(as_it_looked=False))
     raise_if_failed(job)
     return dict(job.result)
+
+
+def _horizons(name: str, scores: dict[str, Any], skill: float | None) -> list[Figure]:
+    figures = []
+    for seconds, row in scores["horizons"].items():
+        table = row["transition_table"]["log_loss"]
+        target = None if skill is None else table * (1 - skill * (int(seconds) >= 30))
+        figures += [
+            Figure(f"{name} log loss at {seconds} s", row["log_loss"], target),
+            Figure(f"{name} log loss at {seconds} s, the table", table),
+        ]
+    return figures
+
+
+def _answers(name: str, scores: dict[str, Any]) -> list[Figure]:
+    figures = []
+
+    def add(title: str, row: dict[str, Any], key: str, unit: int = 1) -> None:
+        title = f"{name} {title}"
+        figures.append(Figure(title, row[key] / unit, TARGETS.get(title), higher_is_better=key != "mean_error"))
+        figures.append(Figure(f"{title}, the usual answer", row["usual"][key] / unit))
+
+    for level, what in {0: "phase", len(scores["next"]) - 1: "label"}.items():
+        add(f"next {what}, accuracy", scores["next"][level], "accuracy")
+        add(f"next {what}, top-3", scores["next"][level], "top3")
+        add(f"time to the next {what}, mean error in seconds", scores["change_s"][level], "mean_error")
+        add(f"time to the next {what}, share in the 80% range", scores["change_s"][level], "coverage")
+    add("time left, mean error in minutes", scores["remaining_s"], "mean_error", unit=60)
+    add("time left, share in the 80% range", scores["remaining_s"], "coverage")
+    if name == "cholec80-timelines":
+        figures.append(Figure(f"{name} time left, that share's distance from 0.8", abs(figures[-2].value - 0.8), 0.05))
+    return figures
 
 
 def _temset(scores: dict[str, Any]) -> list[Figure]:
@@ -81,7 +119,7 @@ def _hour_of_forecasts(corpus: Corpus) -> Figure:
     model = fit_compact(corpus.recordings, corpus.tree, Schedule())
     labels = carried_forward(max((recording.labels for recording in corpus.recordings), key=len))
     hour = Recording("an hour", np.zeros((HOUR, 0)), labels[labels != UNLABELLED][:HOUR])
-    seconds = _median_seconds(lambda: model.forecast(hour, np.arange(HOUR)))
+    seconds = _median_seconds(lambda: model.both(hour, np.arange(HOUR)))
     return Figure(f"seconds to forecast every second of an hour, on {os.cpu_count()} cores", seconds, 5)
 
 

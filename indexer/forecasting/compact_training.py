@@ -134,6 +134,7 @@ def fit_cohort(
         schedule,
         max_folds=TRAINING_FOLDS,
         every=every,
+        brief=True,
         seed=seed,
         progress=scoring,
         on_held_out=then.add,

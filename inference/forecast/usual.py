@@ -9,7 +9,7 @@ from inference.forecast.outcomes import Outcomes, last_moments
 from inference.forecast.tree import Tree
 from inference.recording import UNLABELLED, Floats, Labels
 
-IMAGINED_CHANGES = 0.5  # after each node, shared out by how often each other one came next after any
+IMAGINED_CHANGES = 0.25  # after each node, shared out by how often each other one came next after any
 
 
 def usual_answers(timelines: Sequence[Labels], tree: Tree) -> Answers:

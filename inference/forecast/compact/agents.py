@@ -16,7 +16,7 @@ from inference.forecast.compact.direct import Situation, Verdict
 from inference.forecast.compact.event_cues import event_cues
 from inference.forecast.compact.frame_cues import FRAME_CUES, Earlier, frame_cues
 from inference.forecast.compact.tally import Tally
-from inference.forecast.compact.time_left import TimeLeft
+from inference.forecast.compact.time_left import time_left
 from inference.forecast.loop import Decision, Image, at_horizons, roll
 from inference.forecast.saved import Saved
 from inference.forecast.schedule import Schedule, Step
@@ -115,7 +115,7 @@ class CompactAgents:
         return at_horizons(roll(self, self._tree, self._model.schedule, self._states), self._model.schedule)
 
     def answers(self) -> Answers:
-        remaining = TimeLeft(**self._model.part("time_left")).seconds(self._tally)
+        remaining = time_left(self._model.part("time_left"), self._tally)
         own = Answers(self._verdict.next_chances(self._tree), self._verdict.change_s(), remaining)
         return Blend(**self._model.part("blend")).answers(own, self._model.usual_for(self._states), self._tree)
 

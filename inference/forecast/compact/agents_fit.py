@@ -13,15 +13,16 @@ from inference.forecast.compact.event_cues import event_types_of
 from inference.forecast.compact.frame_cues import fit_readouts
 from inference.forecast.compact.loop_fit import fit_loop
 from inference.forecast.compact.optimising import BATCH
-from inference.forecast.compact.time_left import TimeLeft
+from inference.forecast.compact.time_left import fit_time_left
+from inference.forecast.outcomes import last_moments
 from inference.forecast.schedule import Schedule
 from inference.forecast.tree import Tree
 from inference.forecast.usual import usual_answers
 from inference.progress import Progress, silent, within
-from inference.recording import UNLABELLED, Recording
+from inference.recording import UNLABELLED, Labels, Recording
 
-EPOCHS = 16
-MIN_UPDATES, MAX_UPDATES = 50, 400
+EPOCHS, CHANGES_PER_UPDATE = 16, 6
+MIN_UPDATES, BRIEF_UPDATES, USUAL_UPDATES, MAX_UPDATES = 50, 240, 360, 900
 DIRECT_SHARE = 0.75  # it starts from the counts, and needs fewer updates than the loop
 
 
@@ -31,6 +32,7 @@ def fit_compact(
     schedule: Schedule,
     *,
     with_frames: bool = False,
+    brief: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> CompactForecaster:
@@ -38,8 +40,7 @@ def fit_compact(
     readout, unseen = fit_readouts(recordings, tree) if with_frames else (None, [None] * len(recordings))
     cues = [Cues(recording, tree, own) for recording, own in zip(recordings, unseen, strict=True)]
     timelines, events, horizons = [each.labels for each in recordings], event_types_of(recordings), schedule.horizons
-    seconds = sum(int(np.count_nonzero(labels != UNLABELLED)) for labels in timelines)
-    updates = min(max(EPOCHS * seconds // BATCH, MIN_UPDATES), MAX_UPDATES)
+    updates = _updates(timelines, brief=brief)
     weights = fit_loop(timelines, cues, tree, schedule, updates, seed, within(progress, 0, 0.5))
     weights["transitions"] = transition_table(timelines, len(tree.paths), horizons).astype(np.float32)
     weights["event_types"] = events.astype(float)
@@ -47,7 +48,15 @@ def fit_compact(
     updates = round(DIRECT_SHARE * updates)
     return loop.with_parts(
         direct=fit_direct(recordings, cues, events, tree, horizons, updates, seed, within(progress, 0.5, 1)),
-        time_left=vars(TimeLeft.fit(timelines, tree)),
+        time_left=fit_time_left(timelines, tree),
         usual=vars(usual_answers(timelines, tree)),
         blend=vars(Blend.cautious(len(horizons), tree.depth)),
     )
+
+
+def _updates(timelines: Sequence[Labels], *, brief: bool) -> int:
+    """It is the changes that there is most to learn from, so a project with many of them trains for longer."""
+    seconds = sum(int(np.count_nonzero(labels != UNLABELLED)) for labels in timelines)
+    changes = sum(len(last_moments(labels)) for labels in timelines)
+    useful = BRIEF_UPDATES if brief else max(USUAL_UPDATES, changes // CHANGES_PER_UPDATE)
+    return min(max(EPOCHS * seconds // BATCH, MIN_UPDATES), useful, MAX_UPDATES)

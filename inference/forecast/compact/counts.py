@@ -15,7 +15,8 @@ from inference.recording import UNLABELLED, Floats, Labels, runs
 
 COUNTED_SECONDS = (5, 30, 60)
 SECONDS_PER_SIGHTING = (5, 12, 15)  # neighbouring seconds say much the same, so this many count as one
-IMAGINED_SIGHTINGS = 3
+IMAGINED_SIGHTINGS = 1
+COUNTED_CUES = 10  # four of the path's own, and two each by name, by parent and overall
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Counts:
         return {"ahead": self._logits(tree), "successors": successors, "durations": fit_durations(*self.stays, tree)}
 
     def _logits(self, tree: Tree) -> Floats:
-        """[K, M, 10], for each node among its siblings. A rare path borrows from its namesakes and its parent."""
+        """[K, M, COUNTED_CUES], for each node among its siblings. A rare path borrows from those like it."""
         siblings, namesakes = tree.siblings.astype(np.float32), tree.name[:, None] == tree.name
         seen = self.ahead @ tree.runs_through.astype(np.float32)
 
@@ -67,7 +68,7 @@ class Counts:
         by_name = shares(
             pooled(seen @ namesakes.astype(np.float32), tree.name[tree.lineage]), popular, IMAGINED_SIGHTINGS
         )
-        by_parent = shares(pooled(seen, tree.lineage[:, [0, *range(tree.depth - 1)]]), popular, 1)
+        by_parent = shares(pooled(seen, tree.lineage[:, [0, *range(tree.depth - 1)]]), popular, IMAGINED_SIGHTINGS)
         own = shares(seen, shares(np.sqrt(by_name * by_parent)), IMAGINED_SIGHTINGS)
         others = [each[:, 1::2] for each in np.broadcast_arrays(by_name, by_parent, popular)]
         return np.log(np.concatenate([own, *others], axis=1), dtype=np.float32).swapaxes(1, 2)

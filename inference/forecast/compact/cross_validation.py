@@ -44,6 +44,7 @@ def cross_validate(
     *,
     max_folds: int,
     every: int = 1,
+    brief: bool = False,
     seed: int = 0,
     progress: Progress = silent,
     on_held_out: OnHeldOut | None = None,
@@ -51,7 +52,7 @@ def cross_validate(
     """Scores each of the `variants` on one in `every` labelled seconds, and just before every change."""
     board, folds, methods = Validation(tree, schedule), split(recordings, max_folds), variants(recordings)
     fits = [(training, method) for training, _ in folds for method in methods]
-    fitted = iter(fit_each(fits, tree, schedule, seed, within(progress, 0, 0.9)))
+    fitted = iter(fit_each(fits, tree, schedule, seed, within(progress, 0, 0.9), brief=brief))
     teams = [{method: next(fitted) for method in methods} for _ in folds]
     count = max(TRIAL_MOMENTS // len(recordings), FEWEST_PER_CASE)
     trials: dict[str, dict[Recording, Trial]] = {method: {} for method in methods}
@@ -91,11 +92,19 @@ def _score(
 
 
 def fit_each(
-    fits: Sequence[tuple[Sequence[Recording], str]], tree: Tree, schedule: Schedule, seed: int, progress: Progress
+    fits: Sequence[tuple[Sequence[Recording], str]],
+    tree: Tree,
+    schedule: Schedule,
+    seed: int,
+    progress: Progress,
+    *,
+    brief: bool = False,
 ) -> list[CompactForecaster]:
     """A forecaster for each pair of training cases and variant."""
 
     def fit(recordings: Sequence[Recording], variant: str, share: Progress) -> CompactForecaster:
-        return fit_compact(recordings, tree, schedule, with_frames=variant == FRAMES, seed=seed, progress=share)
+        return fit_compact(
+            recordings, tree, schedule, with_frames=variant == FRAMES, brief=brief, seed=seed, progress=share
+        )
 
     return in_parallel([partial(fit, *each) for each in fits], progress)

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from inference.forecast.baselines import labels_ahead
 from inference.forecast.compact import direct
-from inference.forecast.compact.counts import COUNTED_SECONDS, Counts
+from inference.forecast.compact.counts import COUNTED_CUES, COUNTED_SECONDS, Counts
 from inference.forecast.compact.cues import Cues
 from inference.forecast.compact.direct import CUE_SCALE, LASTING_SECONDS, WAIT_SECONDS, Situation, Verdict
 from inference.forecast.compact.event_cues import event_cues
@@ -28,8 +28,9 @@ MAX_MOMENTS, MAX_NODE_MOMENTS = 12_000, 900_000  # held in memory; beyond that, 
 LEARNING_RATE = 0.01
 SHARED_PRECISION = 7.0
 PRECISIONS = {"tag_in": 60.0, "tag_state_in": 60.0, "tag_rating": 40.0, "event_out": 0.0}
-HORIZONS_WEIGHT, NEXT_WEIGHT, WAIT_WEIGHT = 2.5, 0.5, 0.3  # what each change in the training cases counts for
-TABLE_SHARE = 0.6
+HORIZONS_WEIGHT, NEXT_WEIGHT, WAIT_WEIGHT = 2.5, 0.7, 0.3  # what each change in the training cases counts for
+TABLE_SHARE = 0.3
+FEW_CHANGES = 100  # with fewer, the priors are tighter still, and the counts have the last word
 
 
 def fit_direct(
@@ -55,7 +56,8 @@ def fit_direct(
         batch = torch.randint(len(told[0]), (BATCH,), generator=random)
         return lessons.loss(direct.judge(everything, Situation(*(each[batch] for each in told))), batch)
 
-    decays = {name: PRECISIONS.get(name, SHARED_PRECISION) / lessons.changes for name in weights}
+    doubt = (1 + FEW_CHANGES / lessons.changes) / lessons.changes
+    decays = {name: PRECISIONS.get(name, SHARED_PRECISION) * doubt for name in weights}
     optimise(weights, decays, loss, updates, LEARNING_RATE, progress)
     arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
     return arrays | start | Counts.of(timelines, tree).tables(tree)
@@ -150,10 +152,12 @@ def _initial(told: Situation, tree: Tree, horizons: int, random: torch.Generator
 
 def _start(cues: int, horizons: Sequence[int], depth: int) -> dict[str, Floats]:
     """The answers before any learning: partly the nearest table's, partly the durations' and the successors'."""
-    start, lasting = np.zeros((cues, len(horizons) + depth), np.float32), 10
+    start, successor = np.zeros((cues, len(horizons) + depth), np.float32), COUNTED_CUES + len(LASTING_SECONDS)
     for question, horizon in enumerate(horizons):
-        start[np.abs(np.log(np.divide(COUNTED_SECONDS, horizon))).argmin(), question] = TABLE_SHARE
-        start[lasting + np.abs(np.log(np.divide(LASTING_SECONDS, horizon))).argmin(), question] = 1 - TABLE_SHARE
+        share = TABLE_SHARE * (horizon >= COUNTED_SECONDS[0])
+        start[np.abs(np.log(np.divide(COUNTED_SECONDS, horizon))).argmin(), question] = share
+        start[COUNTED_CUES + np.abs(np.log(np.divide(LASTING_SECONDS, horizon))).argmin(), question] = 1 - share
+        start[successor, question] = 1 - share
     start[len(COUNTED_SECONDS), len(horizons) :] = TABLE_SHARE
-    start[lasting + len(LASTING_SECONDS)] = 1 - TABLE_SHARE
+    start[successor, len(horizons) :] = 1 - TABLE_SHARE
     return {"start": CUE_SCALE * start}

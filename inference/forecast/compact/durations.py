@@ -12,6 +12,7 @@ LOG_SECONDS = np.linspace(np.log(0.5), np.log(1e6), 128)
 # A node's own durations take over from a smooth curve, and that from the rest of its level, as they outnumber these.
 SMOOTH_WEIGHT, SPREAD_WEIGHT, MEAN_WEIGHT = 8, 4, 0.3
 USUAL_SECONDS, USUAL_SPREAD = 60, 0.7  # the spread is of logarithms, so this is a factor of two
+NARROWEST = 0.05
 
 
 def fit_durations(nodes: Labels, seconds: Labels, tree: Tree) -> Floats:
@@ -51,4 +52,6 @@ def odds_against(log_chances: Floats) -> Floats:
 def _longer(centres: ArrayLike, spread: float) -> Floats:
     """The sum of log-logistic survival curves, whose long tails allow for a stay longer than any seen."""
     centres, counts = np.unique(centres, return_counts=True)
-    return np.asarray(counts @ np.exp(-np.logaddexp(0, 1.75 * (LOG_SECONDS - centres[:, None]) / spread)))
+    return np.asarray(
+        counts @ np.exp(-np.logaddexp(0, 1.75 * (LOG_SECONDS - centres[:, None]) / max(spread, NARROWEST)))
+    )

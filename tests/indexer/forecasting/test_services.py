@@ -14,6 +14,7 @@ from annotations.taxonomy.editing import add_label, rename
 from indexer.forecasting import surprises
 from indexer.forecasting.outlook import forecast_at
 from inference.forecast import surprise
+from inference.forecast.compact import agents_fit
 from tests.factories import api_client, edit, make_case, make_member, make_project, run_queued_jobs, store_prelabel
 from tests.inference.forecast.toys import NAMES, imported_case, routine, spans
 
@@ -218,7 +219,10 @@ def test_forecasting_from_the_command_line_imports_no_torch():
 
 
 def test_real_labels_are_forecast_better_than_by_the_transition_table(scopeline, sample_data, monkeypatch):
-    monkeypatch.undo()  # full training
+    monkeypatch.setattr(agents_fit, "MAX_UPDATES", 150)
     scopeline("ingest", *sorted((sample_data / "temset").iterdir())[1:3])
-    for row in scopeline("evaluate", "--forecast", "--json")["horizons"].values():
+    scores = scopeline("evaluate", "--forecast", "--json")
+    for row in scores["horizons"].values():
         assert row["log_loss"] < row["transition_table"]["log_loss"]
+    assert scores["next"][-1]["top3"] > scores["next"][-1]["usual"]["top3"]
+    assert scores["remaining_s"]["coverage"] > 0.6
