@@ -45,7 +45,7 @@ class Judge:
         """[N, places, width]"""
         config, maps = self._network.pretrained_cfg, []
         mean, spread = (torch.tensor(config[name]).view(3, 1, 1) for name in ("mean", "std"))
-        for batch in torch.from_numpy(np.stack(list(pictures))).split(8):
+        for batch in torch.split(torch.from_numpy(np.stack(list(pictures))), 8):
             pixels = F.interpolate(batch.permute(0, 3, 1, 2) / 255, SIZE, mode="area")
             with half_precision(CPU):
                 maps.append(self._network((pixels - mean) / spread)[0].flatten(2).mT.bfloat16())
@@ -56,7 +56,7 @@ class Judge:
         """By a classifier that learned nothing from the cases with these ids."""
         return np.asarray(self._trained_without(frozenset(unseen))(maps).argmax(dim=1))
 
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def _train(self, unseen: frozenset[int]) -> nn.Module:
         torch.manual_seed(0)
         allowed = torch.from_numpy(np.flatnonzero(~np.isin(self._owners, list(unseen))))
@@ -64,7 +64,7 @@ class Judge:
         head = _Head(self._maps[allowed[::9]].float(), self._count)
         optimiser = torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.1, fused=True)
         rates = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, UPDATES)
-        for batch in allowed[torch.multinomial(chances, UPDATES * BATCH, replacement=True)].split(BATCH):
+        for batch in allowed[torch.multinomial(chances, UPDATES * BATCH, replacement=True)].view(UPDATES, BATCH):
             optimiser.zero_grad()
             torch.autograd.backward(F.cross_entropy(head(self._maps[batch]), self._truths[batch], label_smoothing=0.1))
             optimiser.step()

@@ -82,8 +82,8 @@ def _trials(case: CaseVideo, generator: CollageGenerator, judge: Judge, cases: S
             precedent = lender.frames([source.second], generator.size)[0]
             pictures = [picture.image, scene.frame, precedent, case.frames([second + 1], generator.size)[0]]
             maps, weight = judge.look(pictures), max(len(seconds) / CHANGES_TO_A_NAME, 1)
-            found = (judge.verdicts(maps, unseen) for unseen in ([case.id], [case.id, lender.id]))
-            yield Trial(case.recording.name, state, weight, pictures, *found, took)
+            found, by_stranger = (judge.verdicts(maps, unseen) for unseen in ([case.id], [case.id, lender.id]))
+            yield Trial(case.recording.name, state, weight, pictures, found, by_stranger, took)
 
 
 def _any_source(

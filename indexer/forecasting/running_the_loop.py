@@ -8,12 +8,11 @@ from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.case_features import CaseFeatures
 from indexer.forecasting import choosing, generators, kept_models, outlook
 from indexer.forecasting.generated_frames import require_picture
-from indexer.forecasting.generator_training import first_generator
 from indexer.forecasting.jobs import FORECAST, ForecastOptions, ForecastResult
 from indexer.forecasting.next_steps import next_steps
 from indexer.forecasting.sketchbook import Sketchbook
 from indexer.forecasting.so_far import SecondsSoFar
-from indexer.models import Forecaster, Job
+from indexer.models import Forecaster, Job, PreviewGenerator
 from inference.features.spec import FeatureSpec
 from inference.forecast.closed_loop import Team, compact_team
 from inference.forecast.loop import at_horizons
@@ -38,7 +37,7 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
 
     team, sketchbook = _team(forecaster), None
     if options.previews:
-        row = generators.in_use(job.project) or first_generator(job, within(progress, 0.1, 0.8))
+        row = _generator(job, within(progress, 0.1, 0.8))
         progress(0.8, "Drawing")
         sketchbook = Sketchbook(job, row, forecaster, seconds, video, second)
         for step in next_steps(seconds, second):
@@ -53,6 +52,14 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
     forecast = at_horizons(step_results, team.schedule)[0]
     found = outlook.outlook(seconds, second, forecaster, team.schedule.horizons, forecast)
     return ForecastResult(**msgspec.structs.asdict(found), **(sketchbook.contents if sketchbook else {}))
+
+
+def _generator(job: Job, progress: Progress) -> PreviewGenerator:
+    if row := generators.in_use(job.project):
+        return row
+    from indexer.forecasting.generator_training import first_generator  # slow to import, and seldom needed
+
+    return first_generator(job, progress)
 
 
 def _team(forecaster: Forecaster) -> Team:

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
 
 from inference.features.encoder import load_encoder
 from inference.features.field_of_view import FieldOfView
@@ -40,12 +37,21 @@ class Team:
 
 
 def compact_team(forecaster: CompactForecaster, spec: FeatureSpec) -> Team:
-    encode = partial(_features, spec)
+    encode = _Features(spec)
     return Team(
         forecaster.tree, forecaster.schedule, lambda case, at: WatchingAgents(forecaster, encode, case.recording, at)
     )
 
 
-def _features(spec: FeatureSpec, image: Image) -> Floats:
-    encoder = load_encoder(spec.encoder, spec.height, spec.width)
-    return np.asarray(encoder.encode(FieldOfView().crop([image], encoder.height, encoder.width)))
+class _Features:
+    """Of the loop's pictures, which often stay the same from step to step."""
+
+    def __init__(self, spec: FeatureSpec) -> None:
+        self._spec = spec
+        self._last: tuple[Image, Floats] | None = None
+
+    def __call__(self, image: Image) -> Floats:
+        if not self._last or self._last[0] is not image:
+            encoder = load_encoder(self._spec.encoder, self._spec.height, self._spec.width)
+            self._last = image, encoder.encode(FieldOfView().crop([image], encoder.height, encoder.width))
+        return self._last[1]

@@ -13,7 +13,7 @@ from rest_framework.test import APIClient
 from annotations.models import User
 from indexer.audit.events import EVENTS
 from indexer.audit.middleware import shape
-from indexer.forecasting.generated_frames import frame_file
+from indexer.forecasting.generated_frames import change_file, frame_file
 from indexer.models import Collection, Connection, Job, Webhook
 from indexer.storage import files
 from tests.factories import PASSWORD, api_client, make_member, make_one_of_everything, make_project
@@ -46,8 +46,9 @@ def rows(project):
     rows = make_one_of_everything(project)
     owner = Collection.objects.get().owner
     Job.objects.update(kind="dataset", options={"format": "frames", "frame_rate": None}, created_by=owner)
-    with files.writing(frame_file(Job.objects.get(), 1)) as frame:
-        frame.write_bytes(b"JPEG")
+    for file_of in (frame_file, change_file):
+        with files.writing(file_of(Job.objects.get(), 1)) as frame:
+            frame.write_bytes(b"JPEG")
     Connection.objects.create(project=project, url="http://127.0.0.1", remote_id=1)
     Webhook.objects.create(project=project, service="slack")
     field = project.case_fields.create(name="Blood loss", kind="number")

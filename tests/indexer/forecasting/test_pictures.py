@@ -4,6 +4,7 @@ import os
 import time
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,8 +25,11 @@ from inference.features.spec import FeatureSpec
 from inference.forecast.generation import perceptual
 from inference.forecast.generation.collage import fitting
 from inference.forecast.generation.collage.generator import CollageScene
+from inference.forecast.generation.diffusion.backbones import Backbone
 from inference.forecast.vlm.scorer import Scorer
 from inference.progress import silent
+from inference.screening import scene
+from inference.selftest.random_models import random_stable_diffusion
 from inference.video.sampling import KEYFRAME_LEEWAY
 from tests.factories import (
     PATHS,
@@ -138,7 +142,7 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(reco
     assert [folder.exists(), Path(frames[0]["file"]).exists(), recorded.preview_generators.exists()] == [False] * 3
 
 
-def test_only_the_preview_that_must_train_waits_with_training(recorded):
+def test_only_the_preview_that_must_train_waits_with_training(recorded, scopeline, tmp_path, monkeypatch):
     member, case = api_client(make_member(recorded)), recorded.cases.get(name="a")
     queues = []
     for _ in range(2):
@@ -146,6 +150,15 @@ def test_only_the_preview_that_must_train_waits_with_training(recorded):
         queues.append(queue_of(recorded.jobs.get(pk=job["id"])))
         run_queued_jobs()
     assert queues == ["training", "gpu"]
+
+    # Stable Diffusion takes the collage's place, and with it go the real frames that the collage held.
+    monkeypatch.setattr(Backbone, "sampling_steps", 1)
+    monkeypatch.setattr(scene, "MODEL", SimpleNamespace(is_at_hand=lambda: False))
+    random_stable_diffusion().save_pretrained(tmp_path / "tiny")
+    trained = scopeline("train", f"--generator={tmp_path / 'tiny'}", "--updates=1", "--moments=1", "--json")
+    assert (trained["cases"], recorded.preview_generators.get().kind) == (["b", "c"], "diffusion")
+    change = scopeline("forecast", "a", "--at=6", "--previews", "--json")["changes"][0]
+    assert (change["differs"], Path(change["file"]).exists()) == (True, True)
 
 
 def test_previews_go_after_a_week(db):

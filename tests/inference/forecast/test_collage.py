@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from inference.forecast.case_video import CaseVideo
 from inference.forecast.generation.collage.fitting import CASES_OF_A_NAME, enough_of, fit_collage
 from inference.forecast.generation.collage.generator import CollageGenerator
+from inference.forecast.generation.collage.instruments import Instrument
 from inference.forecast.generation.collage.masks import SIZE, spread
 from inference.forecast.generation.text_scores import Wording
 from inference.forecast.tree import Tree
@@ -74,6 +75,12 @@ def test_a_black_frame_is_no_trouble(generator, monkeypatch):
     monkeypatch.setattr(Drawn, "_frame", lambda self, second: np.zeros((*SIZE, 3), np.uint8))
     scene = generator.scene(drawn_case(3), 12, BLUE)
     assert not scene.draw(scene.frame, 1, GREEN).image.any()
+
+
+def test_a_tip_that_has_barely_entered_does_not_cover_the_picture():
+    chances = np.zeros((14, 25), np.float32)
+    chances[5:8, -1] = 1
+    assert 0 < Instrument(chances, np.ones(SIZE, bool)).extent.mean() < 0.05
 
 
 def test_an_old_case_is_used_only_for_what_the_newer_ones_lack():

@@ -6,14 +6,15 @@ side is which, since tissue is red and instruments are not, and a linear probe t
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation
 from scipy.special import expit, softmax
 
 from inference.features.encoder import load_encoder
-from inference.forecast.generation.collage.masks import BLACK, resized, view_of
+from inference.forecast.generation.collage.masks import BLACK, Mask, resized, view_of
 from inference.forecast.loop import Image
 from inference.recording import Floats, Labels
 
@@ -95,7 +96,7 @@ def _redness(image: Image, grid: tuple[int, ...]) -> Floats:
     return np.where(is_lit, redness / max(usual, 0.02), 1)
 
 
-def _with_neighbours(found: Floats) -> Floats:
+def _with_neighbours(found: Mask) -> Mask:
     return np.asarray(binary_dilation(found, np.ones((1, 3, 3))))
 
 
@@ -115,8 +116,8 @@ def _probe(rows: Floats, classes: Labels, count: int, *, strength: float, weight
     return probe
 
 
-def _thinned(rows: Floats) -> Floats:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_ROWS)).astype(int)]
+def _thinned(rows: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_ROWS)).astype(int)])
 
 
 def _applied(linear: Floats, rows: Floats) -> Floats:

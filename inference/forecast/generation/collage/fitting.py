@@ -108,7 +108,7 @@ def _clarity(sight: Sight, instrument: Instrument) -> float:
     area, (x, y) = instrument.mask.mean(), instrument.tip.astype(int)
     size = min(area / 0.08, 1, 0.14 / area)
     palest = sight.image[instrument.mask].min(axis=-1)
-    lighting = min(np.quantile(palest, 0.95) / 150, 1) * (palest < 235).mean()
+    lighting = min(float(np.quantile(palest, 0.95)) / 150, 1) * (palest < 235).mean()
     inside = min(instrument.depth[y, x] / 110, 1) * min((instrument.depth[instrument.mask] > RIM).mean() / 0.75, 1) ** 2
     shape = min(instrument.solidity / 0.75, 1) * (1 if instrument.enters else 0.5)
     return float(size * lighting * inside * shape)

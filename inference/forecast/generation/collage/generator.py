@@ -56,7 +56,7 @@ class CollageGenerator:
         ]
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
-        arrays = vars(self.finder) | {"is_bare": self.is_bare}
+        arrays: dict[str, Any] = vars(self.finder) | {"is_bare": self.is_bare}
         for number, precedent in enumerate(self.precedents):
             arrays |= {f"{number}.{field.name}": getattr(precedent, field.name) for field in fields(Precedent)}
         details = provenance | {"encoder": self.encoder, "precedents": len(self.precedents)}

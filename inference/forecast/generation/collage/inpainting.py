@@ -28,7 +28,7 @@ def inpainted(image: Image, hole: Mask, tissue: Mask, donors: Sequence[tuple[Ima
     fits = [_best_shift(target, hole, ring, _log(donor), usable) for donor, usable in donors]
     (_, shift), (donor, usable) = min(zip(fits, donors, strict=True), key=lambda pair: pair[0][0])
     move = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]]], np.float32)
-    filling = cv2.warpAffine(spread(_log(donor), usable), move, SIZE[::-1], borderMode=cv2.BORDER_REFLECT)
+    filling: Floats = cv2.warpAffine(spread(_log(donor), usable), move, SIZE[::-1], borderMode=cv2.BORDER_REFLECT)
     # As in Poisson blending, the difference along the seam is spread over the hole, which hides the seam.
     filling += spread(target - filling, ring)
     # Far from the seam, that can make colours and highlights which no tissue has.
@@ -39,8 +39,8 @@ def inpainted(image: Image, hole: Mask, tissue: Mask, donors: Sequence[tuple[Ima
 
 
 def _best_shift(target: Floats, hole: Mask, ring: Mask, donor: Floats, usable: Mask) -> tuple[float, Floats]:
-    def padded(layer: Floats) -> Floats:
-        return np.asarray(cv2.copyMakeBorder(resized(layer, SMALL), *[REACH] * 4, cv2.BORDER_REFLECT))
+    def padded(layer: Floats | Mask) -> Floats:
+        return np.asarray(cv2.copyMakeBorder(resized(layer, SMALL), REACH, REACH, REACH, REACH, cv2.BORDER_REFLECT))
 
     def mean_over(layer: Floats, weights: Floats) -> Floats:
         return np.asarray(cv2.matchTemplate(layer, weights, cv2.TM_CCORR))

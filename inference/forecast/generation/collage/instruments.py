@@ -73,13 +73,13 @@ class Instrument:
         generous = self._straightened(resized(self.chances, SIZE) > MAYBE)
         return generous | (self.continued(generous) > 0.5)
 
-    def continued(self, values: Floats, shift: Floats | int = 0) -> Floats:
+    def continued(self, values: Floats | Mask, shift: Floats | int = 0) -> Floats:
         """A layer of its frame, moved by `shift`, with the shaft drawn out in perspective to beyond any border."""
         tip, base = self.ends
         vanishing_point = (tip + 0.1 * (base - tip)).astype(np.float32)
         rays = PIXELS - np.float32(shift) - vanishing_point
         x, y = vanishing_point.round().astype(int)
-        core = self.depth > min(RIM, self.depth[y, x] / 2, np.quantile(self.depth[self.mask], 0.02) + 12)
+        core = self.depth > np.min([RIM, self.depth[y, x] / 2, np.quantile(self.depth[self.mask], 0.02) + 12])
         if self._fades_out:
             core &= (PIXELS - tip) @ (base - tip) < 0.88 * (base - tip) @ (base - tip)
         reach = np.zeros((*SIZE, 1), np.float32)
@@ -98,9 +98,9 @@ class Instrument:
         box = np.s_[top : top + height, left : left + width]
         if 0.02 < (guess[box] & 1).mean() < 0.98:
             cv2.setRNGSeed(0)
-            guess[box] = cv2.grabCut(image[box].copy(), guess[box].copy(), None, None, None, 2, cv2.GC_INIT_WITH_MASK)[
-                0
-            ]
+            inside, (tissue, steel) = guess[box].copy(), np.zeros((2, 1, 65))  # room for its two colour models
+            cv2.grabCut(image[box].copy(), inside, (0, 0, width, height), tissue, steel, 2, cv2.GC_INIT_WITH_MASK)
+            guess[box] = inside
         return self._straightened(blurred(guess & 1, 3) > 0.55)
 
     @property
@@ -141,7 +141,7 @@ class Sight:
         if around is not None:
             weights = weights * self.nearness(around, 50)
         mean = np.tensordot(weights, self.patches, 2)
-        return np.asarray(mean / max(np.linalg.norm(mean), 1e-6))
+        return np.asarray(mean / np.linalg.norm(mean).clip(min=1e-6))
 
     def nearness(self, point: Floats, pixels: float) -> Floats:
         """Of each patch, from 1 down to 0."""
