@@ -133,7 +133,7 @@ def is_made_by(case: Case, version: ModelVersion) -> bool:
 
 def _opened(case: Case) -> tuple[Source, Any] | None:
     try:
-        arrays = safe_open(files.fetch(file_of(case)), "np")
+        arrays: Any = safe_open(files.fetch(file_of(case)), "np")
         source = msgspec.json.decode(arrays.metadata()["source"], type=Source)
     except (FileNotFoundError, SafetensorError, msgspec.DecodeError):
         return None
@@ -151,9 +151,9 @@ def store(case: Case, parts: Parts, version: ModelVersion, grid: SampleGrid, dec
         label_ids=[version.label_ids[path] for path in decoding.paths],
         learned_from_case=any(sha256 in version.video_hashes for _, _, sha256 in parts),
     )
-    arrays = {"labels": decoding.labels.astype(np.int32), "posterior": decoding.posterior.astype(np.float16, "C")}
+    labels, posterior = decoding.labels.astype(np.int32), decoding.posterior.astype(np.float16, "C")
     with files.writing(file_of(case)) as draft:
-        save_file(arrays, draft, {"source": msgspec.json.encode(source).decode()})
+        save_file({"labels": labels, "posterior": posterior}, draft, {"source": msgspec.json.encode(source).decode()})
     if parts != parts_of(case):
         files.delete(file_of(case))
 

@@ -32,8 +32,8 @@ def decode_causally(evidence: Evidence) -> Decoding:
 def _steady_timeline(given_parent: Floats, parents: Labels, level: LevelEvidence) -> Labels:
     """A node is kept until a sibling has gained the cost of that change on it, in samples expected to be right."""
     gain = np.where(level.parents == parents[:, None], given_parent, -np.inf)
-    cost, labels = COST_SHARE * change_costs(level.transitions) + MIN_GAIN, gain.argmax(axis=1)
-    lead = np.zeros(gain.shape[1])
+    labels: Labels = gain.argmax(axis=1)
+    cost, lead = COST_SHARE * change_costs(level.transitions) + MIN_GAIN, np.zeros(gain.shape[1])
     for time in range(1, len(gain)):
         held = labels[time - 1]
         if parents[time] == parents[time - 1]:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotations.errors import Conflict, Refusal, Unavailable
 from benchmarks.postgres import free_port
+from indexer.forecasting.choosing import current_seconds
 from indexer.home import Home
 from indexer.ingest import uploads
 from indexer.media.sources import verified_path
@@ -22,7 +23,16 @@ from indexer.prelabelling.versions import feature_spec
 from indexer.storage import files, receivers, s3
 from indexer.storage.failures import CheckFailed
 from inference.progress import silent
-from tests.factories import api_client, make_member, make_project, run_queued_jobs, task, write_case
+from tests.factories import (
+    api_client,
+    make_case,
+    make_member,
+    make_project,
+    run_queued_jobs,
+    store_prelabel,
+    task,
+    write_case,
+)
 from tests.indexer.label_studio_sync.hosts import Host
 from tests.servers import objects_in
 
@@ -77,6 +87,16 @@ def test_a_file_that_was_written_again_is_fetched_again(move_to, settings):
     assert files.fetch(move_to("two").models / "m" / "model.json").read_bytes() == b"new"
     files.purge()
     assert len(objects_in(settings.BUCKET)) == 1
+
+
+def test_a_causal_pre_label_is_read_on_another_machine_than_made_it(move_to):
+    case = make_case(make_project(paths=[("A",), ("B",)]), durations=[3])
+    for looked_like in "AB":
+        move_to("worker")
+        store_prelabel(case, [(0, 3, "A")], causal_spans=[(0, 3, looked_like)])
+        move_to("web")
+        seconds = current_seconds(case)
+        assert str(seconds.taxonomy.labels[seconds.causal.label_ids[1]]) == looked_like
 
 
 def test_the_cache_drops_what_was_used_longest_ago_but_nothing_in_use_or_unpublished(move_to, settings):

@@ -13,12 +13,14 @@ from inference.classifiers.stalnet.preset import DEFAULT
 from inference.decoding.evidence import decode
 from inference.errors import InferenceError
 from inference.evaluation.metrics import accuracy
+from inference.features.cache import VideoFeatures
 from inference.features.encoder import new_encoder
 from inference.features.extraction import load_features
 from inference.features.patches import PatchFiles, append_patches
 from inference.features.spec import FeatureSpec
 from inference.model import Model
-from inference.recording import Recording
+from inference.recording import Recording, runs
+from inference.replaying import replay
 from inference.selftest.made_up_cases import HEIGHT, PATHS, WIDTH, write_case
 from inference.selftest.networks import random_encoder
 from inference.training.recipe import Recipe
@@ -54,6 +56,13 @@ def test_short_labels_are_learned_from_patches_and_survive_saving(spec, cases, t
     assert all(torch.equal(*pair) for pair in pairs) == (fine_tune is False)
     with pytest.raises(InferenceError, match="needs the patches"):
         model.predict(new.features)
+
+    # From this sample on, all claim to borrow a later frame, so a replay may not see that the label changes there.
+    change = runs(new.labels)[1][1]
+    records, ahead = new.patches._records(0), np.arange(len(new.labels)) >= change
+    exact, rough = (replay(model, [VideoFeatures(new.features, ahead * late, records)]).predicted for late in (0, 1))
+    assert accuracy(new.labels, exact[1:]) > 0.7
+    assert set(rough[change:]) == {new.labels[0]}
 
 
 def test_features_are_the_same_with_and_without_patches(spec, tmp_path):
