@@ -61,7 +61,9 @@ export class Editor {
     this.showDetected(workspace.detected_out_of_body);
     this.copy = new WorkingCopy(workspace.revision ? this.read(workspace.revision) : EMPTY);
     this.copy.locked = !workspace.review.can.edit;
-    this.player = new Player(this.clock, new Deck(this.clock));
+    const deck = new Deck(this.clock);
+    this.copy.changed.listen(() => deck.holdUntilPainted());
+    this.player = new Player(this.clock, deck);
     this.viewport = new Viewport(this.clock.duration);
     /** @type {Selection} */
     this.selection = new Selection(this);

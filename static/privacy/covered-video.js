@@ -12,7 +12,7 @@ import { el } from "../editor/ui/dom.js";
 
 /** A cover comes early and goes late. */
 const REACH_US = SECOND;
-/** How far a playing video's picture can be ahead of its clock. */
+/** How far a playing video's picture can be from its clock. */
 const LEAD_MS = 50;
 
 export class CoveredVideo extends VideoPart {
@@ -40,7 +40,9 @@ export class CoveredVideo extends VideoPart {
   #followFrames() {
     this.video.requestVideoFrameCallback((_, frame) => {
       this.#followFrames();
-      const isDrawn = this.#paint(Math.round(frame.mediaTime * SECOND));
+      // Until it has played it cannot have run on, whatever WebKitGTK says, whose times include the decoder's delay.
+      const latest = this.video.played.length ? Infinity : this.#footage.end_us - 1;
+      const isDrawn = this.#paint(Math.min(Math.round(frame.mediaTime * SECOND), latest));
       if (this.isPainted || !(isDrawn || this.settled)) return;
       this.isPainted = true;
       this.#onChange();
@@ -66,7 +68,7 @@ export class CoveredVideo extends VideoPart {
     const reached = last();
     if (reached >= end_us) context.fillRect(0, 0, width, height);
     for (const { box, ...cover } of covers) {
-      if (reached < cover.start_us - REACH_US || cover.end_us + REACH_US <= first) continue;
+      if (reached < cover.start_us - REACH_US || cover.end_us + REACH_US + LEAD_MS * 1000 * rate <= first) continue;
       const [left, top] = [Math.floor(box.left * width), Math.floor(box.top * height)];
       context.fillRect(left, top, Math.ceil(box.right * width) - left, Math.ceil(box.bottom * height) - top);
     }

@@ -98,10 +98,10 @@ export function replace(spans, range, inside) {
 export function union(spans) {
   /** @type {Span[]} */
   const joined = [];
+  let last;
   for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
-    const last = joined.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else if (start < end) joined.push({ start, end });
+    else if (start < end) joined.push((last = { start, end }));
   }
   return joined;
 }
@@ -120,7 +120,17 @@ export function slices(...lists) {
 /** What lies inside any of `others`. @template {Span} T @param {T[]} spans @param {Span[]} others */
 export const intersect = (spans, others) => others.flatMap((other) => clip(spans, other));
 
-/** @param {Span[]} spans @param {Span[]} holes */
+/** What is left, with spans that touch joined. @param {Span[]} spans @param {Span[]} holes */
 export function subtract(spans, holes) {
-  return union(slices(spans, holes).filter(({ start }) => spanAt(spans, start) && !spanAt(holes, start)));
+  /** @type {Span[]} */
+  const left = [];
+  const joinedHoles = union(holes);
+  for (let { start, end } of union(spans)) {
+    for (const hole of clip(joinedHoles, { start, end })) {
+      if (start < hole.start) left.push({ start, end: hole.start });
+      start = hole.end;
+    }
+    if (start < end) left.push({ start, end });
+  }
+  return left;
 }

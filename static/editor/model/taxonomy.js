@@ -118,11 +118,13 @@ export class Taxonomy {
   #runs(segments, level) {
     /** @type {Labelled[]} */
     const runs = [];
+    const keys = this.#keys[level];
+    let last, lastKey;
     for (const { start, end, label } of segments) {
-      const last = runs.at(-1);
-      if (last && start - last.end < BRIDGED_GAP && this.key(last.label, level) === this.key(label, level))
-        last.end = end;
-      else runs.push({ start, end, label });
+      const key = keys.get(label);
+      if (last && key === lastKey && start - last.end < BRIDGED_GAP) last.end = end;
+      else runs.push((last = { start, end, label }));
+      lastKey = key;
     }
     return runs;
   }

@@ -2,9 +2,10 @@
 
 import { playable } from "../model/events.js";
 import { SECOND, clip, lengthOf, spanAt, totalLength } from "../model/spans.js";
-import { byId, el, fill, renderOn, setText } from "../ui/dom.js";
+import { byId, el, fill, renderOn, setBusy, setText, update } from "../ui/dom.js";
 import { duration, percent, timeRange } from "../ui/format.js";
 import { attempt } from "../ui/notices.js";
+import { patch } from "../ui/patch.js";
 import { choiceView, contentView } from "./labels.js";
 
 /** @import { Editor } from "../editor.js" */
@@ -16,6 +17,7 @@ const SETTLE_MS = 120;
 /** @param {Editor} editor @param {Labelling} labelling @param {import("../sync/guidance.js").Guidance} guidance */
 export function mountInspector(editor, labelling, guidance) {
   const { clock, copy, player, selection, taxonomy } = editor;
+  let shownLabel = byId("target-label").appendChild(el("span"));
 
   renderOn([selection.changed, editor.sight.changed, editor.refreshed, editor.begun], () => {
     const { target, type } = selection;
@@ -27,17 +29,15 @@ export function mountInspector(editor, labelling, guidance) {
     setText(byId("target-kind"), heading);
     setText(byId("target-time"), timeRange(target));
     setText(byId("target-state"), `${duration(lengthOf(target))} · ${provenance({ segments, touched }, target, type)}`);
-    fill(
-      byId("target-label"),
-      isMixed
-        ? el("span", { className: "label" }, type ? `${type.name} in places` : "Several labels")
-        : contentView(editor, target.layer, target.label, target.level),
-    );
+    const label = isMixed
+      ? el("span", { className: "label" }, type ? `${type.name} in places` : "Several labels")
+      : contentView(editor, target.layer, target.label, target.level);
+    shownLabel = patch(shownLabel, label);
     const shared = playable(target, clock.duration);
     // Without a title, a clip is named after its main label.
     const title = type && target.label !== null ? `&title=${encodeURIComponent(type.name)}` : "";
     for (const link of byId("target-links").querySelectorAll("a"))
-      link.search = `start=${shared.start / SECOND}&end=${shared.end / SECOND}${title}`;
+      update(link, { search: `?start=${shared.start / SECOND}&end=${shared.end / SECOND}${title}` });
     // Rounded down, so that 100% means all of it.
     setText(byId("checked-share"), `${Math.floor((100 * totalLength(touched)) / clock.duration)}% checked`);
     setText(byId("shortlist-title"), guidance.isAvailable ? "The model's guesses" : "Likely labels");
@@ -51,10 +51,10 @@ export function mountInspector(editor, labelling, guidance) {
             ? "End"
             : "Begin",
     );
-    for (const id of ["shortlist-title", "shortlist"]) byId(id).hidden = type !== null;
-    byId("event-help").hidden = !type;
-    byId("guide").hidden = type !== null || editor.review.value.status === "approved";
-    byId("target-label").ariaLive = player.playing ? "off" : "polite";
+    for (const id of ["shortlist-title", "shortlist"]) update(byId(id), { hidden: type !== null });
+    update(byId("event-help"), { hidden: !type });
+    update(byId("guide"), { hidden: type !== null || editor.review.value.status === "approved" });
+    update(byId("target-label"), { ariaLive: player.playing ? "off" : "polite" });
   });
   mountShortlist(editor, labelling);
 }
@@ -100,11 +100,11 @@ function mountShortlist(editor, labelling) {
     );
     fill(list, ...buttons);
     buttons[focused]?.focus();
-    list.ariaBusy = "false";
+    setBusy(list, false);
   }
 
   function schedule() {
-    list.ariaBusy = "true";
+    setBusy(list, true);
     clearTimeout(timer);
     timer = setTimeout(load, SETTLE_MS);
   }

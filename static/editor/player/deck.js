@@ -1,6 +1,6 @@
 /** The picture: a few stacked videos, of which one is on show while the next waits at its first frame. */
 
-import { byId, setText } from "../ui/dom.js";
+import { byId, painted, setBusy, setText } from "../ui/dom.js";
 import { reelAt } from "./reels.js";
 import { VideoPart, wellInside } from "./video-part.js";
 
@@ -25,6 +25,8 @@ export class Deck {
   /** By address, least recently used first. @type {Map<Reel["url"], VideoPart>} */
   #videoParts = new Map();
   #clock;
+  /** What a seek waits for. @type {Promise<void> | undefined} */
+  #hold;
 
   /** @param {import("../model/clock.js").Clock} clock */
   constructor(clock) {
@@ -79,6 +81,11 @@ export class Deck {
     if (videoPart && videoPart.video.preload !== "auto") videoPart.video.preload = "auto";
   }
 
+  /** Decoding takes every core, so a seek that comes with an edit waits until the edit has been painted. */
+  holdUntilPainted() {
+    this.#hold ??= painted().then(() => (this.#hold = undefined));
+  }
+
   /** Lets videos that failed be loaded afresh. */
   forgetFailures() {
     this.#release((videoPart) => videoPart.failed);
@@ -91,7 +98,7 @@ export class Deck {
     this.#videoParts.delete(reel.url);
     this.#videoParts.set(reel.url, videoPart);
     if (!videoPart.video.isConnected) this.#stage.prepend(videoPart.video);
-    videoPart.seek(wellInside(this.#clock.frameAt(time), time) - reel.start);
+    videoPart.seek(wellInside(this.#clock.frameAt(time), time) - reel.start, this.#hold);
     this.#openWhatIsDue();
     this.#release((other) => this.#videoParts.size > MOST_REELS && other !== videoPart && this.#isSpare(other));
     return videoPart;
@@ -130,8 +137,8 @@ export class Deck {
     const { videoPart } = this;
     const { part, url } = this.reel;
     const isWaiting = videoPart !== undefined && !videoPart.settled;
-    this.#stage.ariaBusy = String(isWaiting);
-    this.#message.hidden = videoPart !== undefined;
+    setBusy(this.#stage, isWaiting);
+    this.#message.toggleAttribute("hidden", videoPart !== undefined);
     setText(this.#message, videoPart ? "" : part.video_fault || NO_PICTURE[url ? "ready" : part.video_state]);
     // The last picture stays until the new one is there, so that a join does not flash black.
     if (!isWaiting)

@@ -20,6 +20,7 @@ export class VideoPart {
   /** @type {number | null} */
   #wanted = null;
   #stuckTimer = 0;
+  #carryOn;
 
   /**
    * @param {{ url: string | null, isPiece?: boolean }} reel
@@ -27,12 +28,12 @@ export class VideoPart {
    */
   constructor(reel, onChange) {
     this.reel = reel;
-    for (const type of ["loadedmetadata", "canplay", "waiting", "seeked", "error"]) {
-      this.video.addEventListener(type, () => {
-        this.#seekIfFree();
-        onChange();
-      });
-    }
+    this.#carryOn = () => {
+      this.#seekIfFree();
+      onChange();
+    };
+    for (const type of ["loadedmetadata", "canplay", "waiting", "seeked", "error"])
+      this.video.addEventListener(type, this.#carryOn);
   }
 
   /** Nothing is asked of the server before this. */
@@ -64,11 +65,15 @@ export class VideoPart {
     return Math.round(this.video.currentTime * SECOND);
   }
 
-  /** A seek under way is left to finish, so that scrubbing keeps showing pictures. @param {number} time */
-  seek(time) {
+  /**
+   * A seek under way is left to finish, so that scrubbing keeps showing pictures.
+   * @param {number} time @param {Promise<void>} [after]
+   */
+  seek(time, after) {
     this.video.pause();
     this.#wanted = time;
-    this.#seekIfFree();
+    if (after) void after.then(this.#carryOn);
+    else this.#seekIfFree();
   }
 
   /** @param {number} speed */

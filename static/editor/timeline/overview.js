@@ -2,6 +2,7 @@
 
 import { contains, lengthOf, union } from "../model/spans.js";
 import { byId, renderOn } from "../ui/dom.js";
+import { changedStretch } from "./changes.js";
 import { Surface, THEME } from "./surface.js";
 
 const HEIGHT = 18;
@@ -13,13 +14,18 @@ export function mountOverview(editor) {
   const surface = new Surface(byId("overview-lanes", HTMLCanvasElement));
   const share = (/** @type {number} */ time) => `${(100 * time) / clock.duration}%`;
 
+  /** @type {Span[][] | undefined} */
+  let painted;
   const repaint = renderOn([sight.changed, editor.comparison, editor.conflict], () => {
-    surface.begin({ start: 0, end: clock.duration }, viewport.width, HEIGHT);
-    surface.eachVisible(editor.lanes[0], ({ label }, left, width) => {
+    const [[lane], { checked }, disputed] = [editor.lanes, sight, union(editor.compared?.disputed ?? [])];
+    const changed = painted && changedStretch(painted, [lane, checked, disputed]);
+    painted = [lane, checked, disputed];
+    surface.begin({ start: 0, end: clock.duration }, viewport.width, HEIGHT, changed);
+    surface.eachVisible(lane, ({ label }, left, width) => {
       surface.box(taxonomy.colour(label, 0), left, width, { top: 4, height: HEIGHT - 8 });
     });
-    surface.shade(THEME.good, sight.checked, { top: HEIGHT - 3, height: 2 });
-    surface.shade(THEME.bad, union(editor.compared?.disputed ?? []), { top: 0, height: 3 });
+    surface.shade(THEME.good, checked, { top: HEIGHT - 3, height: 2 });
+    surface.shade(THEME.bad, disputed, { top: 0, height: 3 });
   });
   renderOn([viewport.changed], () => {
     Object.assign(pane.style, { left: share(viewport.start), width: share(lengthOf(viewport)) });

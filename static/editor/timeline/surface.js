@@ -24,6 +24,7 @@ export function inkOn(colour) {
 
 /** How far an outline or a point's mark reaches beyond its span, in pixels. */
 const OVERHANG = 24;
+const FONT = "12px system-ui, sans-serif";
 
 export class Surface {
   width = 1;
@@ -61,9 +62,8 @@ export class Surface {
     const columns = new Path2D();
     columns.rect(left, 0, right - left, size.height);
     context.restore();
-    // Outside the saved state, because setting a font anew makes the browser work out the page's styles.
-    context.font = "12px system-ui, sans-serif";
-    context.textBaseline = "middle";
+    // Only once a resize has reset it, because setting a font makes the browser work out the page's styles.
+    if (context.textBaseline !== "middle") Object.assign(context, { font: FONT, textBaseline: "middle" });
     context.save();
     context.clip(columns);
     context.clearRect(0, 0, size.width, size.height);

@@ -44,8 +44,40 @@ export function byId(id, type) {
  * @param {Element} element @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  const { firstChild, lastChild } = element;
+  if (element.textContent === text) return;
+  if (text && firstChild instanceof Text && firstChild === lastChild) firstChild.data = text;
+  else element.textContent = text;
 }
+
+/** The same for a property. @template {object} T @param {T} target @param {Partial<T>} properties */
+export function update(target, properties) {
+  for (const name in properties)
+    if (target[name] !== properties[name]) Object.assign(target, { [name]: properties[name] });
+}
+
+const LATE_MS = 400;
+/** @type {WeakMap<Element, number>} */
+const lateTimers = new WeakMap();
+
+/**
+ * An element that stays busy becomes `.late`. A delayed transition would cost each frame in which a wait begins.
+ * @param {Element} element @param {boolean} isBusy
+ */
+export function setBusy(element, isBusy) {
+  if (element.ariaBusy === String(isBusy)) return;
+  element.ariaBusy = String(isBusy);
+  clearTimeout(lateTimers.get(element));
+  if (isBusy)
+    lateTimers.set(
+      element,
+      setTimeout(() => element.classList.add("late"), LATE_MS),
+    );
+  else element.classList.remove("late");
+}
+
+/** Resolves once the next frame has been painted. @returns {Promise<void>} */
+export const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 
 /**
  * Runs `render` before the next paint, and once before each paint that follows any of the signals.

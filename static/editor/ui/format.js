@@ -3,6 +3,7 @@
 import { SECOND } from "../model/spans.js";
 
 const pad = (/** @type {number} */ number) => String(number).padStart(2, "0");
+const numbers = new Intl.NumberFormat("en");
 const dates = new Intl.DateTimeFormat(undefined, {
   day: "numeric",
   month: "short",
@@ -60,7 +61,7 @@ export function shorten(name, letters) {
 export const absenceOf = ({ name, out_of_body }) => (out_of_body ? "Inside the body" : `No ${name}`);
 
 /** @param {number} number @param {string} noun */
-export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) => `${numbers.format(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {Person | null} person */
 export const nameOf = (person) => person?.name ?? "A former member";

@@ -1,6 +1,7 @@
 /** A scrolling list of equally tall rows that keeps only those in view in the page. */
 
-import { el } from "./dom.js";
+import { el, update } from "./dom.js";
+import { patch } from "./patch.js";
 
 const SPARE_ROWS = 3;
 
@@ -65,20 +66,29 @@ export class VirtualList {
     const first = Math.max(0, Math.floor(this.#top / this.#rowHeight) - SPARE_ROWS);
     const end = Math.min(this.#items.length, Math.ceil((this.#top + this.#height) / this.#rowHeight) + SPARE_ROWS);
     const visible = this.#items.slice(first, end).map((item) => ({ item, key: this.#keyOf(item) }));
-    for (const [key, row] of this.#rows) {
-      if (visible.some((entry) => entry.key === key)) continue;
-      row.remove();
-      this.#rows.delete(key);
-    }
+    const kept = new Set(visible.map(({ key }) => this.#rows.get(key)));
+    const spare = new Set([...this.#rows.values()].filter((row) => !kept.has(row)));
+    const before = this.#rows;
+    this.#rows = new Map();
+    // In the visible order, which is then also the tab order.
+    let occupant = /** @type {HTMLElement | null} */ (this.#content.firstElementChild);
     visible.forEach(({ item, key }, offset) => {
-      const row = this.#rows.get(key) ?? this.#renderRow(item);
+      let row = before.get(key) ?? this.#renderRow(item);
       const index = first + offset;
-      Object.assign(row, { ariaPosInSet: index + 1, ariaSetSize: this.#items.length });
-      Object.assign(row.style, { top: `${index * this.#rowHeight}px`, height: `${this.#rowHeight}px` });
-      // In the visible order, which is then also the tab order.
-      const occupant = this.#content.children[offset] ?? null;
-      if (occupant !== row) this.#content.insertBefore(row, occupant);
+      update(row, { ariaPosInSet: String(index + 1), ariaSetSize: String(this.#items.length) });
+      // A row that is translated moves without being laid out or painted again.
+      update(row.style, { translate: `0px ${index * this.#rowHeight}px`, height: `${this.#rowHeight}px` });
+      if (before.has(key)) while (occupant && spare.has(occupant)) occupant = nextTo(occupant);
+      // A focused button must not come to stand for another item.
+      else if (occupant && !occupant.contains(document.activeElement) && spare.delete(occupant))
+        occupant = row = patch(occupant, row);
+      if (occupant === row) occupant = nextTo(row);
+      else this.#content.insertBefore(row, occupant);
       this.#rows.set(key, row);
     });
+    for (const row of spare) row.remove();
   }
 }
+
+/** @param {HTMLElement} row */
+const nextTo = (row) => /** @type {HTMLElement | null} */ (row.nextElementSibling);

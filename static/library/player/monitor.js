@@ -1,20 +1,22 @@
 /** One `.screen`: the reel on show, those that wait on each side of it, and a notice where there is no picture. */
 
 import { wellInside } from "../../editor/player/video-part.js";
-import { el, setText } from "../../editor/ui/dom.js";
+import { el, setBusy, setText } from "../../editor/ui/dom.js";
 import { CoveredVideo } from "../../privacy/covered-video.js";
 import { frameOf, originOf } from "./programme.js";
 
 /** @import { Reel } from "./programme.js" */
 
 const MOST_VIDEOS = 3;
+/** @type {Reel} */
+const NOTHING = { start: 0, end: 0 };
 
 /** The same for reels that show the same. @param {Reel} reel */
 export const keyOf = ({ footage, notice }) => JSON.stringify([footage, notice]);
 
 export class Monitor {
-  /** @type {Reel} */
-  reel = { start: 0, end: 0 };
+  reel = NOTHING;
+  #element;
   #key = "";
   #notice = el("p", { hidden: true });
   /** Least recently used first. @type {Map<string, CoveredVideo>} */
@@ -22,6 +24,7 @@ export class Monitor {
 
   /** @param {Element} element */
   constructor(element) {
+    this.#element = element;
     element.append(this.#notice);
   }
 
@@ -65,7 +68,7 @@ export class Monitor {
   /** Back to whatever the screen holds beneath. */
   clear() {
     this.#release(() => true);
-    this.show({ start: 0, end: 0 }, 0);
+    this.show(NOTHING, 0);
   }
 
   /** @param {Reel} reel @param {number} time */
@@ -95,9 +98,10 @@ export class Monitor {
     const { reel, video } = this;
     const notice = reel.footage && !video ? "The video could not be played." : reel.notice;
     const isReady = video ? video.settled && video.isPainted : notice !== undefined;
-    this.#notice.parentElement?.setAttribute("aria-busy", String(!isReady && reel.end > 0));
+    const isWaiting = !isReady && reel !== NOTHING;
+    setBusy(this.#element, isWaiting);
     // The last picture or notice stays until the new one is there, so that a join does not flash.
-    if (!isReady && reel.end > 0) return;
+    if (isWaiting) return;
     this.#notice.hidden = !notice;
     setText(this.#notice, notice ?? "");
     for (const other of this.#videos.values()) other.canvas.classList.toggle("on-show", other === video);

@@ -1,6 +1,7 @@
 """An edit draws only the stretch of the timeline that it changes."""
 
-PICTURE = "() => new Promise((done) => requestAnimationFrame(() => done(document.getElementById('lanes').toDataURL())))"
+DRAWN = "['lanes', 'overview-lanes'].map((id) => document.getElementById(id).toDataURL()).join()"
+PICTURE = f"() => new Promise((done) => requestAnimationFrame(() => done({DRAWN})))"
 
 
 def test_what_edits_leave_on_the_timeline_is_what_a_whole_paint_gives(editor):
@@ -16,7 +17,7 @@ def test_what_edits_leave_on_the_timeline_is_what_a_whole_paint_gives(editor):
         for width in (size["width"] - 40, size["width"]):
             before = page.evaluate(PICTURE)
             page.set_viewport_size({**size, "width": width})
-            page.wait_for_function("(before) => document.getElementById('lanes').toDataURL() !== before", arg=before)
+            page.wait_for_function(f"(before) => {DRAWN} !== before", arg=before)
         assert page.evaluate(PICTURE) == edited
         seen.add(edited)
     assert len(seen) == 3
