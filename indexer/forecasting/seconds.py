@@ -50,7 +50,8 @@ class CaseSeconds:
     @cached_property
     def events(self) -> dict[int, Labels]:
         """For each type, the seconds that it covers. A model's were found with hindsight, and count once approved."""
-        is_trusted, covered = self.revision.pk == self.case.trusted_revision_id, defaultdict(set)
+        is_trusted = self.revision.pk == self.case.trusted_revision_id
+        covered: dict[int, set[int]] = defaultdict(set)
         for event in self.content.events:
             if is_trusted or event.confidence is None:
                 place = self.within(event)

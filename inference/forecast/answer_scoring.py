@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.forecast.answers import Answers
 from inference.forecast.outcomes import ENDS, Outcomes
@@ -50,14 +51,16 @@ class AnswerBoard:
             "remaining_s": pooled("remaining_s"),
         }
 
-    def _judge(self, answers: Answers, truth: Outcomes, is_timed: Labels) -> dict[tuple[str | int, ...], Scores]:
+    def _judge(
+        self, answers: Answers, truth: Outcomes, is_timed: NDArray[np.bool_]
+    ) -> dict[tuple[str | int, ...], Scores]:
         rows: dict[tuple[str | int, ...], Scores] = {}
         for level in range(self._tree.depth):
             nodes, changes = self._tree.nodes_of(level), truth.imminent[:, level] & (truth.next[:, level] != ENDS)
             rows["next", level] = _choices(answers.next[changes, nodes], truth.next[changes, level] - nodes.start)
             known = is_timed & truth.known[:, level]
             rows["change_s", level] = _times(answers.change_s[known, level], truth.change_s[known, level])
-        return rows | {("remaining_s",): _times(answers.remaining_s[is_timed > 0], truth.remaining_s[is_timed > 0])}
+        return rows | {("remaining_s",): _times(answers.remaining_s[is_timed], truth.remaining_s[is_timed])}
 
 
 def _choices(chances: Floats, truth: Labels) -> Scores:

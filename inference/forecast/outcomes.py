@@ -17,7 +17,7 @@ LONGEST_PAUSE = 120  # seconds; anything may have happened in a longer gap betwe
 def last_moments(labels: Labels) -> Labels:
     """The last labelled second before each change of label, each gap, and the end."""
     states, _, ends = runs(labels)
-    return ends[states != UNLABELLED] - 1
+    return np.asarray(ends[states != UNLABELLED] - 1)
 
 
 @dataclass(frozen=True, eq=False)

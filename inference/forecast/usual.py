@@ -1,6 +1,7 @@
 """The trivial answers: what usually followed the present label, and how long that usually took."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -17,9 +18,8 @@ def usual_answers(timelines: Sequence[Labels], tree: Tree) -> Answers:
     truth = Outcomes.joined(Outcomes.of(labels, tree, np.flatnonzero(labels != UNLABELLED)) for labels in timelines)
     waits = [_quantiles(*each) for each in zip(truth.change_s.T, truth.now.T, tree.lineage.T, strict=True)]
     remaining = _quantiles(truth.remaining_s, truth.now[:, 0], tree.lineage[:, 0])
-    return Answers(
-        usual_next(sum(count_changes(labels, tree) for labels in timelines), tree), np.stack(waits, axis=1), remaining
-    )
+    changes = reduce(np.add, (count_changes(labels, tree) for labels in timelines))
+    return Answers(usual_next(changes, tree), np.stack(waits, axis=1), remaining)
 
 
 def count_changes(labels: Labels, tree: Tree) -> Floats:

@@ -47,6 +47,7 @@ def try_out(model: CompactForecaster, case: Recording, count: int) -> Trial:
         np.column_stack([own.times[:, row], usual.times[:, row, 1], real[row], weight])[known[row]]
         for row in range(1 + tree.depth)
     ]
+    times[0][:, -1] /= np.sqrt(weight.sum())  # a case ends only once, so a long one must not rule the time left
     return Trial(chances, times, len(last_moments(case.labels)))
 
 

@@ -37,7 +37,7 @@ class Counts:
                 ahead[:, column] += (
                     np.bincount(pairs, minlength=size**2).reshape(size, size) / SECONDS_PER_SIGHTING[column]
                 )
-            np.add.at(ahead, (order[:-1], -1, order[1:]), 1)
+            np.add.at(ahead[:, -1], (order[:-1], order[1:]), 1)
             changes += count_changes(labels, tree)
             stays += [
                 np.stack([nodes, ends - starts]) for nodes, starts, ends in map(runs, tree.lineage[labels[moments]].T)
@@ -46,8 +46,8 @@ class Counts:
 
     def tables(self, tree: Tree) -> dict[str, Floats]:
         """As a forecaster keeps them."""
-        successors = usual_next(self.changes, tree)
-        return {"ahead": self._logits(tree), "successors": successors, "durations": fit_durations(*self.stays, tree)}
+        successors, durations = usual_next(self.changes, tree), fit_durations(self.stays[0], self.stays[1], tree)
+        return {"ahead": self._logits(tree), "successors": successors, "durations": durations}
 
     def _logits(self, tree: Tree) -> Floats:
         """[K, M, COUNTED_CUES], for each node among its siblings. A rare path borrows from those like it."""
@@ -71,4 +71,4 @@ class Counts:
         by_parent = shares(pooled(seen, tree.lineage[:, [0, *range(tree.depth - 1)]]), popular, IMAGINED_SIGHTINGS)
         own = shares(seen, shares(np.sqrt(by_name * by_parent)), IMAGINED_SIGHTINGS)
         others = [each[:, 1::2] for each in np.broadcast_arrays(by_name, by_parent, popular)]
-        return np.log(np.concatenate([own, *others], axis=1), dtype=np.float32).swapaxes(1, 2)
+        return np.asarray(np.log(np.concatenate([own, *others], axis=1)), np.float32).swapaxes(1, 2)

@@ -46,7 +46,7 @@ def lasting(durations: Floats, nodes: Labels, held: Labels, ahead: Sequence[int]
 
 def odds_against(log_chances: Floats) -> Floats:
     """As logits. Nothing is taken for certain."""
-    return np.log(np.expm1(-log_chances.clip(-8, -1e-4)))
+    return np.asarray(np.log(np.expm1(-log_chances.clip(-8, -1e-4))))
 
 
 def _longer(centres: ArrayLike, spread: float) -> Floats:

@@ -12,7 +12,8 @@ def sample_moments(timelines: Sequence[Labels], count: int, seed: int) -> list[t
     """Moments of each case, and how many seconds each stands for. Up to a third are just before a change."""
     lasts = [last_moments(labels) for labels in timelines]
     seconds, changes = sum(np.count_nonzero(labels != UNLABELLED) for labels in timelines), sum(map(len, lasts))
-    random, sampled = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    sampled: list[tuple[Labels, Floats]] = []
     for labels, last in zip(timelines, lasts, strict=True):
         chance = (labels != UNLABELLED) * min(1, (count - min(changes, count / 3)) / seconds)
         chance[last] = np.maximum(chance[last], min(1, count / 3 / changes))
