@@ -105,10 +105,11 @@ def _spread_over_names(examples: Examples, names: Labels, random: np.random.Gene
 
 def _clarity(sight: Sight, instrument: Instrument) -> float:
     """High if it is of a fair size and well lit, comes in from the border, and lies well inside the view."""
-    area, (x, y) = instrument.mask.mean(), instrument.tip.astype(int)
+    area, (x, y) = float(instrument.mask.mean()), instrument.tip.astype(int)
     size = min(area / 0.08, 1, 0.14 / area)
     palest = sight.image[instrument.mask].min(axis=-1)
     lighting = min(float(np.quantile(palest, 0.95)) / 150, 1) * (palest < 235).mean()
-    inside = min(instrument.depth[y, x] / 110, 1) * min((instrument.depth[instrument.mask] > RIM).mean() / 0.75, 1) ** 2
+    off_the_rim = float((instrument.depth[instrument.mask] > RIM).mean())
+    inside = min(float(instrument.depth[y, x]) / 110, 1) * min(off_the_rim / 0.75, 1) ** 2
     shape = min(instrument.solidity / 0.75, 1) * (1 if instrument.enters else 0.5)
     return float(size * lighting * inside * shape)

@@ -28,9 +28,9 @@ def inpainted(image: Image, hole: Mask, tissue: Mask, donors: Sequence[tuple[Ima
     fits = [_best_shift(target, hole, ring, _log(donor), usable) for donor, usable in donors]
     (_, shift), (donor, usable) = min(zip(fits, donors, strict=True), key=lambda pair: pair[0][0])
     move = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]]], np.float32)
-    filling: Floats = cv2.warpAffine(spread(_log(donor), usable), move, SIZE[::-1], borderMode=cv2.BORDER_REFLECT)
+    moved = cv2.warpAffine(spread(_log(donor), usable), move, SIZE[::-1], borderMode=cv2.BORDER_REFLECT)
     # As in Poisson blending, the difference along the seam is spread over the hole, which hides the seam.
-    filling += spread(target - filling, ring)
+    filling = moved + spread(target - moved, ring)
     # Far from the seam, that can make colours and highlights which no tissue has.
     smooth = spread(target, ring)
     shading = (filling - smooth).mean(axis=-1, keepdims=True)
