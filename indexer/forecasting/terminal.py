@@ -28,7 +28,7 @@ def describe_outlook(result: Result) -> str:
     remaining_s = result["remaining_s"]
     lines.append(f"Time left: {_about(remaining_s)}." if remaining_s else "Retrain to see what comes next, and when.")
     for horizon in result["horizons"]:
-        lines.append(f"In {horizon['seconds']} s ({horizon['change']:.0%} chance of a change):")
+        lines.append(f"In {horizon['seconds']} s ({horizon['change']:.0%} chance of another label):")
         lines += _likely(horizon["likely"])
     lines += [
         f"Generated, if {change['state']['path']} comes next: {change['file'] or 'no other case shows it'}"

@@ -40,12 +40,13 @@ function outlookView(outlook, level) {
 
 /** @param {Outlook} outlook @param {number} clipLevel */
 function headline({ levels, remaining_s, actual, state_from }, clipLevel) {
+  if (!remaining_s) return ["Forecast for the next seconds"];
   const depth = Math.min(clipLevel + 1, levels.length);
   // The model may have taken the clip for something else, and so expect the clip's own label next.
   const own = { ...actual, names: actual.names.slice(0, depth) };
   const level = levels[depth - 1];
-  const next = level && candidates(level).find(({ step }) => !isSame(step, own));
-  if (!next || !remaining_s) return ["Forecast"];
+  const next = candidates(level).find(({ step }) => !isSame(step, own));
+  if (!next) return ["Forecast", el("small", {}, "As it looked then, this step was still to come.")];
   return [
     "Likely next: ",
     el("strong", {}, next.step?.short ?? THE_END),

@@ -37,14 +37,14 @@ export function levelView(level, look) {
   const { name, change_s, actual } = level;
   return sectionView(`Next ${name.toLowerCase()}`, `in ${about(change_s)}`, [
     listView(candidates(level), actual, look),
-    look.isRevealed && remark(actual ? `It came after ${clock(actual.after_s)}.` : "The labels break off before it."),
+    look.isRevealed && remark(actual ? whenItCame(actual) : "The labels break off before it."),
   ]);
 }
 
 /** @param {Outlook} outlook @param {Look} look */
 export const horizonViews = ({ horizons }, look) =>
   horizons.map(({ seconds, change, likely, actual, actual_from }) =>
-    sectionView(`In ${seconds} s`, `${chance(change)} chance of a change`, [
+    sectionView(`In ${seconds} s`, `${chance(change)} chance of another label`, [
       listView(
         likely.map((step) => ({ step, probability: step.probability })),
         actual && actual_from && { step: actual, origin: actual_from },
@@ -72,6 +72,10 @@ const sectionView = (title, note, children) =>
     el("header", {}, el("strong", {}, title), el("span", {}, note)),
     ...children,
   );
+
+/** @param {NonNullable<LevelOutlook["actual"]>} change */
+const whenItCame = ({ origin, after_s }) =>
+  `${origin === "person" ? "It came" : "The pre-label has it"} after ${clock(after_s)}.`;
 
 /** @param {string} text */
 const remark = (text) => el("small", { className: "really" }, text);

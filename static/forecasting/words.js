@@ -37,7 +37,7 @@ export function caveats({ state_from, forecaster: { learned_from_case, skill }, 
   const isModels = state_from === "prelabel";
   const notes = [
     isModels
-      ? "It starts from how the video looked to the model then, without hindsight."
+      ? "It starts from how the video looked to the model then, without hindsight. The next steps assume that it saw right."
       : "It starts from a person's labels.",
     (learned_from_case || (isModels && model_learned_from_case)) && "It learned from this case, which flatters it.",
     skill === null

@@ -1,4 +1,4 @@
-/** A clip card plays while it is pointed at or has the focus, and fetches its forecast when it comes into view. */
+/** A clip card plays while it is pointed at or has the focus, and fetches its forecast as it nears the view. */
 
 import { showForecast } from "../forecasting/card.js";
 import { Screen } from "./screen.js";
@@ -9,12 +9,14 @@ const HOVER_MS = 200;
 export function mountCards() {
   // One at a time, so that forecasts never hold up the pictures.
   let queue = Promise.resolve();
-  const inView = new IntersectionObserver((entries) => {
+  /** @param {IntersectionObserverEntry[]} entries */
+  function onSight(entries) {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       inView.unobserve(target);
       queue = queue.then(() => showForecast(target));
     }
-  });
+  }
+  const inView = new IntersectionObserver(onSight, { rootMargin: "400px" });
   for (const line of document.querySelectorAll("[data-forecast]")) inView.observe(line);
   for (const card of document.querySelectorAll("article")) if (card.dataset.case) playOnHover(card);
 }

@@ -68,7 +68,7 @@ def test_the_panel_follows_the_playhead_and_is_never_stale(trained, case, open_c
     panel.get_by_text("Reveal what happened").click()
     expect(soon.get_by_role("listitem").filter(has_text="pre-label")).to_contain_text("Mucosal Dissection")
     expect(panel.get_by_text("happened", exact=True)).to_have_count(0)
-    expect(panel.get_by_role("region", name="Next phase")).to_contain_text("It came after 0:13")
+    expect(panel.get_by_role("region", name="Next phase")).to_contain_text("The pre-label has it after 0:13")
     expect(panel.get_by_role("region", name="Time left")).to_contain_text("It really took 1:33 more")
     expect(reveal := panel.get_by_role("switch", name="Reveal")).not_to_be_focused()
 
@@ -118,23 +118,22 @@ def test_a_clip_card_headlines_another_label_from_a_second_inside_the_clip(proje
     scopeline("train", "--horizons=1,11/5")
     case = make_case(project, "new")
     # The model was late to see the clip's label, and so expects it next.
-    store_prelabel(case, [(0, 120, NAMES[0])])
-    segments = segments_of(case, [(0, 9.5, NAMES[0]), (9.5, 10.5, NAMES[2]), (10.5, 60, NAMES[3])])
+    store_prelabel(case, [(0, 120, NAMES[2])])
+    expected, runner_up = forecast_at(case, 10 * SECOND).levels[-1].next[:2]
+    segments = segments_of(case, [(0, 9.5, NAMES[2]), (9.5, 10.5, expected.path), (10.5, 60, NAMES[5])])
     timelines.save_prelabel(case, "model", segments)
-    expected = forecast_at(case, 10 * SECOND).levels[-1].next[0]
-    assert expected.path == NAMES[2]
     page = sign_in(make_member(project))
     page.goto(f"/projects/{project.pk}/search/?case={case.pk}")
-    card = page.get_by_role("article").filter(has_text="at 0:09")
-    card.get_by_text("Likely next:").click()
-    expect(card.locator("summary strong")).not_to_have_text(expected.short)
+    card = page.get_by_role("article").filter(has_text="new at 0:09")
+    expect(card.locator("summary")).to_contain_text(f"Likely next: {runner_up.short}")
+    card.locator("summary").click()
     expect(card).to_contain_text("The forecast at 0:10. It starts from how the video looked")
     expect(card).to_contain_text("not for guiding an operation")
-    expect(card.get_by_role("region", name="In ")).to_contain_text(["chance of a change"] * 2)
+    expect(card.get_by_role("region", name="In ")).to_contain_text(["chance of another label"] * 2)
     expect(card.get_by_text("pre-label", exact=True)).to_have_count(0)
     card.get_by_role("switch").check()
     revealed = card.get_by_role("region", name="Next action").get_by_role("listitem").filter(has_text="pre-label")
-    expect(revealed).to_contain_text("Bleeding")
+    expect(revealed).to_contain_text("Stitching")
 
     page.goto(f"/projects/{project.pk}/search/?case={project.cases.get(name='a').pk}&phase=Setup")
     expect(page.get_by_role("article").first.locator("summary strong")).to_have_text("Dissection")
