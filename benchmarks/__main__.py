@@ -43,10 +43,12 @@ def main() -> None:
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the folder of sample data")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--short", action="store_true", help="a quicker and rougher run, which only prelabel has")
+    parser.add_argument(
+        "--short", action="store_true", help="a quicker and rougher run, which editor and prelabel have"
+    )
     options = parser.parse_args()
-    if options.short and options.name != "prelabel":
-        parser.error("Only prelabel has a short run.")
+    if options.short and options.name not in ("editor", "prelabel"):
+        parser.error("Only editor and prelabel have a short run.")
 
     with TemporaryDirectory(prefix="scopeline-benchmark-") as home, redirect_stdout(stderr):
         use_scratch_site(home)

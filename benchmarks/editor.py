@@ -28,6 +28,7 @@ from benchmarks.corpus import ingest
 from benchmarks.editor_case import FRAME_RATE, FRAME_US, PART_SECONDS, loop_video, make_case
 from benchmarks.figures import Figure
 
+CLIP = "clips/full-frame-1080p.mp4"
 PARTS = 20
 OPENINGS = 3
 SEEKS = 60
@@ -40,27 +41,27 @@ ROUNDS_OF_EDITS = 30
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
+def run_short(data: Path) -> list[Figure]:
+    """The same seeks in 480p and the same edits, and nothing else."""
+    with _cases(data) as (case, with_few_key_frames, _), site.serve() as url:
+        return [*_seeking_in_480p(url, with_few_key_frames), *_editing(url, case)]
+
+
 def run(data: Path) -> list[Figure]:
-    project, clip = ingest(data / "temset"), data / "clips/full-frame-1080p.mp4"
-    project.memberships.create(user=User.objects.create_user("benchmark"), role=Role.ANNOTATOR)
-    with TemporaryDirectory(prefix="scopeline-videos-") as folder:
-        videos = Path(folder, "videos")
-        videos.mkdir()
-        part = loop_video(clip, PART_SECONDS, videos / "part.mp4")
-        sparse = loop_video(data / "clips/round-border-480p.mp4", PART_SECONDS, videos / "sparse.mp4")
-        case = make_case(project, "4 hours", part, PARTS)
-        shorter = make_case(project, "1 hour", part, PARTS // 4)
-        with_few_key_frames = make_case(project, "Few key frames", sparse, PARTS)
+    with _cases(data) as (case, with_few_key_frames, part):
+        shorter = make_case(case.project, "1 hour", part, PARTS // 4)
         with site.serve() as url:
             with signed_in(url) as page:
                 cold, warm = _openings(page, case.get_absolute_url(), "#segments .row")
             figures = [
                 Figure("open, empty cache, median (s)", cold, target=1),
                 Figure("open, warm cache, median (s)", warm, target=1),
-                *_seeking(url, case, shorter, with_few_key_frames),
+                *_seeking(url, case, shorter),
+                *_seeking_in_480p(url, with_few_key_frames),
                 *_editing(url, case),
+                _guided_check(url, case),
             ]
-        whole = loop_video(clip, PARTS * PART_SECONDS, videos / "whole.mp4")
+        whole = loop_video(data / CLIP, PARTS * PART_SECONDS, part.with_name("whole.mp4"))
         their_cold, their_warm, their_part = _label_studio_openings(case, whole, part)
     return [
         *figures,
@@ -72,10 +73,29 @@ def run(data: Path) -> list[Figure]:
     ]
 
 
-def _seeking(url: str, case: Case, shorter: Case, with_few_key_frames: Case) -> list[Figure]:
-    (seeks, memory), (_, shorter_memory), (slow_seeks, _) = (
-        _seek_at_random(url, each) for each in (case, shorter, with_few_key_frames)
-    )
+@contextmanager
+def _cases(data: Path) -> Iterator[tuple[Case, Case, Path]]:
+    """Four hours of 1080p, four of 480p with key frames 10 s apart, and the video of one part of the first."""
+    project = ingest(data / "temset")
+    project.memberships.create(user=User.objects.create_user("benchmark"), role=Role.ANNOTATOR)
+    with TemporaryDirectory(prefix="scopeline-videos-") as folder:
+        videos = Path(folder, "videos")
+        videos.mkdir()
+        part = loop_video(data / CLIP, PART_SECONDS, videos / "part.mp4")
+        sparse = loop_video(data / "clips/round-border-480p.mp4", PART_SECONDS, videos / "sparse.mp4")
+        yield make_case(project, "4 hours", part, PARTS), make_case(project, "Few key frames", sparse, PARTS), part
+
+
+def _seeking_in_480p(url: str, case: Case) -> list[Figure]:
+    seeks, _ = _seek_at_random(url, case)
+    return [
+        Figure("seek in 480p with key frames 10 s apart, median (ms)", median(seeks), target=100),
+        Figure("seek in 480p with key frames 10 s apart, p95 (ms)", _p95(seeks), target=100),
+    ]
+
+
+def _seeking(url: str, case: Case, shorter: Case) -> list[Figure]:
+    (seeks, memory), (_, shorter_memory) = (_seek_at_random(url, each) for each in (case, shorter))
     with signed_in(url) as page:
         joins = []
         for number in range(1, JOINS + 1):
@@ -84,7 +104,6 @@ def _seeking(url: str, case: Case, shorter: Case, with_few_key_frames: Case) -> 
     return [
         Figure("seek, median (ms)", median(seeks), target=200),
         Figure("seek, p95 (ms)", _p95(seeks), target=200),
-        Figure("seek in 480p with key frames 10 s apart, p95 (ms)", _p95(slow_seeks), target=100),
         Figure("pause at a join, beyond one frame's 40, median (ms)", median(joins) - FRAME_US / 1000),
         Figure(f"browser memory after {SEEKS} seeks (MB)", memory),
         Figure("browser memory, 4 hours over 1 hour", memory / shorter_memory, target=1.1),
@@ -109,6 +128,17 @@ def _editing(url: str, case: Case) -> list[Figure]:
             for key in EDITS:
                 timings.append(probes.key_ms(page, key))
                 page.wait_for_timeout(150)  # a quick person's pace
+    work, elapsed = zip(*timings, strict=True)
+    return [
+        Figure("edit to paint, the page's work, median (ms)", median(work)),
+        Figure("edit to paint, the page's work, p95 (ms)", _p95(work), target=8),
+        Figure("edit to paint, with the wait for the display, p95 (ms)", _p95(elapsed)),
+    ]
+
+
+def _guided_check(url: str, case: Case) -> Figure:
+    with signed_in(url) as page:
+        _open(page, case)
         page.keyboard.press("g")
         page.wait_for_selector(READY_BOARD)
         checks = []
@@ -119,12 +149,7 @@ def _editing(url: str, case: Case) -> list[Figure]:
             page.wait_for_function("(still) => !still.isConnected", arg=still)
             page.wait_for_selector(READY_BOARD)
             checks.append(perf_counter() - began)
-    work, elapsed = zip(*timings, strict=True)
-    return [
-        Figure("edit to paint, the page's work, p95 (ms)", _p95(work), target=8),
-        Figure("edit to paint, with the wait for the display, p95 (ms)", _p95(elapsed)),
-        Figure("guided check, key to the next stills, median (s)", median(checks), target=1),
-    ]
+    return Figure("guided check, key to the next stills, median (s)", median(checks), target=1)
 
 
 def _label_studio_openings(case: Case, whole: Path, part: Path) -> tuple[float, float, float]:

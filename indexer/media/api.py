@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from annotations.api.base import ScopedView
 from indexer.media.pieces import Pieces
 from indexer.media.playback import Playback
-from indexer.media.serving import send_file
+from indexer.media.serving import QUICK_RANGE_BYTES, send_file
 from indexer.models import Video
 
 
@@ -50,7 +50,7 @@ class PartVideo(MediaView):
             case {"piece": number}:
                 file = Pieces(playback).file(number)
             case {"quick": True}:
-                file = playback.quick_copy
+                return send_file(request._request, playback.quick_copy, "video/mp4", QUICK_RANGE_BYTES)
             case _:
                 file = playback.file
         return send_file(request._request, file, "video/mp4")

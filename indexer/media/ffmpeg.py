@@ -27,8 +27,8 @@ def remux(source: Path, target: Path, info: VideoInfo, on_time: OnTime) -> None:
     _run(output, source, on_time)
 
 
-def transcode(source: Path, target: Path, info: VideoInfo, on_time: OnTime) -> None:
-    """H.264 with square pixels and a keyframe each second. Every frame keeps its time from the first."""
+def transcode(source: Path, target: Path, info: VideoInfo, on_time: OnTime, keyframe_seconds: float = 1) -> None:
+    """H.264 with square pixels and regular keyframes. Every frame keeps its time from the first."""
     picture = _picture(source).filter("setpts", "PTS-STARTPTS")
     if info.interlaced:
         picture = picture.filter("yadif")
@@ -47,7 +47,7 @@ def transcode(source: Path, target: Path, info: VideoInfo, on_time: OnTime) -> N
             bf=0,  # reordered frames take one another's lengths, which misleads a seek where the rate varies
             # FFmpeg 7's setpts forgets how long frames last, and a last frame of no length is never shown.
             bsf=f"setts=duration=1/({info.frame_rate}*TB)",
-            force_key_frames="expr:isnan(prev_forced_t)+gte(t,prev_forced_t+1)",
+            force_key_frames=f"expr:isnan(prev_forced_t)+gte(t,prev_forced_t+{keyframe_seconds})",
             **_BROWSER_MP4,
         )
     )

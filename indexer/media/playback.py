@@ -25,6 +25,7 @@ from inference.video.thumbnails import Sheet, SheetLayout, decode_sheet
 
 # A seek decodes from a keyframe on. This much, which is 6 s of 480p at 25 fps, is felt as a wait.
 SLOW_SEEK_PIXELS = 60_000_000
+QUICK_KEYFRAME_SECONDS = 0.5
 
 
 class Playback:
@@ -95,7 +96,8 @@ class Playback:
     def make_quick_copy(self, progress: Progress) -> None:
         if self.lacks_quick_copy:
             with files.writing(self.quick_copy) as draft:
-                ffmpeg.transcode(verified_path(self.video), draft, self.info, self._converting(progress))
+                source, on_time = verified_path(self.video), self._converting(progress)
+                ffmpeg.transcode(source, draft, self.info, on_time, QUICK_KEYFRAME_SECONDS)
 
     def make_thumbnails(self, progress: Progress) -> None:
         if not self.has_thumbnails:

@@ -17,7 +17,6 @@ const LEAD_MS = 50;
 
 export class CoveredVideo extends VideoPart {
   canvas = el("canvas");
-  /** Whether the canvas shows what it will for the first seek. */
   isPainted = false;
   #footage;
   #onChange;
@@ -43,7 +42,7 @@ export class CoveredVideo extends VideoPart {
       // Until it has played it cannot have run on, whatever WebKitGTK says, whose times include the decoder's delay.
       const latest = this.video.played.length ? Infinity : this.#footage.end_us - 1;
       const isDrawn = this.#paint(Math.min(Math.round(frame.mediaTime * SECOND), latest));
-      if (this.isPainted || !(isDrawn || this.settled)) return;
+      if (this.isPainted || !isDrawn) return;
       this.isPainted = true;
       this.#onChange();
     });

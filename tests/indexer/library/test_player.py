@@ -16,6 +16,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 ON_SHOW = f"""() => [...document.querySelectorAll(".screen")].map((screen) => {{
     const picture = screen.querySelector("canvas.on-show");
     if (!picture) return screen.textContent;
+    // A page that is held up as it draws blacks the picture out. The foot of every real frame is grey.
+    if (!picture.getContext("2d").getImageData(0, picture.height - 1, 1, 1).data[0]) return "black";
     return ({READ_PICTURE.replace('document.querySelector("video.on-show")', "picture")})();
 }})"""
 # Notes them before every paint, in a page that is held up now and then.

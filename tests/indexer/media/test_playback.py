@@ -164,7 +164,7 @@ def test_the_editor_alone_gets_a_copy_of_a_video_that_seeks_slowly(scopeline, tm
 
     assert in_the_editor().most_frames_per_keyframe == 75
     run_queued_jobs()
-    assert in_the_editor().most_frames_per_keyframe == 25
+    assert in_the_editor().most_frames_per_keyframe == 13
     assert content(client.get(f"/api/parts/{video.pk}/video/")) == video.path.read_bytes()
 
 
