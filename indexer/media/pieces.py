@@ -17,9 +17,8 @@ from indexer.media.encoding import encoding
 from indexer.media.ffmpeg import PROXY_HEIGHT
 from indexer.media.playback import Playback
 from indexer.media.sources import fault
-from indexer.models import Video
 from indexer.storage import files
-from indexer.storage.removal import deriving_from
+from indexer.storage.removal import deriving_from_one
 from inference.errors import VideoError
 from inference.video.decoders import core_count
 
@@ -52,7 +51,7 @@ class Pieces:
         file = self._playback.pieces_folder / f"{number}.mp4"
         if not files.exists(file):
             shot = self._shot(number * self._frames, self._frames)
-            with self._turn(number), deriving_from(Video.objects.filter(pk=self._video.pk)):
+            with self._turn(number), deriving_from_one(self._video):
                 if not files.exists(file):  # or else it was made while this request waited
                     with files.writing(file) as draft:
                         self._convert(shot, draft)

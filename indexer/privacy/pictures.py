@@ -15,10 +15,9 @@ from annotations.segments import SECOND, Span, subtract
 from indexer.library.clips import spans_between
 from indexer.media import shots
 from indexer.media.playback import Playback
-from indexer.models import Video
 from indexer.privacy.visibility import Visibility
 from indexer.storage import files
-from indexer.storage.removal import deriving_from
+from indexer.storage.removal import deriving_from_one
 from inference.errors import VideoError
 from inference.screening.covers import Cover, boxes_during, paint
 
@@ -85,7 +84,7 @@ def still(case: Case, time_us: int, size: tuple[int, int] = STILL_SIZE) -> bytes
     file = Path(settings.HOME.playback, playback.video.sha256, "stills", name)
     if files.exists(file):
         return files.fetch(file).read_bytes()
-    with deriving_from(Video.objects.filter(pk=playback.video.pk)):
+    with deriving_from_one(playback.video):
         try:
             image = shots.still(shot, size, screen=visibility.is_real(moment.part))
         except VideoError:

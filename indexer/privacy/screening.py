@@ -17,7 +17,7 @@ from indexer.media.sources import verified_path
 from indexer.models import Job, Screening, Video
 from indexer.privacy import findings
 from indexer.privacy.jobs import SCREEN, ScreenResult
-from indexer.storage import feature_cache, files
+from indexer.storage import feature_cache
 from inference.errors import InferenceError
 from inference.features.spec import FeatureSpec
 from inference.features.views import frames_to_view
@@ -128,7 +128,6 @@ def _find_out_of_body(
         found = out_of_body.find_out_of_body(
             video.path, video.sha256, entry.cache_dir, progress, see, exact=exact, with_patches=with_patches
         )
-    files.publish(out_of_body.findings_file(entry.cache_dir, video.sha256))
     return [(int(each.start_us), int(each.end_us), round(float(each.confidence), 3)) for each in found.stretches]
 
 

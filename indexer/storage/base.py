@@ -70,6 +70,14 @@ class Storage(ABC):
         """Makes a file or folder that this machine has written known to the others. Not for use in a transaction."""
 
     @abstractmethod
+    def rewriting(self, folder: Path, paths: Iterable[Path]) -> AbstractContextManager[Path]:
+        """For files that must agree, and that others read meanwhile. Only one writer at a time may use it on them.
+
+        It gives a stand-in for the folder, in which those files are at hand. What the block replaces, adds or removes
+        there is published together.
+        """
+
+    @abstractmethod
     def copy_in(self, source: Path, path: Path) -> None:
         """Keeps a copy of a file under this path."""
 

@@ -5,8 +5,8 @@ The table `StoredFile` says what the bucket holds, so finding out whether a file
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from io import BufferedReader
 from pathlib import Path
@@ -29,10 +29,30 @@ LONGEST_UPLOAD = timedelta(days=2)
 class BucketStorage(Storage):
     def publish(self, path: Path) -> None:
         for file in self.on_disk(path):
-            _upload(file, file)
+            _keep({file: file})
+
+    @contextmanager
+    def rewriting(self, folder: Path, paths: Iterable[Path]) -> Iterator[Path]:
+        """Not in place, where a reader's fetch would put the old file back over one that is not yet published."""
+        with drafts.folder() as draft:
+            (stand_in := draft / folder.name).mkdir()
+            links = {path: stand_in / path.relative_to(folder) for path in self.existing(paths)}
+            for path, link in links.items():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(self.fetch(path))
+            yield stand_in
+            new = {
+                folder / file.relative_to(stand_in): file for file in self.on_disk(stand_in) if not file.is_symlink()
+            }
+            removed = [path for path, link in links.items() if not os.path.lexists(link)]
+            if new or removed:
+                for stored in _keep(new, removed):
+                    cache.take_in(stored, new[stored.path])
+                for path in removed:
+                    path.unlink(missing_ok=True)
 
     def copy_in(self, source: Path, path: Path) -> None:
-        _upload(source, path)
+        _keep({path: source})
 
     def receiver(self, upload: Upload) -> Receiver:
         return SeparatePieces(self, upload)
@@ -124,8 +144,26 @@ class BucketStorage(Storage):
         return f"{settings.BUCKET['bucket_name']} holds {len(expected)} files"
 
 
-def _upload(source: Path, path: Path) -> None:
-    name = settings.HOME.name_of(path)
+def _keep(sources: dict[Path, Path], removed: Iterable[Path] = ()) -> list[StoredFile]:
+    """Uploads the source of each path. They then all take their names at once, and the removed lose theirs."""
+    sent: dict[str, StoredFile] = {}
+    try:
+        for path, source in sources.items():
+            sent[settings.HOME.name_of(path)] = _upload(source, path)
+    except BaseException:
+        StoredFile.objects.filter(pk__in=[stored.pk for stored in sent.values()]).discard()
+        raise
+    with transaction.atomic():
+        for name in sorted([*sent, *map(settings.HOME.name_of, removed)]):
+            locks.until_commit(name)
+            StoredFile.objects.filter(name=name).discard()
+        for name, stored in sent.items():
+            stored.name, stored.discard_at = name, None
+            stored.save(force_update=True)
+    return list(sent.values())
+
+
+def _upload(source: Path, path: Path) -> StoredFile:
     with source.open("rb") as content:
         facts, deadline = os.fstat(content.fileno()), timezone.now() + LONGEST_UPLOAD
         # The row comes first, so that the bucket never holds patient video that no row knows of.
@@ -137,11 +175,7 @@ def _upload(source: Path, path: Path) -> None:
         except BaseException:
             StoredFile.objects.filter(pk=stored.pk).discard()
             raise
-    with transaction.atomic():
-        locks.until_commit(name)
-        StoredFile.objects.filter(name=name).discard()
-        stored.name, stored.discard_at = name, None
-        stored.save(force_update=True)
+    return stored
 
 
 def _stored(path: Path) -> StoredFile:

@@ -43,6 +43,13 @@ def bring(stored: StoredFile) -> None:
             note_use(stored, stored.path)  # again, since its entry may have been tidied away meanwhile
 
 
+def take_in(stored: StoredFile, original: Path) -> None:
+    """Moves a draft that has just been uploaded into place, which spares its download."""
+    note_use(stored, stored.path)
+    stored.path.parent.mkdir(parents=True, exist_ok=True)
+    original.replace(stored.path)
+
+
 def note_use(stored: StoredFile, path: Path) -> None:
     with drafts.writing(_ledger() / f"{stored.key}.json") as draft:
         draft.write_bytes(msgspec.json.encode(Copy(settings.HOME.name_of(path), stored.size, stored.modified_ns)))

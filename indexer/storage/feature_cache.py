@@ -1,8 +1,8 @@
-"""A video's cached features as kept files. `inference` rewrites them in place, and knows nothing of storage."""
+"""A video's cached features as kept files. `inference` rewrites them, and knows nothing of storage."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from dataclasses import replace
 
 from django.conf import settings
 
@@ -26,24 +26,8 @@ def lock_name(sha256: str) -> str:
 
 @contextmanager
 def updating(sha256: str, spec: FeatureSpec, *, with_patches: bool = False) -> Iterator[CacheEntry]:
-    """While `locked`. Brings the files to this machine, and afterwards tells the others what has changed."""
+    """While `locked`. All that the block writes in this entry's `cache_dir` is kept."""
     entry = entry_of(sha256, spec)
     paths = [entry.offsets_file, *entry.needed_files(with_patches or files.exists(entry.offsets_file))]
-    kept = files.existing(paths)
-    for path in paths:
-        if path in kept:
-            files.fetch(path)
-        else:
-            path.unlink(missing_ok=True)  # another machine has deleted it
-    before = {path: _written_ns(path) for path in paths}
-    try:
-        yield entry
-    finally:
-        changed = [path for path in paths if _written_ns(path) != before[path]]
-        for path in filter(Path.exists, changed):
-            files.publish(path)
-        files.delete(*(path for path in changed if not path.exists()))
-
-
-def _written_ns(path: Path) -> int | None:
-    return path.stat().st_mtime_ns if path.exists() else None
+    with files.rewriting(entry.cache_dir, paths) as cache_dir:
+        yield replace(entry, cache_dir=cache_dir)

@@ -21,6 +21,9 @@ class LocalStorage(Storage):
     def publish(self, path: Path) -> None:
         pass
 
+    def rewriting(self, folder: Path, paths: Iterable[Path]) -> AbstractContextManager[Path]:
+        return nullcontext(folder)
+
     def copy_in(self, source: Path, path: Path) -> None:
         _copy(source, path)
 

@@ -78,6 +78,16 @@ def deriving_from(videos: QuerySet[Video]) -> Iterator[None]:
             _note(Removal.Kind.DERIVED, released)
 
 
+@contextmanager
+def deriving_from_one(video: Video) -> Iterator[None]:
+    """The same for a row that was read earlier, and so may have been released already."""
+    try:
+        yield
+    finally:
+        if not Video.objects.filter(sha256=video.sha256).exists():
+            discard_derived(video.sha256)
+
+
 def _note(kind: Removal.Kind, names: Iterable[str]) -> None:
     Removal.objects.bulk_create(Removal(kind=kind, name=name) for name in names)
     transaction.on_commit(finish)

@@ -275,3 +275,11 @@ def test_a_second_conversion_makes_way_for_a_new_case(scopeline, tmp_path):
     assert not Playback(Video.objects.get()).file.exists()
     run_queued_jobs()
     assert all(each.playable and each.has_thumbnails for each in map(Playback, Video.objects.all()))
+
+
+def test_a_piece_that_is_made_after_its_case_was_deleted_does_not_stay(transactional_db, scopeline, tmp_path):
+    scopeline("ingest", convert(numbered_video(1), "-c:v mpeg4", tmp_path / "a.avi"))
+    playback = Playback(Video.objects.select_related("part").get())  # as by a request that waits for its turn
+    Case.objects.all().delete()
+    pieces.Pieces(playback).file(0)
+    assert not playback.pieces_folder.exists()

@@ -5,7 +5,9 @@ import sys
 from contextlib import closing
 from datetime import timedelta
 from threading import Thread
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from django.core.management import CommandError
 from django.db import connection
@@ -16,24 +18,29 @@ from benchmarks.postgres import free_port
 from indexer.forecasting.choosing import current_seconds
 from indexer.home import Home
 from indexer.ingest import uploads
+from indexer.media.playback import Playback
 from indexer.media.sources import verified_path
 from indexer.models import Job, StoredFile, Upload, Video
 from indexer.operations import backups, housekeeping
 from indexer.prelabelling.versions import feature_spec
-from indexer.storage import files, receivers, s3
+from indexer.storage import feature_cache, files, receivers, s3
 from indexer.storage.failures import CheckFailed
+from inference.features.cache import save_array
+from inference.features.spec import FeatureSpec
 from inference.progress import silent
 from tests.factories import (
     api_client,
     make_case,
     make_member,
     make_project,
+    numbered_video,
     run_queued_jobs,
     store_prelabel,
     task,
     write_case,
 )
 from tests.indexer.label_studio_sync.hosts import Host
+from tests.indexer.media.test_recorders import convert, frames_of
 from tests.servers import objects_in
 
 
@@ -87,6 +94,57 @@ def test_a_file_that_was_written_again_is_fetched_again(move_to, settings):
     assert files.fetch(move_to("two").models / "m" / "model.json").read_bytes() == b"new"
     files.purge()
     assert len(objects_in(settings.BUCKET)) == 1
+
+
+def test_rough_features_never_pass_for_exact_ones_whatever_readers_and_the_bucket_do(move_to, monkeypatch):
+    def update(features, offsets=None):
+        with feature_cache.updating("hash", FeatureSpec()) as entry:
+            save_array(entry.features_file, np.array([features]))
+            save_array(entry.offsets_file, np.array([offsets])) if offsets else entry.offsets_file.unlink()
+            files.fetch(feature_cache.entry_of("hash", FeatureSpec()).features_file)  # as a forecast does meanwhile
+
+    def kept():
+        with feature_cache.updating("hash", FeatureSpec()) as entry:
+            return entry.read().features.item(), entry.read().offsets_us.item()
+
+    def fail_at_the_second(*arguments):
+        monkeypatch.setattr(s3, "upload", Mock(side_effect=Unavailable("No answer.")))
+        send(*arguments)
+
+    move_to("one")
+    update(1, offsets=500)
+    send = s3.upload
+    monkeypatch.setattr(s3, "upload", fail_at_the_second)
+    with pytest.raises(Unavailable):
+        update(2, offsets=100)
+    monkeypatch.setattr(s3, "upload", send)
+    move_to("two")
+    assert kept() == (1, 500)
+    update(3)
+    move_to("one")
+    assert kept() == (3, 0)
+
+
+def test_hevc_plays_in_pieces_on_a_machine_that_lacks_it(move_to, scopeline, cut_off, settings, tmp_path):
+    move_to("worker")
+    options = "-c:v libx265 -preset ultrafast -x265-params log-level=0"
+    scopeline("ingest", convert(numbered_video(5), options, tmp_path / "a.mp4"))
+    home, video = move_to("web"), Video.objects.get()
+    client, url = api_client(make_member(video.part.case.project)), f"/api/parts/{video.pk}/video/"
+    reachable = cut_off()
+    assert client.get(url, {"piece": 1}).status_code == 503
+    settings.BUCKET = reachable
+    (tmp_path / "piece.mp4").write_bytes(piece := client.get(url, {"piece": 1}).getvalue())
+    assert frames_of(tmp_path / "piece.mp4") == [(number, 100 + number) for number in range(25)]
+    assert (client.get(url, {"frame": 3}).status_code, files.on_disk(home.uploads)) == (200, [])
+    move_to("other web")
+    assert client.get(url, {"piece": 1}, headers={"Range": "bytes=10-"}).getvalue() == piece[10:]
+
+    move_to("worker")
+    Playback(video).make_playable(silent)
+    move_to("web")
+    files.tidy()
+    assert files.on_disk(home.playback) == []
 
 
 def test_a_causal_pre_label_is_read_on_another_machine_than_made_it(move_to):
