@@ -31,7 +31,9 @@ def skim(
     None means that exact ones are called for. `source` gives the video, and is not called on a cache hit.
     """
     interval_us, cached = entry.spec.interval_us, entry.read(with_patches=with_patches)
-    if cached and np.abs(cached.offsets_us).max() <= max_gap * interval_us / 2:
+    # Frames that are two samples apart may each be only half a sample from those that borrow them.
+    leeway_us = max_gap * interval_us / 2 if max_gap > 1 else 0
+    if cached and np.abs(cached.offsets_us).max() <= leeway_us:
         return cached
     if max_gap < 2 or (entry.read() and not entry.is_rough):  # exact features that lack only patches are kept
         return None

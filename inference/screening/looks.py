@@ -23,6 +23,7 @@ def first_looks(index: PacketIndex, interval_us: int) -> Times:
     if len(keyframes := keyframe_times(index)) < 2:
         return own
     is_calm = np.append(False, _calm_after(index, keyframes))[np.searchsorted(keyframes, own, side="right")]
+    is_calm[-1] = False  # no later frame would tell that the scope has drifted out at the end
     looks = np.where(is_calm, moments_shown(index, interval_us, LEEWAY), own)
     return looks if WORTHWHILE * decoding_cost(index, looks) < decoding_cost(index, own) else own
 

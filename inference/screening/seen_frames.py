@@ -45,4 +45,6 @@ class SeenFrames:
                 self._answers.update(zip(batch, scene.odds_outside(views).tolist(), strict=True))
             return np.array([self._answers[time] for time in times[numbers].tolist()])
 
-        return odds_of_frames(features, ask)
+        # A frame that was asked about at an earlier call may now be grouped with one that is less suspicious.
+        odds = odds_of_frames(features, ask)
+        return np.maximum(odds, [self._answers.get(time, -np.inf) for time in times.tolist()])

@@ -60,6 +60,14 @@ def test_rough_features_are_refined_and_then_replaced_by_exact_ones(spec, tmp_pa
     np.testing.assert_array_equal(tokens_of(rough.patches), rough_tokens)  # a pre-label may still be reading them
 
 
+def test_what_screening_leaves_is_too_rough_for_a_model_that_needs_every_sample(spec, tmp_path):
+    video = write_numbered(tmp_path / "a.mp4", 50, rate=10, options={"x264-params": "keyint=20:scenecut=0"})
+    index, entry = index_packets(video), CacheEntry(spec, tmp_path, "hash")
+    skimming.store_rough(video, index, moments_shown(index, SECOND, leeway=1), entry, silent, with_patches=False)
+    assert np.abs(skimming.skim(pytest.fail, entry, 2, silent, with_patches=False).offsets_us).max() == SECOND / 2
+    assert skimming.skim(pytest.fail, entry, 1, silent, with_patches=False) is None
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_any_keyframes_serve_labels_boundaries_and_forecasts(seed):
     random = np.random.default_rng(seed)

@@ -9,13 +9,15 @@ from inference import hub
 from inference.errors import InferenceError
 from inference.features.cache import CacheEntry
 from inference.features.extraction import load_features
+from inference.progress import silent
 from inference.screening import scene
 from inference.screening.asking import odds_of_frames, outside_runs
 from inference.screening.glimpses import GlimpseWatch
 from inference.screening.looks import first_looks
 from inference.screening.out_of_body import SPEC, Findings, find_out_of_body, findings_file
+from inference.screening.seen_frames import SeenFrames
 from inference.video.probing import SECOND, index_packets
-from inference.video.sampling import moments_shown
+from inference.video.sampling import SampledFrame, moments_shown
 
 INSIDE, DOUBTFUL, OUTSIDE = -8.0, -4.2, 3.0
 
@@ -124,13 +126,13 @@ def test_real_video_is_screened_whole_and_again_for_a_glimpse(sample_data, tmp_p
     assert [watch.is_outside(frame, number * 40_000) for number, frame in enumerate(frames)] == [False, True, False]
 
 
-def recording(path, outside, options):
-    """Sixteen seconds of moving red tissue, but blue during the `outside` frames, with a keyframe every two."""
+def recording(path, outside, options, frames=400):
+    """Moving red tissue, but blue during the `outside` frames, with a keyframe every two."""
     random = np.random.default_rng(0)
     tissue = cv2.resize(random.integers(90, size=(18, 120, 3), dtype=np.uint8), (600, 90))
     room = random.integers(90, size=(3, 20, 3), dtype=np.uint8).repeat(30, axis=0).repeat(30, axis=1)
     scenes = tissue + np.uint8([150, 0, 0]), room + np.uint8([0, 0, 150])
-    images = [scenes[number in outside][:, number : number + 160].copy() for number in range(400)]
+    images = [scenes[number in outside][:, number : number + 160].copy() for number in range(frames)]
     return write(path, images, 25, {"x264-params": f"keyint=50:scenecut=0:{options}"})
 
 
@@ -152,3 +154,17 @@ def test_every_sample_is_looked_at_in_a_stream_whose_frames_are_padded_to_one_si
     padded = "bitrate=500:vbv-maxrate=500:vbv-bufsize=20:nal-hrd=cbr"
     index = index_packets(recording(tmp_path / "part.mkv", range(108, 135), padded))
     np.testing.assert_array_equal(first_looks(index, SECOND), moments_shown(index, SECOND))
+
+
+def test_the_last_second_has_its_own_frame_since_no_keyframe_follows_it(tmp_path):
+    index = index_packets(recording(tmp_path / "part.mp4", [], "bitrate=200", frames=374))
+    assert (first_looks(index, SECOND)[-2:] / SECOND).tolist() == [14, 14.5]
+
+
+def test_a_frame_that_was_found_outside_stays_so_when_more_have_been_seen(asked):
+    frames, red, blue = SeenFrames(), np.full((36, 64, 3), (150, 0, 0), np.uint8), np.full((36, 64, 3), 150, np.uint8)
+    frames.add(SampledFrame(blue, 2 * SECOND, 1))
+    assert frames.odds(np.ones((1, 4)), silent).tolist() == [OUTSIDE]
+    for second in (0, 1):
+        frames.add(SampledFrame(red, second * SECOND, 1))
+    assert frames.odds(np.ones((3, 4)), silent).tolist() == [INSIDE, INSIDE, OUTSIDE]
