@@ -18,7 +18,9 @@ export function trimmingCommands(form, playlist) {
     address.searchParams.set(name, value);
     history.replaceState(null, "", address);
     await refresh({ force: true });
-    if (!player.playing) player.seek(name === "end" ? programme.duration : 0);
+    const refusal = form.querySelector("[role=alert]");
+    if (refusal) refusal.scrollIntoView({ block: "nearest" });
+    else if (!player.playing) player.seek(name === "end" ? programme.duration : 0);
   }
 
   /** @param {string} name @param {number} time */

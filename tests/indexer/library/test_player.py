@@ -122,7 +122,7 @@ def test_no_way_of_moving_shows_a_hidden_frame(project, surgeon, api, sign_in):
 def test_two_cases_start_each_step_together(project, surgeon, sign_in):
     one = imported_case(project, [(0, 1, CUT), (1, 4, DEEP_CUT)], durations=[4], video=True)
     imported_case(project, [(0, 3, CUT), (3, 4, DEEP_CUT)], durations=[4], video=True, name="b")
-    page = sign_in(surgeon)
+    page = sign_in(surgeon, viewport={"width": 390, "height": 520})
     page.goto(f"/cases/{one.pk}/side-by-side/?other=b&level=task")
     expect_on_show(page, [0, 0], [0, 0])
     press(page, "ArrowRight")
@@ -133,6 +133,8 @@ def test_two_cases_start_each_step_together(project, surgeon, sign_in):
     page.get_by_role("button", name="Submucosal").click()
     expect(page.locator("#timecode")).to_have_text("0:05.96")
     expect_on_show(page, [0, 99], "This case has finished the step")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    expect(page.locator(".screens")).to_be_in_viewport(ratio=1)
 
 
 def test_clips_are_ordered_and_changed_on_a_stale_page_without_losing_a_colleagues_work(
