@@ -212,6 +212,7 @@ CHORES = {
     # As often, but not after commands, which should not wait for a bucket.
     "housekeeping": [
         "indexer.exports.archives.discard_expired",
+        "indexer.forecasting.withdrawing.discard_withdrawn",
         "indexer.operations.leftovers.purge_deleted_files",
         "indexer.prelabelling.replay_backlog.queue_next",
     ],

@@ -7,7 +7,7 @@ from annotations.errors import Refusal
 from annotations.models import Case, Role, SourceExport, User
 from indexer.cases import name_erasure, stray_uploads
 from indexer.exports import archives
-from indexer.forecasting import causal, generated_frames, generators, surprises
+from indexer.forecasting import causal, generated_frames, surprises, withdrawing
 from indexer.ingest import uploads
 from indexer.models import Forecaster, Job, LogEntry, ModelVersion, Prelabel, PreviewGenerator, Video, video_files
 from indexer.sharing import downloads
@@ -68,7 +68,7 @@ def _require_idle(case: Case) -> None:
 
 
 def _discard_files(case: Case) -> None:
-    generators.discard(generators.holding_frames_of(case))
+    withdrawing.discard(withdrawing.holding_frames_of(case))
     removal.discard(
         *(prelabel.evidence_file for prelabel in Prelabel.objects.filter(revision__timeline__case=case)),
         *generated_frames.files_of(case.project.jobs.all()),  # another case's may show an instrument of this one

@@ -1,6 +1,6 @@
 """The job that trains the generator of previews."""
 
-from indexer.forecasting import generators
+from indexer.forecasting import generators, withdrawing
 from indexer.forecasting.jobs import TRAIN_GENERATOR, GeneratorSummary, PictureTrainingOptions
 from indexer.forecasting.picture_split import PictureSplit
 from indexer.jobs.effects import publishing, taking_effect
@@ -79,10 +79,9 @@ def _store(
     row.kind, row.concealed = Kind.DIFFUSION if options.base else Kind.COLLAGE, corpus.concealed(recordings)
     provenance = corpus.provenance(recordings, split.seed)
     generator.save(row.folder, provenance | {"scores": scores})
-    earlier = job.project.preview_generators.all()
-    unwanted = [each for each in earlier if not each.base or generators.is_outdated(each)]
     with publishing(row.folder), taking_effect(job):
-        generators.discard(unwanted)
+        earlier = job.project.preview_generators.all()
+        withdrawing.discard([each for each in earlier if not each.base or generators.is_outdated(each)])
         row.save()
         row.training_revisions.set(provenance["training_revisions"])
     return row

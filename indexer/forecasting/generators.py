@@ -3,18 +3,16 @@
 A collage generator holds real frames, so it also goes with any case that it took them from.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from django.db.models import F
 
-from annotations.models import Case, Project
+from annotations.models import Project
 from annotations.segments import Span, subtract
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.models import PreviewGenerator
 from indexer.privacy.visibility import Visibility
-from indexer.storage import removal
 from inference.screening.covers import Cover, without
 
 PICTURE_SCORES = {
@@ -77,18 +75,6 @@ def picture_scores(scores: dict[str, Any]) -> dict[str, Any]:
         for title, row in rows.items()
     }
     return {"titles": [PICTURE_SCORES[name] for name in names], "rows": cells}
-
-
-def discard(generators: Iterable[PreviewGenerator]) -> None:
-    """Within a transaction."""
-    for generator in generators:
-        removal.discard(generator.folder)
-        generator.delete()
-
-
-def holding_frames_of(case: Case) -> list[PreviewGenerator]:
-    collages = case.project.preview_generators.filter(kind=PreviewGenerator.Kind.COLLAGE)
-    return list(collages.filter(training_revisions__timeline__case=case).distinct())
 
 
 def is_outdated(generator: PreviewGenerator) -> bool:

@@ -54,7 +54,8 @@ def similar_clips(case: Case, at_us: int, *, as_it_looked: bool = False) -> Simi
     second = choosing.labelled_second(seconds, at_us)
     if not (steps := next_steps(seconds, second)):
         return SimilarClips(None, False, [], [])
-    cases = case.project.cases.exclude(pk=case.pk).exclude(trusted_revision=None).select_related("trusted_revision")
+    trusted = case.project.cases.exclude(trusted_revision=None).select_related("trusted_revision")
+    cases = trusted.exclude(pk__in=[case.pk, *seconds.twins])
     # Those with video first, since a clip is wanted.
     newest = cases.order_by(Exists(Video.objects.filter(part__case=OuterRef("pk"))).desc(), "-pk")[:MAX_CASES]
     others = [CaseSeconds(each, each.trusted_revision, seconds.taxonomy) for each in newest if each.trusted_revision]

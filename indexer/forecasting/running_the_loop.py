@@ -13,6 +13,7 @@ from indexer.forecasting.next_steps import next_steps
 from indexer.forecasting.sketchbook import Sketchbook
 from indexer.forecasting.so_far import SecondsSoFar
 from indexer.models import Forecaster, Job, PreviewGenerator
+from indexer.storage import locks
 from inference.features.spec import FeatureSpec
 from inference.forecast.closed_loop import Team, compact_team
 from inference.forecast.loop import at_horizons
@@ -55,11 +56,13 @@ def run(job: Job, options: ForecastOptions, progress: Progress) -> ForecastResul
 
 
 def _generator(job: Job, progress: Progress) -> PreviewGenerator:
-    if row := generators.in_use(job.project):
-        return row
-    from indexer.forecasting.generator_training import first_generator  # slow to import, and seldom needed
+    """Of two previews at once, one waits. A second generator would withdraw the first one's pictures."""
+    with locks.held(f"generator-{job.project_id}"):
+        if row := generators.in_use(job.project):
+            return row
+        from indexer.forecasting.generator_training import first_generator  # slow to import, and seldom needed
 
-    return first_generator(job, progress)
+        return first_generator(job, progress)
 
 
 def _team(forecaster: Forecaster) -> Team:

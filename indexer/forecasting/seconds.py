@@ -43,6 +43,12 @@ class CaseSeconds:
         return list(Video.objects.filter(part__case=self.case).order_by("part__position"))
 
     @cached_property
+    def twins(self) -> list[int]:
+        """The ids of the project's other cases that have any of its videos, and so are the same operation."""
+        same = self.case.project.cases.filter(parts__video__sha256__in=[video.sha256 for video in self.videos])
+        return list(same.exclude(pk=self.case.pk).values_list("pk", flat=True).distinct())
+
+    @cached_property
     def by_person(self) -> NDArray[np.bool_]:
         """Where a person set, confirmed or approved the label."""
         return self.mask(self.content.touched) | (self.case.status in (Status.APPROVED, Status.IMPORTED))
@@ -136,4 +142,4 @@ class CaseSeconds:
             for span in [self.whole(video)]
         ]
         usable = self.showable[: len(recording.labels)] & (recording.labels != UNLABELLED)
-        return CaseVideo(recording, parts, usable, self.case.pk)
+        return CaseVideo(recording, parts, usable, self.case.pk, self.twins)

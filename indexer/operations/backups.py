@@ -15,6 +15,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from annotations.errors import Refusal, Unavailable
+from indexer.forecasting import withdrawing
 from indexer.ingest import uploads
 from indexer.notifications import outbox
 from indexer.operations import manifests
@@ -40,6 +41,7 @@ def back_up(folder: Path) -> dict[str, int]:
     executor = MigrationExecutor(connection)
     migrations = executor.loader.graph.leaf_nodes()
     drafts.clear_abandoned()  # a killed backup may be taking the room that this one needs
+    withdrawing.discard_withdrawn()
     with drafts.writing_beside(folder) as draft:
         (draft / TABLES).mkdir()
         with _snapshot():

@@ -30,6 +30,7 @@ class CaseVideo:
     parts: Sequence[VideoPart]
     usable: NDArray[np.bool_]  # [T]: the seconds that have a label and a picture, and are not out of body
     id: int = 0  # tells it from other cases, whatever they are called later
+    twins: Sequence[int] = ()  # the ids of other cases that have any of its videos
 
     def frames(self, seconds: Sequence[int], size: tuple[int, int]) -> NDArray[np.uint8]:
         """[N, height, width, 3]: what is on screen at each second, with text covered and bars if its shape differs."""

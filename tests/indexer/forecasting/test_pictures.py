@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,14 +13,16 @@ from PIL import Image
 
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.cases.deletion import delete_case
-from indexer.forecasting import choosing, generated_frames, surprises
+from indexer.forecasting import choosing, generated_frames, generator_training, generators, running_the_loop, surprises
 from indexer.forecasting.compact_training import fit_cohort, register_alone
 from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.schedules import schedule_of
 from indexer.forecasting.seconds import CaseSeconds
 from indexer.forecasting.terminal import describe_generator
+from indexer.jobs import chores
 from indexer.jobs.kinds import queue_of
-from indexer.models import Forecaster, Job
+from indexer.models import Forecaster, Job, Video
+from indexer.operations.backups import back_up
 from indexer.storage import removal
 from inference.features.spec import FeatureSpec
 from inference.forecast.generation import perceptual
@@ -111,6 +114,13 @@ def test_previews_work_out_of_the_box_and_never_learn_from_outside_the_body(reco
     assert b"Generated" in Image.open(BytesIO(member.get(change["url"]).getvalue())).info["comment"]
     clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
     assert {clip["case"] for clip in clips} == {"b", "c"}
+    # The same recording under another name would show this patient's future.
+    video = Video.objects.filter(part__case__name="c")
+    own = video.get().sha256
+    video.update(sha256=case.parts.get().video.sha256)
+    clips = member.get(f"/api/cases/{case.pk}/similar-clips/?at_us=8000000").data["clips"]
+    assert {clip["case"] for clip in clips} == {"b"}
+    video.update(sha256=own)
 
     monkeypatch.setattr(perceptual.Perception, "__init__", lambda self: None)
     monkeypatch.setattr(perceptual.Perception, "scores", lambda *pair: {"lpips": 0.7654})
@@ -159,6 +169,41 @@ def test_only_the_preview_that_must_train_waits_with_training(recorded, scopelin
     assert (trained["cases"], recorded.preview_generators.get().kind) == (["b", "c"], "diffusion")
     change = scopeline("forecast", "a", "--at=6", "--previews", "--json")["changes"][0]
     assert (change["differs"], Path(change["file"]).exists()) == (True, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_withdrawn_collage_is_left_neither_on_disk_nor_in_a_backup(tmp_path):
+    project = make_project()
+    case = imported_case(project, "lender", np.zeros(4, int))
+    picture = generated_frames.frame_file(project.jobs.create(kind="forecast", state="succeeded"), 1)
+    for tidy in (lambda: chores.run("housekeeping"), lambda: back_up(tmp_path / "backup")):
+        project.cases.update(trusted_revision=case.trusted_revision)
+        row = project.preview_generators.create(kind="collage", label_ids=[], scores={}, concealed={case.pk: {}})
+        row.training_revisions.set([case.trusted_revision])
+        for file in (held := [row.folder / "frames", picture]):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
+        chores.run("housekeeping")
+        assert all(file.exists() for file in held)
+        project.cases.update(trusted_revision=None)
+        tidy()
+        assert not any(file.exists() for file in held)
+    assert not list((tmp_path / "backup").rglob("frames"))
+
+
+def test_two_first_previews_at_once_share_one_generator(db, monkeypatch):
+    made = []
+
+    def first_generator(job, progress):
+        time.sleep(0.1)
+        made.append(object())
+        return made[-1]
+
+    monkeypatch.setattr(generator_training, "first_generator", first_generator)
+    monkeypatch.setattr(generators, "in_use", lambda project: made and made[-1])
+    with ThreadPoolExecutor() as pool:
+        used = list(pool.map(running_the_loop._generator, [Job(project=make_project())] * 2, [silent] * 2))
+    assert used == made * 2
 
 
 def test_previews_go_after_a_week(db):

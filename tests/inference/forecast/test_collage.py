@@ -1,5 +1,7 @@
 """The collage generator, with the real encoder on drawn instruments over drawn tissue."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -69,6 +71,12 @@ def test_the_new_instrument_takes_the_place_of_the_old_in_this_patient(generator
     assert scene.draw(swapped.image, 5, GREEN_LATER) is swapped
     assert scene.draw(swapped.image, 5, BLUE).image is scene.frame
     assert scene.draw(scene.frame, 1, NEVER_FILMED) is None
+
+
+def test_nothing_is_borrowed_from_the_same_operation_under_another_name(generator):
+    for twin, other in ((1, 2), (2, 1)):
+        scene = generator.scene(replace(drawn_case(3), twins=[twin]), 13, BLUE)
+        assert scene.draw(scene.frame, 1, GREEN).precedent.case == other
 
 
 def test_a_black_frame_is_no_trouble(generator, monkeypatch):

@@ -132,13 +132,13 @@ class CollageScene:
         return named or nlargest(1, evidence, key=lambda each: each.mask.mean() * (1 - evidence[each][incoming]))
 
     def _best_precedent(self, state: int) -> Precedent | None:
-        """Never this case's own, which might be its future."""
-        scene = self._sight.tissue()
+        """Never this operation's own, under any name, which might be its future."""
+        scene, own = self._sight.tissue(), {self._case.id, *self._case.twins}
         return max(
             (
                 each
                 for each in self._generator.precedents
-                if self._names[each.state] == self._names[state] and each.case != self._case.id
+                if self._names[each.state] == self._names[state] and each.case not in own
             ),
             key=lambda each: each.quality * (1 + 0.3 * (each.scene @ scene) + 0.1 * (each.state == state)),
             default=None,
