@@ -17,6 +17,8 @@ from inference.features.spec import FeatureSpec
 from inference.recording import Floats
 from inference.screening import clip
 
+CLIP_LAYERS = {"self_attn": "attn", "norm1": "ln_1", "norm2": "ln_2", "linear1": "mlp.c_fc", "linear2": "mlp.c_proj"}
+
 
 def random_encoder(folder: Path, architecture: str, **sizes: Any) -> str:
     """Saves a timm model, and returns the name by which to load it."""
@@ -62,7 +64,7 @@ def scene_model(folder: Path) -> Floats:
     for tower in "transformer", "visual.transformer":
         for number in range(clip.LAYERS):
             layer = nn.TransformerEncoderLayer(width, 1, 4 * width)
-            for ours, theirs in clip.LAYER_NAMES.items():
+            for ours, theirs in CLIP_LAYERS.items():
                 parts[f"{tower}.resblocks.{number}.{theirs}"] = layer.get_submodule(ours)
     for name, part in parts.items():
         weights |= part.state_dict(prefix=f"{name}.")
