@@ -5,6 +5,7 @@ import json
 import pytest
 from django.conf import settings as site_settings
 from django.core.management import call_command
+from django.utils.html import escape
 from django.utils.module_loading import import_string
 from msgspec import Struct
 
@@ -72,7 +73,10 @@ def test_every_kind_names_functions_that_exist_and_has_a_page_in_any_state():
             callable(import_string(name)) for name in (kind.handler, *kind.clean_up, *dict(kind.follows).values())
         )
         for state in ("queued", "cancelled"):
-            assert kind.title in member.get(project.jobs.create(kind=kind.name, state=state).get_absolute_url()).text
+            assert (
+                escape(kind.title)
+                in member.get(project.jobs.create(kind=kind.name, state=state).get_absolute_url()).text
+            )
 
 
 @pytest.mark.parametrize(
