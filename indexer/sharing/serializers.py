@@ -18,7 +18,7 @@ MAX_LEAD_IN_US = 600 * SECOND
 
 class LeadIn(Moment):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"help_text": "How much to play before its start, in seconds or as m:ss."} | options)
+        super().__init__(help_text="How much to play before its start, in seconds or as m:ss.", **options)
 
     def to_internal_value(self, data: Any) -> int:
         if (length_us := super().to_internal_value(data or 0)) > MAX_LEAD_IN_US:

@@ -116,7 +116,7 @@ def test_a_collection_becomes_chapters_in_its_order_with_captions(project, api, 
     assert [(start, text.split()[-1]) for start, text in chapters] == [(0, "Bleeding"), (2, "[CHAPTER]")]
     assert chapters[1][1] == title
     assert captions == ["Dissection / Mucosal / Bleeding", "Dissection / Mucosal / Cutting"]
-    assert api.get(collection["url"]).text.count("data-step") == 2
+    assert api.get(collection["url"]).text.count("data-step=") == 2
 
 
 def test_a_clip_stays_on_its_picture_when_parts_are_reordered(api, case):
