@@ -64,7 +64,7 @@ class Clip:
         for number in range(LAYERS):
             layer = f"{tower}.resblocks.{number}"
             projected = self._linear(self._normed(tokens, f"{layer}.ln_1"), f"{layer}.attn.in_proj_").float()
-            query, key, value = projected.unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+            query, key, value = torch.unflatten(projected, 2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
             heads = functional.scaled_dot_product_attention(query, key, value, is_causal=is_causal)
             tokens = tokens + self._linear(heads.transpose(1, 2).flatten(2), f"{layer}.attn.out_proj.")
             hidden = self._linear(self._normed(tokens, f"{layer}.ln_2"), f"{layer}.mlp.c_fc.")
