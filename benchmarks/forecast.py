@@ -108,7 +108,7 @@ def _temset(scores: dict[str, Any]) -> list[Figure]:
         baseline = max(row["nothing_changes"]["accuracy"], row["transition_table"]["accuracy"])
         target = baseline - 0.005 if int(seconds) <= 5 else baseline
         figures += [
-            Figure(f"temset log loss at {seconds} s", row["log_loss"], TEMSET_LOG_LOSS[seconds]),
+            Figure(f"temset log loss at {seconds} s, against a fixed limit", row["log_loss"], TEMSET_LOG_LOSS[seconds]),
             Figure(f"temset accuracy at {seconds} s", row["accuracy"], target, higher_is_better=True),
             Figure(f"temset calibration error at {seconds} s", row["calibration_error"], 0.05),
         ]
