@@ -17,8 +17,7 @@ MAX_CANDIDATES = 192
 # When each top-level label happens is learned at this many points of a case, each blurred over a share of its length.
 MOMENTS, BLUR = 21, 0.2
 TIMING_WEIGHT = 0.25  # more helps no model of few cases, and misleads on an operation with one very long phase
-LENGTH_SPREAD = 0.4  # of the logarithm of a case's length
-CAUSAL_LOOKS, CAUSAL_TEMPERATURE = 3.0, 1.2
+CAUSAL_LOOKS, CAUSAL_TEMPERATURE = 5.0, 1.2
 
 
 @dataclass(frozen=True)
@@ -63,42 +62,47 @@ class Decoder:
         counts = [LevelCounts.of(each, parents_of(nodes, level)) for level, each in enumerate(by_level)]
         return cls(nodes, counts, _timing(by_level[0], len(counts[0].samples)), usual_length(timelines))
 
-    def evidence(
-        self, scores: Sequence[LevelScores], settings: Sequence[DecoderSettings], *, causal: bool = False
-    ) -> Evidence:
-        """From the bottom up: what a level's picture says of its children is passed on to each parent.
-
-        If `causal`, nothing depends on later scores or on their number, and the recording is taken to be whole.
-        """
+    def evidence(self, scores: Sequence[LevelScores], settings: Sequence[DecoderSettings]) -> Evidence:
         samples = len(scores[0].log_likelihood)
-        candidates = self._commonest() if causal else self._candidates(scores)
-        whole = 1.0 if causal else completeness(samples, self.case_length)
-        timing = self._timing_so_far(samples) if causal else self.timing[_moments(np.linspace(0, 1, samples))]
+        whole = completeness(samples, self.case_length)
+        timing = TIMING_WEIGHT * whole * self.timing[np.rint(np.linspace(0, 1, samples) * (MOMENTS - 1)).astype(int)]
+        # Squared, because a recording has to be nearly whole before both of its ends are the real ones.
+        return self._evidence(scores, settings, self._candidates(scores), timing, trust_in_ends=whole**2)
+
+    def causal_evidence(self, scores: Sequence[LevelScores], settings: Sequence[DecoderSettings]) -> Evidence:
+        """Nothing in it depends on later scores or on their number.
+
+        The time so far is left out. The chain already moves on as time passes, and the two would rush a long case.
+        """
+        no_timing = np.zeros_like(self.timing[:1])
+        settings = [each.for_causal_use() for each in settings]
+        return self._evidence(scores, settings, self._commonest(), no_timing, trust_in_ends=1.0)
+
+    def _evidence(
+        self,
+        scores: Sequence[LevelScores],
+        settings: Sequence[DecoderSettings],
+        candidates: Labels,
+        timing: Floats,
+        trust_in_ends: float,
+    ) -> Evidence:
+        """From the bottom up: what a level's picture says of its children is passed on to each parent."""
         levels: list[LevelEvidence] = []
         from_below: Floats | float = 0.0
         for depth in reversed(range(len(scores))):
             nodes, examples = np.unique(self.nodes[depth, candidates], return_index=True)
             parents = np.unique(parents_of(self.nodes, depth)[nodes], return_inverse=True)[1]
-            counts, own = self.counts[depth], settings[depth].for_causal_use() if causal else settings[depth]
+            counts, own = self.counts[depth], settings[depth]
             log_likelihood = scores[depth].of(candidates[examples]) + from_below
             transitions = counts.transitions(nodes, parents, own.smoothing, top=not depth)
             if depth:
                 from_below = _pooled(log_likelihood, counts.samples[nodes] + 1, parents)
             else:
-                log_likelihood += TIMING_WEIGHT * whole * timing[:, nodes]
-                # Squared, because a recording has to be nearly whole before both of its ends are the real ones.
-                transitions = transitions.with_ends_trusted(whole**2)
+                log_likelihood += timing[:, nodes]
+                transitions = transitions.with_ends_trusted(trust_in_ends)
             weighted = (log_likelihood * (own.looks_per_segment / counts.segment_length)).astype(np.float32)
             levels.insert(0, LevelEvidence(weighted, parents, transitions, own.temperature))
         return Evidence(levels, candidates)
-
-    def _timing_so_far(self, samples: int) -> Floats:
-        """[T, top-level nodes], averaged over the lengths that the case may yet turn out to have."""
-        elapsed = (np.arange(samples)[:, None] + 1) / self.case_length
-        shares = np.linspace(0, 1, 2 * MOMENTS + 1)[1::2]  # of the case, that may have passed
-        surprise = np.log(elapsed / shares) / LENGTH_SPREAD
-        chances = (1 + surprise**2 / 4) ** -2.5 / shares  # Student's t, since a few cases are very long
-        return np.asarray(np.log(chances @ np.exp(self.timing[_moments(shares)]) / chances.sum(axis=1, keepdims=True)))
 
     def _commonest(self) -> Labels:
         """Candidates that are the same for every case."""
@@ -116,10 +120,6 @@ class Decoder:
             wins = np.bincount(total.argmax(axis=1), minlength=len(paths))
             paths = paths[np.sort(np.lexsort((-peaks, -wins))[:MAX_CANDIDATES])]
         return paths
-
-
-def _moments(shares: Floats) -> Labels:
-    return np.rint(shares * (MOMENTS - 1)).astype(int)
 
 
 def _pooled(log_likelihood: Floats, samples: Labels, parents: Labels) -> Floats:

@@ -1,4 +1,4 @@
-"""Drawing balanced, augmented windows of a training set."""
+"""Drawing balanced, augmented windows or single steps of a training set."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,16 +16,17 @@ SPEEDS = (0.7, 2.8)  # windows play at a speed in this range, as surgeons differ
 # Noise is made of other frames, so it lies along the directions in which real footage varies.
 WINDOW_NOISE = 0.4  # the same over a window, like another patient's look
 FRAME_NOISE = 0.7  # different at each step, like smoke or a passing instrument
+SINGLE_STEPS_PER_BATCH, SINGLE_STEP_NOISE = 512, 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    steps: Tensor  # [B, WINDOW, D]
-    labels: Tensor  # [B, WINDOW]
-    weights: Tensor  # [B, WINDOW], zero where unlabelled; a batch's add up to 1 on average
+    steps: Tensor  # [B, T, D]
+    labels: Tensor  # [B, T]
+    weights: Tensor  # [B, T], zero where unlabelled; a batch's add up to 1 on average
 
 
-class Batches:
+class Windows:
     """All windows are drawn ahead, so that each path's exact share of the loss is known before training."""
 
     def __init__(self, steps: Tensor, timelines: list[Tensor], count: int) -> None:
@@ -53,6 +54,28 @@ class Batches:
 
     def _random_steps(self, *shape: int) -> Tensor:
         return self._steps[torch.randint(len(self._steps), shape, device=self._steps.device)]
+
+
+class SingleSteps:
+    """For a network without context, which learns more steadily from steps that have nothing to do with each other."""
+
+    def __init__(self, steps: Tensor, timelines: list[Tensor], count: int) -> None:
+        self._steps, self._labels = steps, torch.cat(timelines)
+        wanted = torch.cat([rarity_weights(timeline) for timeline in timelines])
+        size = min(len(steps), SINGLE_STEPS_PER_BATCH)
+        self._drawn = torch.multinomial(wanted, count * size, replacement=True).view(count, size, 1)
+
+    def __iter__(self) -> Iterator[Batch]:
+        for drawn in self._drawn:
+            noise = self._steps[torch.randint_like(drawn, len(self._steps))]
+            steps = self._steps[drawn].add_(noise, alpha=SINGLE_STEP_NOISE)
+            yield Batch(steps, self._labels[drawn], steps.new_full(drawn.shape, 1 / len(drawn)))
+
+    def path_shares(self, paths: int) -> Tensor:
+        return torch.bincount(self._labels[self._drawn.flatten()], minlength=paths) / self._drawn.numel()
+
+
+Batches = Windows | SingleSteps
 
 
 def rarity_weights(timeline: Tensor) -> Tensor:

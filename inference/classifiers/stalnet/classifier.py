@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from inference.classifiers.stalnet.causal_model import CausalModel
 from inference.classifiers.stalnet.patch_network import Known, PatchNetwork
 from inference.classifiers.stalnet.sequence_model import SequenceModel
+from inference.classifiers.stalnet.step_model import StepModel
 from inference.classifiers.weights import load_weights, weights_of
 from inference.decoding.decoder import Decoder, DecoderSettings, LevelScores
 from inference.decoding.evidence import Evidence
@@ -30,13 +32,22 @@ class Networks:
     sequence_models: Sequence[Sequence[SequenceModel]]  # an ensemble for each level
     short_levels: Sequence[int]
     patch_network: PatchNetwork | None
+    causal_model: CausalModel | None = None  # for the top level; a model that an earlier release stored has none
     _known: Known = field(default_factory=dict)  # a case is labelled several times over, from much the same frames
 
-    def scores(
-        self, features: Floats, patches: Patches | None, progress: Progress = silent, *, causal: bool = False
+    def scores(self, features: Floats, patches: Patches | None, progress: Progress = silent) -> list[LevelScores]:
+        levels = [np.mean([model.log_likelihood(features) for model in each], axis=0) for each in self.sequence_models]
+        return self._with_patches(levels, patches, progress)
+
+    def causal_scores(
+        self, features: Floats, patches: Patches | None, progress: Progress = silent
     ) -> list[LevelScores]:
-        read = SequenceModel.causal_log_likelihood if causal else SequenceModel.log_likelihood
-        levels = [np.mean([read(model, features) for model in each], axis=0) for each in self.sequence_models]
+        top, *below = self.sequence_models
+        ensembles: list[Sequence[StepModel]] = [[self.causal_model] if self.causal_model else top, *below]
+        levels = [np.mean([model.causal_log_likelihood(features) for model in each], axis=0) for each in ensembles]
+        return self._with_patches(levels, patches, progress)
+
+    def _with_patches(self, levels: list[Floats], patches: Patches | None, progress: Progress) -> list[LevelScores]:
         if self.patch_network and patches:
             edges = np.cumsum([levels[level].shape[1] for level in self.short_levels])[:-1]
             close_up = np.split(self.patch_network.log_likelihood(patches, progress, self._known), edges, axis=1)
@@ -45,8 +56,9 @@ class Networks:
         return list(map(LevelScores, levels, self.classes))
 
     def as_module(self) -> nn.Module:
-        modules: dict[str, nn.Module] = {"levels": nn.ModuleList(map(nn.ModuleList, self.sequence_models))}
-        return nn.ModuleDict(modules | ({"patches": self.patch_network} if self.patch_network else {}))
+        levels = nn.ModuleList(map(nn.ModuleList, self.sequence_models))
+        modules = {"levels": levels, "patches": self.patch_network, "causal": self.causal_model}
+        return nn.ModuleDict({name: module for name, module in modules.items() if module})
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +77,13 @@ class StalnetClassifier:
     def causal_evidence(
         self, features: Floats, patches: Patches | None = None, progress: Progress = silent
     ) -> Evidence:
-        scores = self.networks.scores(features, patches, progress, causal=True)
-        return self.decoder.evidence(scores, self.settings, causal=True)
+        return self.decoder.causal_evidence(self.networks.causal_scores(features, patches, progress), self.settings)
 
     def stored(self) -> tuple[Description, Weights]:
         description = {
             "members": len(self.networks.sequence_models[0]),
             "short_levels": list(self.networks.short_levels),
+            "causal_model": self.networks.causal_model is not None,
             "levels": list(map(asdict, self.settings)),
             "case_length": self.decoder.case_length,
         }
@@ -101,6 +113,7 @@ class StalnetClassifier:
         if short_levels:
             encoder = new_encoder(spec.encoder, spec.height, spec.width)
             patch_network = PatchNetwork(encoder, int(sizes[short_levels].sum()))
-        networks = Networks(classes, ensembles, short_levels, patch_network)
+        causal_model = CausalModel(width, int(sizes[0])) if description.get("causal_model") else None
+        networks = Networks(classes, ensembles, short_levels, patch_network, causal_model)
         load_weights(networks.as_module(), weights)
         return cls(networks, decoder, [DecoderSettings(**level) for level in description["levels"]])

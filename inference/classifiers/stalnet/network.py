@@ -8,6 +8,10 @@ WIDTH = 96
 ATTENTION_STEPS = 9
 
 
+def embedding(features: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(features, WIDTH), nn.Mish(), nn.Dropout(0.3))
+
+
 class LocalAttention(nn.Module):
     """The paper's attention pooling, softmax over one linear layer, in a window that slides along the sequence."""
 
@@ -41,7 +45,7 @@ class LevelHeads(nn.Module):
 class STALNet(nn.Module):
     def __init__(self, features: int, level_classes: Tensor) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(features, WIDTH), nn.Mish(), nn.Dropout(0.3))
+        self.embed = embedding(features)
         self.lstm = nn.LSTM(WIDTH, WIDTH // 2, batch_first=True, bidirectional=True)
         self.attention = LocalAttention(WIDTH, ATTENTION_STEPS)
         self.frame_heads = LevelHeads(WIDTH, level_classes)

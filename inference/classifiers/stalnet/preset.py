@@ -15,7 +15,7 @@ from inference.classifiers.stalnet.classifier import Networks, StalnetClassifier
 from inference.classifiers.stalnet.format_1 import WholePathClassifier
 from inference.classifiers.stalnet.patch_fit import fit_patch_network
 from inference.classifiers.stalnet.patch_network import PatchNetwork, averaged
-from inference.classifiers.stalnet.sequence_fit import fit_sequence_model
+from inference.classifiers.stalnet.sequence_fit import fit_causal_model, fit_sequence_model
 from inference.classifiers.stalnet.sequence_model import SequenceModel
 from inference.decoding.calibration import CalibrationCase, candidate_losses, choose_settings
 from inference.decoding.causal import decode_causally
@@ -92,7 +92,7 @@ class _Training:
             for done, case in enumerate(scored):
                 part = within(share, 0.6 + 0.4 * done / len(scored), 0.6 + 0.4 * (done + 1) / len(scored))
                 scores = networks.scores(case.features, case.patches, part)
-                causal_scores = networks.scores(case.features, case.patches, causal=True)
+                causal_scores = networks.causal_scores(case.features, case.patches)
                 held_out.append(CalibrationCase(case.name, case.labels, scores, decoder, causal_scores))
         start = averaged(patch_networks) if patch_networks else self.untrained
         networks = self.fit("Network", task.recordings, ENSEMBLE_SIZE, start, 1, within(task.progress, 0.55, 0.92))
@@ -125,14 +125,15 @@ class _Training:
                 partial(self.task.plot, f"{name}, patches"),
             )
         ensembles: list[list[SequenceModel]] = [[] for _ in range(levels)]
-        rest = within(progress, patch_share, 1)
+        rest = within(progress, patch_share, 0.97)
+        by_level = [[replace(case, labels=relabelled(case.labels, own)) for case in cases] for own in self.classes]
         for done, (level, member) in enumerate(np.ndindex(levels, members)):
-            on_level = [replace(case, labels=relabelled(case.labels, self.classes[level])) for case in cases]
             share = within(rest, done / (levels * members), (done + 1) / (levels * members))
             plot = no_plot if member else self.task.plot
             on_loss = partial(plot, f"{name}, level {level + 1}")
-            ensembles[level].append(fit_sequence_model(on_level, int(self.sizes[level]), share, on_loss))
-        return Networks(self.classes, ensembles, self.short_levels, patch_network)
+            ensembles[level].append(fit_sequence_model(by_level[level], int(self.sizes[level]), share, on_loss))
+        causal_model = fit_causal_model(by_level[0], int(self.sizes[0]), within(progress, 0.97, 1))
+        return Networks(self.classes, ensembles, self.short_levels, patch_network, causal_model)
 
     def decoder(self, cases: Sequence[Recording]) -> Decoder:
         return Decoder.learn([*(case.labels for case in cases), *self.task.more_timelines], self.task.paths)
@@ -155,7 +156,7 @@ class _Training:
             # A case has no say in the settings that it is scored with.
             settings = choose_settings(losses[:number] + losses[number + 1 :], len(self.classes))
             decoding = decode(case.decoder.evidence(case.scores, settings))
-            causal = decode_causally(case.decoder.evidence(case.causal_scores, settings, causal=True))
+            causal = decode_causally(case.decoder.causal_evidence(case.causal_scores, settings))
             decoded.append(DecodedCase(case.name, case.labels, decoding, causal))
         return losses, sorted(decoded, key=lambda case: case.name)
 

@@ -1,4 +1,4 @@
-"""Fitting one sequence model to the labels of one level."""
+"""Fitting a network over frame features to the labels of one level."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from inference.classifiers.stalnet.batches import Batches, rarity_weights
+from inference.classifiers.stalnet.batches import Batches, SingleSteps, Windows, rarity_weights
+from inference.classifiers.stalnet.causal_model import CausalModel
 from inference.classifiers.stalnet.sequence_model import SequenceModel
+from inference.classifiers.stalnet.step_model import StepModel
 from inference.decoding.completeness import usual_length
 from inference.devices import best_device
 from inference.progress import Progress
@@ -28,30 +30,50 @@ MAX_STEPS, STRETCH = 150_000, 128
 def fit_sequence_model(
     recordings: Sequence[Recording], classes: int, progress: Progress, on_loss: Callable[[float], None]
 ) -> SequenceModel:
+    model = SequenceModel(recordings[0].features.shape[1], torch.arange(classes)[None])
+    _fit(model, Windows, recordings, progress, on_loss)
+    return model
+
+
+def fit_causal_model(recordings: Sequence[Recording], classes: int, progress: Progress) -> CausalModel:
+    """It leaves the random numbers as they were, so that what a seed gives with hindsight does not depend on it."""
+    with torch.random.fork_rng():
+        model = CausalModel(recordings[0].features.shape[1], classes)
+        _fit(model, SingleSteps, recordings, progress, lambda loss: None)
+    return model
+
+
+def _fit(
+    model: StepModel,
+    draw: type[Batches],
+    recordings: Sequence[Recording],
+    progress: Progress,
+    on_loss: Callable[[float], None],
+) -> None:
     """Train on a GPU if there is one. The result is on the CPU, where a network this small is fast enough."""
-    device, model = best_device(), SequenceModel(recordings[0].features.shape[1], torch.arange(classes)[None])
+    device = best_device()
     steps, timelines = _learn_scaling(model, recordings)
     labelled = sum(int((timeline != UNLABELLED).sum()) for timeline in timelines)
     updates = max(round(UPDATES_PER_ROOT_STEP * math.sqrt(labelled)), MIN_UPDATES)
-    batches = Batches(steps.to(device), [timeline.to(device) for timeline in timelines], updates)
+    batches = draw(steps.to(device), [timeline.to(device) for timeline in timelines], updates)
     _optimise(model.to(device), batches, updates, progress, on_loss)
-    return model.cpu().eval()
+    model.cpu().eval()
 
 
-def _learn_scaling(model: SequenceModel, recordings: Sequence[Recording]) -> tuple[Tensor, list[Tensor]]:
+def _learn_scaling(model: StepModel, recordings: Sequence[Recording]) -> tuple[Tensor, list[Tensor]]:
     """Set the model's input statistics. Returns the cases' scaled steps end to end, and each one's labels."""
     labels = [recording.labels for recording in recordings]
     model.stride.fill_(stride := _stride(labels))
     model.usual_length.fill_(usual_length(labels))
     share = MAX_STEPS * stride / sum(map(len, labels))
-    cases, looks, timelines = [], [], []
+    model.usual_look = torch.stack([model.to_steps(each.features).mean(dim=0) for each in recordings]).mean(dim=0)
+    cases, timelines = [], []
     for recording in recordings:
         case, timeline = model.to_steps(recording.features), _step_labels(recording.labels, stride)
         kept = _stretches(timeline, share)
-        looks.append(case.mean(dim=0))
-        cases.append(case[kept] - looks[-1])
+        cases.append(model.centred(case)[kept])
         timelines.append(timeline[kept])
-    model.usual_look, steps = torch.stack(looks).mean(dim=0), torch.cat(cases)
+    steps = torch.cat(cases)
     spread = steps.norm(dim=0) / math.sqrt(len(steps))
     model.spread = spread + 0.01 * spread.mean() + 1e-6  # a feature that hardly varies is not blown up
     return steps.div_(model.spread), timelines
@@ -77,7 +99,7 @@ def _step_labels(labels: Labels, stride: int) -> Tensor:
 
 
 def _optimise(
-    model: SequenceModel, batches: Batches, updates: int, progress: Progress, on_loss: Callable[[float], None]
+    model: StepModel, batches: Batches, updates: int, progress: Progress, on_loss: Callable[[float], None]
 ) -> None:
     prior = batches.path_shares(len(model.seen))
     model.seen = prior > 0

@@ -1,9 +1,11 @@
 """Labelling that knows only the video so far."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +16,7 @@ from inference.decoding import decoder
 from inference.decoding.causal import decode_causally
 from inference.features.cache import VideoFeatures
 from inference.features.spec import FeatureSpec
+from inference.model import Model
 from inference.recording import runs
 from inference.replaying import replay
 from inference.training.recipe import Recipe
@@ -50,8 +53,25 @@ def test_changing_or_cutting_off_what_follows_a_moment_changes_nothing_up_to_it(
     np.testing.assert_allclose(whole.posterior[: seen + 1], changed.posterior[: seen + 1], atol=1e-3)
 
 
-def test_a_new_case_is_followed_from_before_its_first_frame():
-    decoding = model("default").label_causally(CASE.features)
+def test_the_causal_model_meets_frames_as_it_learned_from_them():
+    network = model("default").classifier.networks.causal_model
+    with torch.no_grad():
+        as_in_training = network.network(network.centred(torch.from_numpy(CASE.features)) / network.spread)
+    assert network.stride > 1
+    steps = CASE.features.repeat(int(network.stride), axis=0)
+    last_of_each_step = slice(int(network.stride) - 1, None, int(network.stride))
+    np.testing.assert_allclose(network.causal_log_likelihood(steps)[last_of_each_step], as_in_training, atol=1e-3)
+
+
+@pytest.mark.parametrize("has_causal_model", [True, False])
+def test_a_stored_model_follows_a_new_case_from_before_its_first_frame(has_causal_model, tmp_path):
+    trained = model("default")
+    if not has_causal_model:
+        networks = replace(trained.classifier.networks, causal_model=None)
+        trained = replace(trained, classifier=replace(trained.classifier, networks=networks))
+    trained.save(tmp_path / "model", {})
+    decoding = Model.load(tmp_path / "model").label_causally(CASE.features)
+    np.testing.assert_allclose(decoding.posterior, trained.label_causally(CASE.features).posterior)
     assert decoding.predicted[0] == SETUP
     assert np.mean(decoding.predicted[1:] == CASE.labels) > 0.75
     np.testing.assert_allclose(decoding.posterior.sum(axis=1), 1)

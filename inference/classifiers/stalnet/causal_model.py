@@ -1,0 +1,26 @@
+"""The classifier of single frames that a causal pre-label takes its top level from."""
+
+import torch
+from torch import Tensor, nn
+
+from inference.classifiers.stalnet.network import WIDTH, embedding
+from inference.classifiers.stalnet.step_model import StepModel
+
+
+class CausalModel(StepModel):
+    """It learns from frames centred on the look so far, as it will meet them.
+
+    Early in a case that look is mostly the first phases', which misleads a network that learned from whole cases.
+    """
+
+    def __init__(self, features: int, classes: int) -> None:
+        super().__init__(features, classes)
+        self.network = nn.Sequential(embedding(features), nn.Linear(WIDTH, classes))
+
+    def centred(self, steps: Tensor) -> Tensor:
+        counts = torch.arange(1, len(steps) + 1)[:, None]
+        return steps - self._look_so_far(self.stride * steps.cumsum(dim=0), self.stride * counts)
+
+    def read_alone(self, scaled: Tensor) -> Tensor:
+        logits: Tensor = self.network(scaled)
+        return logits
