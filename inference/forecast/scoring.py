@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,13 @@ class Scoreboard:
         self._cases: list[str] = []
         self._rows: dict[str, dict[int, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
         self.answers: dict[str, AnswerBoard] = defaultdict(lambda: AnswerBoard(tree))
+        self._table = lru_cache(maxsize=1)(self._count)  # a fold's cases come together, and share their table
 
     def add(
         self, case: Recording, moments: Labels, forecasts: dict[str, Floats], training: Sequence[Recording]
     ) -> None:
         """Each forecast is [moments, horizons, K]. The transition table learns from `training`."""
-        size, states = len(self._tree.paths), case.labels[moments]
-        table = transition_table([recording.labels for recording in training], size, self._horizons)
+        size, states, table = len(self._tree.paths), case.labels[moments], self._table(*training)
         baselines = {NOTHING_CHANGES: nothing_changes(size, self._horizons)[states], TRANSITION_TABLE: table[states]}
         ahead = labels_ahead(case.labels, moments, self._horizons)
         self._cases.append(case.name)
@@ -57,6 +58,9 @@ class Scoreboard:
         own_loss, table_loss = (sum(row["log_loss"] for row in rows.values()) for rows in (horizons, table))
         skill = 1 - own_loss / max(table_loss, SMALLEST)
         return {"cases": self._cases, "horizons": horizons, "skill": skill, **self.answers[method].scores()}
+
+    def _count(self, *training: Recording) -> Floats:
+        return transition_table([recording.labels for recording in training], len(self._tree.paths), self._horizons)
 
     def _horizon_scores(self, method: str) -> Scores:
         return {

@@ -1,9 +1,13 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from inference.folds import split
+from inference.forecast import scoring
 from inference.forecast.baselines import transition_table
 from inference.forecast.schedule import Schedule
 from inference.forecast.scoring import Scoreboard, class_scores
@@ -39,6 +43,15 @@ def test_scores_are_pooled_over_seconds_whose_future_is_labelled():
     unchanged = row["nothing_changes"]
     assert unchanged["balanced"]["joint"]["accuracy"] == pytest.approx(0.5)
     assert unchanged["all_seconds"]["levels"][0]["accuracy"] > unchanged["accuracy"]
+
+
+def test_the_table_is_counted_once_for_each_fold_and_not_for_each_case(monkeypatch):
+    monkeypatch.setattr(scoring, "transition_table", counting := Mock(wraps=transition_table))
+    board, cases = Scoreboard(TREE, Schedule()), [recording(routine(seed, 100)) for seed in range(4)]
+    for training, held_out in split(cases, 2):
+        for case in held_out:
+            board.add(case, np.arange(100), {}, training)
+    assert counting.call_count == 2
 
 
 def test_the_transition_table_counts_and_rules_nothing_out():
