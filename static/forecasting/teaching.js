@@ -25,6 +25,7 @@ let replay = () => {};
 
 async function ask() {
   const signal = interrupt();
+  replay = () => {}; // playing the last question again would call off this request
   showOnly("teaching-waiting");
   screen.clear();
   try {

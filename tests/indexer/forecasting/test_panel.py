@@ -164,7 +164,8 @@ def test_a_trainee_plays_against_the_forecast(trained, sign_in):
     page.get_by_role("button", name="Bleeding").click()
     expect(answer).to_contain_text(re.compile("At 0:08 came Closure.*Stitching.*You said .*Bleeding", re.DOTALL))
     expect(score).to_have_text("You 1 of 2 · Forecast 1 of 2")
-    page.keyboard.press("Enter")
+    # Playing again, while the next question is on its way, must not lose it.
+    page.evaluate("['teaching-next', 'teaching-replay'].forEach((id) => document.getElementById(id).click())")
     expect(page.get_by_text("That was the last change")).to_be_visible()
     assert Case.objects.get(pk=case.pk).current_revision == case.current_revision
 
