@@ -10,6 +10,7 @@ import numpy as np
 
 from annotations.segments import SECOND
 from indexer.insights.cohort import Cohort
+from indexer.insights.drawing import SMALL_SAMPLE as MIN_PEERS
 from indexer.insights.measures import event_measures, measures
 from indexer.insights.note import words
 from indexer.insights.note.drafts import Drafted
@@ -18,7 +19,6 @@ from indexer.library.event_table import LOOKED_THROUGH
 from indexer.library.label_table import Floats
 from indexer.library.runs import Runs
 
-MIN_PEERS = 10
 RARE = 0.05  # the share of peers that may be as far out
 MIN_RATIO = 1.5  # to the median, either way
 MIN_SECONDS = 60  # from the median
@@ -32,18 +32,19 @@ class Scale:
     more: str
     less: str
     least_difference: float
+    among: str  # the peers that have a figure, where not all do
 
 
-TIME = Scale(lambda seconds: words.length(seconds * SECOND), "longer", "shorter", MIN_SECONDS)
-COUNT = Scale(lambda count: f"{count:g}", "more", "fewer", 1)
+TIME = Scale(lambda seconds: words.length(seconds * SECOND), "longer", "shorter", MIN_SECONDS, " that have it")
+COUNT = Scale(lambda count: f"{count:g}", "more", "fewer", 1, " in which it is known")
 Finding = tuple[float, Drafted]  # with how far out it is
 
 
 def comparison(facts: Facts, peers: Cohort) -> Iterator[Drafted]:
     others = words.counted(len(peers), "other reviewed case")
     if len(peers) < MIN_PEERS:
-        text = f"It is too early to say what was unusual: the project has {others}, and {MIN_PEERS} are needed."
-        yield Drafted("peers", text, 0, claim="too few")
+        text = f"It is too early to say what was unusual: the project has {others}"
+        yield Drafted("peers", f"{text}, and {words.number(MIN_PEERS)} are needed.", 0, claim="too few")
         return
     times = _Times(facts, peers)
     found = sorted(
@@ -52,7 +53,9 @@ def comparison(facts: Facts, peers: Cohort) -> Iterator[Drafted]:
     text = f"This operation was compared with the project's {others}"
     if not found:
         text += ", and neither its length nor that of any phase stood out"
-    elif len(found) > MOST_FINDINGS:
+    elif RARE * len(peers) < 1:
+        text += ", which are so few that a difference may well be chance"
+    if len(found) > MOST_FINDINGS:
         text += f"; these are the {words.number(MOST_FINDINGS)} largest of {words.number(len(found))} differences"
     yield Drafted("peers", f"{text}.", 0, claim="some" if found else "none")
     yield from sorted((drafted for _, drafted in found[:MOST_FINDINGS]), key=lambda drafted: drafted.time_us)
@@ -97,11 +100,11 @@ def _phases(facts: Facts, times: _Times) -> Iterator[Finding]:
     is_whole = facts.labelled_us >= LOOKED_THROUGH * facts.length_us
     for phase in facts.phases:
         own, theirs = phase.total_us / SECOND, times.of(phase.name)
-        opening, having = f"{phase.name} took", theirs[theirs > 0]
+        opening, having = f"{phase.name} took", np.where(theirs > 0, theirs, np.nan)
         yield from _outlying(phase.key, opening, own, having, TIME, phase.start_us, high_only=not is_whole)
         yield from _rare(phase.key, phase, theirs, "")
         for task in _tasks_among(facts, phase.runs):
-            within = times.of(phase.name, task.name)[theirs > 0]
+            within = np.where(theirs > 0, times.of(phase.name, task.name), np.nan)
             yield from _rare(f"{phase.key}-{task.key}", task, within, f" during {phase.name}")
     if is_whole and len(times.all) >= MIN_PEERS:
         present = {each.name for each in facts.named(facts.segments, 0)}
@@ -117,10 +120,9 @@ def _tasks(facts: Facts, times: _Times) -> Iterator[Finding]:
     for task in _tasks_among(facts, facts.segments):
         own, theirs = task.total_us / SECOND, times.of(task=task.name)
         if (theirs / times.of() >= task.total_us / facts.labelled_us).sum() <= RARE * len(theirs):
-            opening = f"{words.subject(task.name)} {words.was(task.name)} recorded for"
-            yield from _outlying(
-                f"task-{task.key}", opening, own, theirs[theirs > 0], TIME, task.start_us, high_only=True
-            )
+            opening = f"{words.as_task(task.name)} {words.was(task.name)} recorded for"
+            having = np.where(theirs > 0, theirs, np.nan)
+            yield from _outlying(f"task-{task.key}", opening, own, having, TIME, task.start_us, high_only=True)
 
 
 def _tasks_among(facts: Facts, segments: Runs) -> list[Named]:
@@ -133,7 +135,7 @@ def _tasks_among(facts: Facts, segments: Runs) -> list[Named]:
 def _outlying(
     key: str, opening: str, own: float, theirs: Floats, scale: Scale, time_us: int, *, high_only: bool = False
 ) -> Iterator[Finding]:
-    theirs = theirs[~np.isnan(theirs)]
+    theirs, among = _known(theirs, scale.among)
     if len(theirs) < MIN_PEERS:
         return
     median = float(np.median(theirs))
@@ -143,18 +145,26 @@ def _outlying(
     is_far = ratio >= MIN_RATIO and abs(own - median) >= scale.least_difference
     if is_far and len(theirs) - passed <= RARE * len(theirs) and (is_high or not high_only):
         claim = f"{opening} {scale.show(own)}, {scale.more if is_high else scale.less}"
-        text = f"{claim} than in {_of(passed, len(theirs), 'any of the')} (median {scale.show(median)})."
+        text = f"{claim} than in {_of(passed, len(theirs), 'any of the')}{among} (median {scale.show(median)})."
         yield ratio, Drafted(key, text, time_us, claim)
 
 
 def _rare(key: str, part: Named, theirs: Floats, where: str) -> Iterator[Finding]:
+    theirs, among = _known(theirs, " with that phase")
     having = int(np.count_nonzero(theirs))
     if len(theirs) >= MIN_PEERS and having <= RARE * len(theirs) and part.total_us >= MIN_RARE_SECONDS * SECOND:
-        claim = f"{words.subject(part.name)} {words.was(part.name)} recorded{where} ({words.length(part.total_us)})"
+        name = words.as_task(part.name) if where else part.name
+        claim = f"{name} {words.was(part.name)} recorded{where} ({words.length(part.total_us)})"
         few = f"only {words.number(having)}" if having else "none"
-        text = f"{claim}, which was true of {few} of the {len(theirs):,} others."
+        text = f"{claim}, which happened in {few} of the {words.number(len(theirs))} others{among}."
         yield 2 * MIN_RATIO, Drafted(f"rare-{key}", text, part.start_us, claim)
 
 
+def _known(theirs: Floats, among: str) -> tuple[Floats, str]:
+    """Without the peers to which a figure does not apply, and with the words that say so if there are any."""
+    is_known = ~np.isnan(theirs)
+    return theirs[is_known], "" if is_known.all() else among
+
+
 def _of(count: int, total: int, every: str) -> str:
-    return f"{every if count == total else f'{count:,} of the'} {total:,} others"
+    return f"{every if count == total else f'{words.number(count)} of the'} {words.number(total)} others"

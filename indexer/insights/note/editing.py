@@ -40,11 +40,12 @@ def add(case: Case, user: User, paragraph: str, text: str) -> None:
     note.require_draft()
     if paragraph not in {each.key for each in note.paragraphs}:
         raise Http404("This paragraph is not in the note. The timeline may have changed.")
+    text = note.mask(text)
     additions = case.note_edits.filter(key__contains=".added-")
     if not additions.filter(key__startswith=f"{paragraph}.", text=text, left_out=False).exists():
         if additions.count() >= MAX_ADDITIONS:
             raise Refusal(f"A note can have at most {MAX_ADDITIONS} additions. Edit one of those that it has.")
-        case.note_edits.create(key=f"{paragraph}.added-{uuid4().hex[:12]}", text=text, author=user)
+        case.note_edits.create(key=_new_key(paragraph), text=text, author=user)
 
 
 @transaction.atomic
@@ -53,16 +54,17 @@ def change(case: Case, user: User, key: str, version: str, text: str | None = No
     note = _locked(case)
     note.require_draft()
     sentence = _find(note, key)
-    text = sentence.text if text is None else text
+    text = sentence.text if text is None else note.mask(text)
     if (text, left_out) == (sentence.text, sentence.left_out) and not sentence.outdated:
         return
     _require_seen(sentence, version)
-    edit = sentence.edit or NoteEdit(case=case, key=key)
+    edit = sentence.edit or NoteEdit(case=case)
+    edit.key = key
     if not (sentence.author and text == sentence.text):  # words remain their writer's, whoever confirms them
         edit.author, edit.text = user, "" if sentence.drafted and text == sentence.drafted.text else text
     if not sentence.drafted:
         home = next(each for each in note.paragraphs if sentence in each.sentences)
-        edit.key = key if key.startswith(f"{home.key}.added-") else f"{home.key}.added-{uuid4().hex[:12]}"
+        edit.key = key if key.startswith(f"{home.key}.added-") else _new_key(home.key)
     edit.left_out, edit.claim = left_out, sentence.claim
     if edit.text or left_out:
         edit.save()
@@ -77,6 +79,10 @@ def discard(case: Case, key: str, version: str) -> None:
     if sentence.edit:
         _require_seen(sentence, version)
         sentence.edit.delete()
+
+
+def _new_key(paragraph: str) -> str:
+    return f"{paragraph}.added-{uuid4().hex[:12]}"
 
 
 def _locked(case: Case) -> Note:

@@ -72,17 +72,20 @@ def adverse_summary(facts: Facts) -> Iterator[Drafted]:
         text = f"There {'was' if count == 1 else 'were'} {words.counted(count, 'recorded episode')} of {each.kind.name}"
         text += f", for {words.length(total_us)}{' in all' * (count > 1)}" * bool(total_us)
         yield Drafted(_key(each), f"{text}.", each.kind.start_us)
-    yield from _absences(facts, {each.kind.name for each in adverse})
+    yield from _absences(facts)
 
 
-def _absences(facts: Facts, occurred: set[str]) -> Iterator[Drafted]:
-    shares = _shares_checked(facts)
-    absent = {name: share for name, share in shares.items() if name not in occurred}
+def _absences(facts: Facts) -> Iterator[Drafted]:
+    """Nothing is denied that has the name of something in the timeline, even if that is not flagged as adverse."""
+    numbers = {*facts.segments.label.tolist(), *facts.events.all.label.tolist()}
+    occurred = {facts.name_of(number, level) for number in numbers for level in range(len(facts.labels.levels))}
+    absent = {name: share for name, share in _shares_checked(facts).items() if name not in occurred}
     if whole := [name for name, share in absent.items() if share >= WHOLE]:
-        yield Drafted("absent", f"The whole recording was checked for {words.listed(whole)}, and none was found.", 0)
+        names = words.listed(whole, "or")
+        yield Drafted("absent", f"The whole recording was reviewed, and no {names} was recorded.", 0)
     if most := {name: share for name, share in absent.items() if LOOKED_THROUGH <= share < WHOLE}:
         found = (
-            f"no {name} was found in the {share:.0%} of the recording checked for it" for name, share in most.items()
+            f"no {name} was recorded in the {share:.0%} of the video reviewed for it" for name, share in most.items()
         )
         yield Drafted("mostly-absent", f"{', and '.join(found)}.", 0)
     if unknown := [name for name, share in absent.items() if share < LOOKED_THROUGH]:

@@ -13,7 +13,7 @@ from indexer.insights.note import words
 from indexer.insights.note.drafting import draft
 from indexer.insights.note.drafts import Drafted, DraftParagraph
 from indexer.insights.note.facts import Facts
-from indexer.insights.note.masking import Mask
+from indexer.insights.note.masking import NameMask
 from indexer.library.filters import CaseFilter
 from indexer.library.index import Library
 from indexer.models import NoteEdit
@@ -102,6 +102,11 @@ class Note:
     def stills(self) -> CheckedStills:
         return CheckedStills(Visibility(self.case, self._library.labels.taxonomy))
 
+    @cached_property
+    def mask(self) -> NameMask:
+        """Applied as words are saved, since a name may go later, and as they are read, since one may come."""
+        return NameMask(self.case, self._library.labels)
+
     @property
     def why_undrafted(self) -> str:
         """Empty if there is a draft."""
@@ -140,15 +145,19 @@ class Note:
     def paragraphs(self) -> list[Paragraph]:
         """An edit whose sentence has gone stays in its paragraph, or under Remarks if that has gone too."""
         edits = {each.key: each for each in self.case.note_edits.select_related("author")}
-        found, mask = {}, Mask(self.case, self._library.labels)
+        found = {}
         for edit in edits.values():
-            edit.text = mask(edit.text)
+            edit.text = self.mask(edit.text)
         for paragraph in [*self._draft(), DraftParagraph(REMARKS, "Remarks")]:
             keyed = {f"{paragraph.key}.{each.key}": each for each in paragraph.sentences}
             own = [Sentence(self.case, key, each, edits.pop(key, None), each.time_us) for key, each in keyed.items()]
             found[paragraph.key] = Paragraph(paragraph.key, paragraph.heading, own[0].time_us if own else None, own)
+        # Keys are made of labels' ids, so merging or deleting a label can give the same sentence another key.
+        unedited = {each.claim: each for paragraph in found.values() for each in paragraph.sentences if not each.edit}
         for edit in edits.values():
-            if edit.text and self.case.status != Status.BLIND:
+            if same := unedited.pop(edit.claim, None):
+                same.edit = edit
+            elif edit.text and self.case.status != Status.BLIND:
                 home = found.get(edit.key.partition(".")[0], found[REMARKS])
                 if not edit.key.startswith(f"{home.key}."):
                     edit.claim = edit.claim or "its paragraph"  # an addition, too, was about something that has gone

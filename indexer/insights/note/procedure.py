@@ -39,7 +39,7 @@ def account(facts: Facts, phase: Named, place: int) -> Iterator[Drafted]:
         yield from _instruments(facts, phase, parts)
     elif any(each.name != phase.name for each in parts):
         named = _longest(parts, MOST_NAMED)
-        yield Drafted("parts", f"It {_consisted(named, phase.total_us)}.", named[0].start_us)
+        yield _about(phase, "parts", f"It {_consisted(named, phase.total_us)}.", named[0].start_us)
 
 
 def _timing(facts: Facts, phase: Named, place: int) -> Drafted:
@@ -73,14 +73,14 @@ def _instruments(facts: Facts, phase: Named, parts: list[Named]) -> Iterator[Dra
         text = f"The main instrument was {first}" + f", with {words.listed(rest)}" * bool(rest)
     else:
         text = f"The instruments included {words.listed([first, *rest])}"
-    yield Drafted("parts", f"{text}.", main.start_us)
+    yield _about(phase, "parts", f"{text}.", main.start_us)
     firsts = {each.name: each.start_us for each in facts.named(facts.segments)}
     if new := [each for each in _in_order(others) if firsts[each.name] == each.start_us]:
         verb = words.was(new[0].name)
         phrases = (
-            f"the {each.name}{f' {verb} first seen' * (each is new[0])} at {clock(each.start_us)}" for each in new
+            f"the {each.name}{f' {verb} first recorded' * (each is new[0])} at {clock(each.start_us)}" for each in new
         )
-        yield Drafted("first-seen", f"{words.listed(phrases)}.", new[0].start_us)
+        yield Drafted("first-recorded", f"{words.listed(phrases)}.", new[0].start_us)
 
 
 def _by_task(facts: Facts, phase: Named) -> Iterator[Drafted]:
@@ -96,7 +96,12 @@ def _by_task(facts: Facts, phase: Named) -> Iterator[Drafted]:
         yield Drafted(f"task-{task.key}", f"{text}.", task.start_us)
     if rest := _longest(tasks, len(told) + MOST_NAMED)[len(told) :]:
         phrases = (f"{words.as_step(each.name)} ({words.length(each.total_us)})" for each in rest)
-        yield Drafted("rest", f"Less time went to {words.listed(phrases)}.", rest[0].start_us)
+        yield _about(phase, "rest", f"Less time went to {words.listed(phrases)}.", rest[0].start_us)
+
+
+def _about(phase: Named, key: str, text: str, time_us: int) -> Drafted:
+    """For words that give no time or phase, and so could be another paragraph's too."""
+    return Drafted(key, text, time_us, claim=f"{phase.name}: {text}")
 
 
 def _parts(facts: Facts, whole: Named) -> list[Named]:

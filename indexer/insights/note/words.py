@@ -79,6 +79,11 @@ def as_step(name: str) -> str:
     return name if is_activity else f"the {name} step"
 
 
+def as_task(name: str) -> str:
+    """A name on the second level, which may be an instrument or a step."""
+    return subject(name) if is_instrument(name) else as_step(name)
+
+
 def length(time_us: float, exact_below: int = 300) -> str:
     """To the minute, unless it is under so many seconds."""
     seconds = round(time_us / SECOND)

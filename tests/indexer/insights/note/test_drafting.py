@@ -73,30 +73,44 @@ def test_absence_is_stated_only_where_somebody_looked(project, surgeon, api):
     )
     checks = [(0, 100, leak), (0, 95, injury), (0, 50, burn)]
     assert said(api, approve(make_case(project, durations=[100]), surgeon, [(0, 100, CUT)], checks=checks))[1:4] == [
-        "The whole recording was checked for bleeding and bile leak, and none was found.",
-        "No bowel injury was found in the 95% of the recording checked for it.",
+        "The whole recording was reviewed, and no bleeding or bile leak was recorded.",
+        "No bowel injury was recorded in the 95% of the video reviewed for it.",
         "The labels do not say whether there was any burn.",
     ]
     unknown = "The labels do not say whether there was any bleeding, bile leak, bowel injury or burn."
     assert unknown in said(api, imported_case(project, [(0, 120, CUT)]))
     assert unknown in said(api, approve(make_case(project), surgeon, [(0, 120, INSERT)]))  # setup has no such label
 
+    project.labels.update(adverse_event=False)
+    checks = [(0, 120, project.event_types.create(name="Bleeding", adverse_event=True))]
+    assert "no bleeding" not in " ".join(said(api, approve(make_case(project), surgeon, [(0, 120, BLEED)], [], checks)))
 
-def test_what_is_unusual_needs_ten_reviewed_peers(project, api):
+
+def test_a_case_with_only_events_is_told(project, surgeon, api):
+    clip = project.event_types.create(name="Clip Applied")
+    for _ in range(5):
+        imported_case(project, [(0, 120, CUT)])
+    case = approve(make_case(project), surgeon, [], events=[(5, 8, clip)])
+    assert said(api, case, "Procedure") == ["Clip applied was recorded at 0:05 and lasted 3 s."]
+
+
+def test_what_is_unusual_needs_five_reviewed_peers(project, api):
     def usual(extra):
         return imported_case(project, [(0, 60, INSERT), (60, 300 + extra, CUT)], durations=[300 + extra])
 
-    case, *_, plain = imported_case(project, [(0, 900, CUT)], durations=[900]), *map(usual, range(9))
+    case, *_, plain = imported_case(project, [(0, 900, CUT)], durations=[900]), *map(usual, range(4))
     store_prelabel(make_case(project), [(0, 120, CUT)])
     assert said(api, case, "Against other cases") == [
-        "It is too early to say what was unusual: the project has nine other reviewed cases, and 10 are needed."
+        "It is too early to say what was unusual: the project has four other reviewed cases, and five are needed."
     ]
-    usual(9)
+    usual(4)
     found = said(api, case, "Against other cases")
-    assert found[0] == "This operation was compared with the project's 10 other reviewed cases."
-    assert "Dissection took 15 min, longer than in any of the 10 others (median 4 min 4 s)." in found
-    assert "No stretch is labelled as setup, which all 10 others have." in found
+    assert found[0].endswith("five other reviewed cases, which are so few that a difference may well be chance.")
+    assert "Dissection took 15 min, longer than in any of the five others (median 4 min 2 s)." in found
+    assert "No stretch is labelled as setup, which all five others have." in found
     assert said(api, plain, "Against other cases")[0].endswith("neither its length nor that of any phase stood out.")
+    imported_case(project, [(0, 300, INSERT)], durations=[300])
+    assert "longer than in any of the five others that have it" in sentence(api, case, "Dissection took 15")["text"]
 
 
 RAGGED = [*LABELS, "Closure", "Packing.Hook", "Packing.SpecimenBag", "Packing.No Instrument", "Idle"]

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotations.taxonomy.editing import rename
+from annotations.taxonomy.editing import add_label, rename
 from indexer.models import NoteEdit
 from tests.factories import make_case, make_member, run_queued_jobs
 from tests.indexer.insights.note.helpers import approve, change, said, sentence, sentences, word_file
@@ -41,6 +41,20 @@ def test_edits_outlive_the_timeline_and_are_flagged_where_it_changed(project, su
     assert project.log.filter(kind="changed", text__startswith=f"The note of the case {case.name}").count() == 5
     admin.post(f"/api/cases/{case.pk}/delete/", {"name": case.name})
     assert not NoteEdit.objects.exists()
+
+
+def test_edits_stay_with_their_sentences_when_a_label_is_merged(project, surgeon, api):
+    add_label(project, "Closure.Unused")
+    add_label(project, "Closure.Stitching")
+    case = approve(make_case(project), surgeon, [(0, 60, INSERT), (60, 120, "Closure.Stitching")])
+    change(api, case, sentence(api, case, "Closure began"), text="Closed.")
+    change(api, case, sentence(api, case, "consisted of stitching"), left_out=True)
+    rename(project, "Closure.Unused", "Closure.Stitching", merge=True)
+    assert (said(api, case, "Remarks"), sentence(api, case, "consisted of stitching")["left_out"]) == ([], True)
+    assert not sentence(api, case, "Closed.")["outdated"]
+    change(api, case, sentence(api, case, "Closed."), text="Closed in one layer.")
+    approve(case, surgeon, [(0, 50, INSERT), (50, 120, "Closure.Stitching")])
+    assert sentence(api, case, "one layer")["drafted"].startswith("Closure began at 0:50")
 
 
 def test_a_change_from_a_stale_page_is_refused_and_a_repeated_one_is_harmless(project, surgeon, api, admin):

@@ -8,7 +8,7 @@ from PIL import Image
 from annotations.segments import SECOND
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
-from indexer.models import Screening
+from indexer.models import Screening, Video
 from inference.progress import silent
 from tests.factories import frame_number, make_case, run_queued_jobs
 from tests.indexer.insights.note.helpers import approve, change, pictures, said, sentences, word_file
@@ -30,6 +30,9 @@ def test_what_leaves_names_nobody_even_for_an_admin(project, admin):
     case.parts.filter(position=0).update(name="ROE_Richard.mp4")
     admin.post(f"/api/cases/{case.pk}/note/", {"text": "Jane Doe, 7654321: dissection \x08as in roe_richard.mp4 <&>"})
     assert said(admin, case, "Remarks") == ["[withheld] [withheld], [withheld]: dissection \x08as in [withheld] <&>"]
+    admin.post(f"/api/cases/{case.pk}/note/", {"text": "See Doe7654321."})
+    project.cases.update(name="Study 1")
+    case.parts.filter(position=0).update(name="1.mp4")
 
     archive = zipfile.ZipFile(io.BytesIO(admin.get(f"/api/cases/{case.pk}/note/docx/").content))
     assert {each.date_time[0] for each in archive.filelist} == {1980}
@@ -40,6 +43,13 @@ def test_what_leaves_names_nobody_even_for_an_admin(project, admin):
         assert not [word for word in (b"jane", b"richard", b"7654321", b"smith", b"2024") if word in content.lower()]
     links = [link.url for each in word_file(admin, case).paragraphs for link in each.hyperlinks]
     assert links == [f"http://testserver{each['url']}" for each in sentences(admin, case) if each["url"]]
+
+
+def test_the_name_of_a_video_that_replaced_another_is_withheld(project, surgeon, api):
+    case = approve(make_case(project, durations=[4], video=True), surgeon, [(0, 4, CUT)])
+    Video.objects.update(location="/recorder/POE_Edgar.mp4")
+    api.post(f"/api/cases/{case.pk}/note/", {"text": "Edgar Poe."})
+    assert said(api, case, "Remarks") == ["[withheld] [withheld]."]
 
 
 def test_a_picture_leaves_only_once_checked_and_is_withdrawn_when_more_is_hidden(project, surgeon, api, settings):
