@@ -91,7 +91,8 @@ def length(time_us: float, exact_below: int = 300) -> str:
         units = zip(divmod(seconds, 60), ("min", "s"), strict=True)
     else:
         units = zip(divmod(round(seconds / 60), 60), ("h", "min"), strict=True)
-    return " ".join(f"{count}\N{NO-BREAK SPACE}{unit}" for count, unit in units if count) or "under a second"
+    said = " ".join(f"{count} {unit}" for count, unit in units if count)
+    return said.replace(" ", "\N{NO-BREAK SPACE}") or "under a second"
 
 
 def percent(share: float) -> str:
