@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from annotations import timelines
 from annotations.models import Case, Revision, Status
-from annotations.review import trusted_segments
+from annotations.review import standing_approvals, trusted_segments
 from annotations.segments import SECOND, Span
 from annotations.taxonomy.lookup import Taxonomy
 from indexer.features.label_classes import classes_by_label
@@ -56,10 +56,11 @@ class CaseSeconds:
     @cached_property
     def events(self) -> dict[int, Labels]:
         """For each type, the seconds that it covers. A model's were found with hindsight, and count once approved."""
-        is_trusted = self.revision.pk == self.case.trusted_revision_id
+        from_model = any(event.confidence is not None for event in self.content.events)
+        is_approved = from_model and standing_approvals().filter(revision=self.revision).exists()
         covered: dict[int, set[int]] = defaultdict(set)
         for event in self.content.events:
-            if is_trusted or event.confidence is None:
+            if is_approved or event.confidence is None:
                 place = self.within(event)
                 covered[event.type].update(range(place.start, max(place.stop, place.start + 1)))
         return {kind: np.array(sorted(seconds)) for kind, seconds in covered.items()}

@@ -11,6 +11,7 @@ from django.conf import settings
 from annotations.models import Case
 from indexer.forecasting.instant import InstantForecasts
 from indexer.forecasting.outlook import by_label
+from indexer.forecasting.seconds import CaseSeconds
 from indexer.storage import files
 from inference.forecast.surprise import surprises
 from inference.recording import Labels
@@ -33,7 +34,7 @@ def cache_folder(case: Case) -> Path:
 
 
 def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
-    """A block's are worked out again when any label up to its end changes. A large case looks back only one block."""
+    """A block's are found again when a label or event before its end changes. A large case looks back one block."""
     seconds, file = forecasts.seconds, cache_folder(forecasts.seconds.case) / "surprises.json"
     kept: dict[str, list[Surprise]] = {}
     with suppress(FileNotFoundError, msgspec.DecodeError):
@@ -50,14 +51,21 @@ def surprises_of(forecasts: InstantForecasts) -> list[Surprise]:
     blocks = {}
     for start in range(0, seconds.count, BLOCK_SECONDS):
         own = changes[slice(*np.searchsorted(changes[:, 0], [start, start + BLOCK_SECONDS]))]
-        labels = seconds.label_ids[0 if is_small else max(start - BLOCK_SECONDS, 0) : start + BLOCK_SECONDS]
-        key = hashlib.sha256(depends_on + own.tobytes() + labels.tobytes()).hexdigest()[:32]
+        past = _fingerprint(seconds, 0 if is_small else max(start - BLOCK_SECONDS, 0), start + BLOCK_SECONDS)
+        key = hashlib.sha256(depends_on + own.tobytes() + past).hexdigest()[:32]
         blocks[key] = kept[key] if key in kept else _find(forecasts, *own.T)
     if blocks.keys() != kept.keys():
         files.delete(*files.listing(file.parent).keys() - {file})
         with files.writing(file) as temporary:
             temporary.write_bytes(msgspec.json.encode(blocks))
     return [surprise for found in blocks.values() for surprise in found]
+
+
+def _fingerprint(seconds: CaseSeconds, start: int, end: int) -> bytes:
+    """The labels and events between these seconds."""
+    events = {kind: at[slice(*np.searchsorted(at, [start, end]))] for kind, at in sorted(seconds.events.items())}
+    marked = (np.append([-kind], at).tobytes() for kind, at in events.items() if len(at))
+    return seconds.label_ids[start:end].tobytes() + b"".join(marked)
 
 
 def _find(forecasts: InstantForecasts, before: Labels, after: Labels, new_labels: Labels) -> list[Surprise]:
