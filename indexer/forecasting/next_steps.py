@@ -4,7 +4,7 @@ import numpy as np
 
 from indexer.forecasting import choosing
 from indexer.forecasting.instant import InstantForecasts
-from indexer.forecasting.outlook import Guess, by_label, guess, recording_for
+from indexer.forecasting.outlook import Guess, by_label, guess, require_known_label
 from indexer.forecasting.seconds import CaseSeconds
 
 PLAUSIBLE = 0.1
@@ -17,7 +17,7 @@ def next_steps(seconds: CaseSeconds, second: int) -> list[Guess]:
     They come from the forecaster of the panel beside the player, so the two agree.
     """
     forecaster, taxonomy, moments = choosing.instant_forecaster(seconds), seconds.taxonomy, np.array([second])
-    recording_for(forecaster, seconds, second)  # refuses a label that it does not know
+    require_known_label(forecaster, seconds, second)
     forecasts = InstantForecasts(seconds, forecaster)
     tree, can_answer = forecasts.model.tree, forecasts.model.can_answer
     if can_answer:

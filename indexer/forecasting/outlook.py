@@ -77,7 +77,7 @@ def forecast_at(case: Case, time_us: int, *, as_it_looked: bool = False) -> Outl
 
 
 def instant_outlook(seconds: SecondsSoFar, second: int, forecaster: Forecaster) -> Outlook:
-    _require_known_label(forecaster, seconds, second)
+    require_known_label(forecaster, seconds, second)
     forecasts = InstantForecasts(seconds, forecaster)
     forecast = forecasts.forecast(moments := np.array([second]))[0]
     coming = _coming(seconds, forecasts, moments)
@@ -86,12 +86,12 @@ def instant_outlook(seconds: SecondsSoFar, second: int, forecaster: Forecaster) 
 
 def recording_for(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> Recording:
     """The case up to that second, and no further."""
-    _require_known_label(forecaster, seconds, second)
+    require_known_label(forecaster, seconds, second)
     whole = seconds.recording(forecaster.label_ids, choosing.spec_of(forecaster))
     return Recording(whole.name, whole.features[: second + 1], whole.labels[: second + 1], events=whole.events)
 
 
-def _require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> None:
+def require_known_label(forecaster: Forecaster, seconds: CaseSeconds, second: int) -> None:
     if (label_id := seconds.label_ids[second]) not in classes_by_label(forecaster.label_ids, seconds.taxonomy):
         raise Refusal(f"“{state(seconds.taxonomy, label_id).path}” is newer than {forecaster}. Retrain.")
 

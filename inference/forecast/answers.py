@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from inference.recording import Floats, Labels
 
 QUANTILES = (0.1, 0.5, 0.9)  # of every time: low, median and high
+DEVIATIONS = np.array([NormalDist().inv_cdf(each) for each in QUANTILES])  # from the middle of a normal distribution
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,13 @@
 """Forecasts from a label that may be wrong. The forecaster speaks for that label, and its tables for all the others."""
 
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
-from inference.forecast.answers import QUANTILES, Answers
+from inference.forecast.answers import DEVIATIONS, QUANTILES, Answers
 from inference.forecast.baselines import nothing_changes
 from inference.forecast.compact.agents import CompactForecaster
 from inference.recording import Floats, Labels
-
-DEVIATIONS = np.array([NormalDist().inv_cdf(quantile) for quantile in QUANTILES])
 
 
 def hedged(model: CompactForecaster, forecast: Floats, states: Labels, belief: Floats) -> Floats:

@@ -62,12 +62,8 @@ class CompactForecaster:
         """[N, horizons, K], for seconds that have a label. The features begin where `earlier` ends."""
         return np.concatenate([agents.forecast() for agents in self._at_work(recording, moments, earlier)])
 
-    def answers(self, recording: Recording, moments: Labels, earlier: Earlier | None = None) -> Answers:
-        """Takes what `forecast` takes. Only for a forecaster that `can_answer`."""
-        return Answers.joined(agents.answers() for agents in self._at_work(recording, moments, earlier))
-
     def both(self, recording: Recording, moments: Labels, earlier: Earlier | None = None) -> tuple[Floats, Answers]:
-        """The `forecast` and the `answers`, for little more than the cost of the first."""
+        """The `forecast` and the answers, for little more than the first costs. Only if it `can_answer`."""
         found = [(agents.forecast(), agents.answers()) for agents in self._at_work(recording, moments, earlier)]
         return np.concatenate([forecast for forecast, _ in found]), Answers.joined(answers for _, answers in found)
 

@@ -5,11 +5,10 @@ are logarithms, so that an answer can be scaled to a case that has been slower o
 """
 
 from collections.abc import Mapping, Sequence
-from statistics import NormalDist
 
 import numpy as np
 
-from inference.forecast.answers import QUANTILES
+from inference.forecast.answers import DEVIATIONS
 from inference.forecast.compact.tally import Tally
 from inference.forecast.tree import Tree
 from inference.recording import UNLABELLED, Floats, Labels
@@ -21,7 +20,6 @@ SEEN_SECONDS = 60
 PHASE_MATTERS, HELD_MATTERS = 1.5, 0.5  # against 1 for each phase that only one of two moments has seen
 PACE = 0.3  # a case that has taken twice as long so far has 2 ** PACE times as long left
 USUAL_SPREAD, IMAGINED_CASES = 0.7, 1.5  # these keep the range wide while there are few cases
-REACH = np.array([NormalDist().inv_cdf(each) for each in QUANTILES])  # in spreads from the middle
 
 
 def fit_time_left(timelines: Sequence[Labels], tree: Tree) -> dict[str, Floats]:
@@ -50,7 +48,7 @@ def time_left(precedents: Mapping[str, Floats], tally: Tally) -> Floats:
     variance = (degrees * (square - mean**2).clip(min=0) + IMAGINED_CASES * USUAL_SPREAD**2) / (
         degrees + IMAGINED_CASES
     )
-    logs = (mean + PACE * elapsed)[:, None] + np.sqrt(variance)[:, None] * REACH
+    logs = (mean + PACE * elapsed)[:, None] + np.sqrt(variance)[:, None] * DEVIATIONS
     return np.asarray((np.exp(logs) - LEFT_FLOOR).clip(min=1), np.float32)
 
 

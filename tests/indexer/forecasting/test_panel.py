@@ -164,6 +164,7 @@ def test_a_trainee_plays_against_the_forecast(trained, sign_in):
     page.get_by_role("button", name="Bleeding").click()
     expect(answer).to_contain_text(re.compile("At 0:08 came Closure.*Stitching.*You said .*Bleeding", re.DOTALL))
     expect(score).to_have_text("You 1 of 2 · Forecast 1 of 2")
+    expect(page.get_by_role("button", name="Next question")).to_be_focused()
     # Playing again, while the next question is on its way, must not lose it.
     page.evaluate("['teaching-next', 'teaching-replay'].forEach((id) => document.getElementById(id).click())")
     expect(page.get_by_text("That was the last change")).to_be_visible()

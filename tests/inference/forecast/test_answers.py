@@ -110,6 +110,6 @@ def test_an_event_says_what_comes_next_from_its_own_second_on(monkeypatch):
     monkeypatch.setattr(agents_fit, "MAX_UPDATES", 200)
     model = agents_fit.fit_compact([case(0), case(1)], PHASES, Schedule((1,), (1,)))
     calm, moments = replace(case(2), events={}), np.array([411, 415])
-    with_bleed, without = (model.answers(each, moments).next[:, 2] for each in (replace(calm, events={7: [412]}), calm))
+    with_bleed, without = (model.both(each, moments)[1].next[:, 2] for each in (replace(calm, events={7: [412]}), calm))
     assert with_bleed[0] == without[0]
     assert with_bleed[1] > without[1] + 0.25
