@@ -32,6 +32,9 @@ class SequenceModel(StepModel):
     def centred(self, steps: Tensor) -> Tensor:
         return steps - steps.mean(dim=0)
 
+    def look_so_far(self, sums: Tensor, counts: Tensor) -> Tensor:
+        return self.usual_look.lerp(sums / counts, (counts / self.usual_length).clamp(max=1))
+
     def read_alone(self, scaled: Tensor) -> Tensor:
         """The LSTM learned to read both ways. Given only the past, it does worse than this head."""
         logits: Tensor = self.network.frame_heads(self.network.embed(scaled))

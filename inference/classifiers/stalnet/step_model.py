@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from inference.recording import Floats
 
 SAMPLES_PER_BATCH = 128  # few enough to stay in the processor's cache
-USUAL_LOOK_WEIGHT = 0.5  # in usual cases
 
 
 class StepModel(nn.Module, ABC):
@@ -33,6 +32,10 @@ class StepModel(nn.Module, ABC):
         """A training case's steps [T, D], less the patient's own look."""
 
     @abstractmethod
+    def look_so_far(self, sums: Tensor, counts: Tensor) -> Tensor:
+        """The patient's look [T, D], guessed from the sum [T, D] of the first so many [T, 1] samples."""
+
+    @abstractmethod
     def read_alone(self, scaled: Tensor) -> Tensor:
         """[T, D] to logits [T, K], each row from that row alone."""
 
@@ -43,7 +46,7 @@ class StepModel(nn.Module, ABC):
         for first in range(0, len(features), SAMPLES_PER_BATCH):
             samples = torch.tensor(features[first : first + SAMPLES_PER_BATCH], dtype=torch.float32)
             sums, counts = sums[-1] + samples.cumsum(dim=0), first + 1 + torch.arange(len(samples))[:, None]
-            logits.append(self.read_alone((samples - self._look_so_far(sums, counts)) / self.spread))
+            logits.append(self.read_alone((samples - self.look_so_far(sums, counts)) / self.spread))
         return self._floored(torch.cat(logits)).numpy()
 
     def to_steps(self, features: Floats) -> Tensor:
@@ -52,11 +55,6 @@ class StepModel(nn.Module, ABC):
         padded = np.pad(features, ((0, -len(features) % stride), (0, 0)), mode="edge")
         steps = torch.from_numpy(padded).float()
         return steps.view(-1, stride, steps.shape[1]).mean(dim=1) if stride > 1 else steps
-
-    def _look_so_far(self, sums: Tensor, counts: Tensor) -> Tensor:
-        """The mean of so many samples, as if some of a usual case had come before them."""
-        imagined = USUAL_LOOK_WEIGHT * self.usual_length
-        return (sums + imagined * self.usual_look) / (counts + imagined)
 
     def _floored(self, logits: Tensor) -> Tensor:
         """Training says nothing about a path that it never met, so such a path may not outrank the others."""
