@@ -122,7 +122,6 @@ def _respell(project: Project, old: Details, new: Details) -> None:
     """A change of letter case alone is a correction, which holds for every case."""
     if old.surgeon != new.surgeon and old.surgeon.lower() == new.surgeon.lower():
         project.cases.filter(surgeon=old.surgeon).update(surgeon=new.surgeon)
-        project.memberships.filter(operates_as__iexact=old.surgeon).update(operates_as=new.surgeon)
     spellings = _Spellings(new.tags)
     for name in old.tags:
         if (spelling := spellings.of(name)) != name:
@@ -137,6 +136,9 @@ def save(project: Project, changes: Mapping[Case, Details]) -> None:
     for case, details in changes.items():
         case.surgeon, case.operated_on = known_surgeons.of(details.surgeon), details.operated_on
     Case.objects.bulk_update(changes, ["surgeon", "operated_on"], batch_size=200)
+    for name in project.memberships.exclude(operates_as="").values_list("operates_as", flat=True):
+        if (spelling := known_surgeons.of(name)) != name:
+            project.memberships.filter(operates_as=name).update(operates_as=spelling)
     Tag.objects.filter(case__in=changes).delete()
     Tag.objects.bulk_create(
         Tag(case=case, name=name) for case, details in changes.items() for name in set(map(known_tags.of, details.tags))

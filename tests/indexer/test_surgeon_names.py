@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from annotations.models import Case
+from indexer.cases import details
 from indexer.models import LogEntry
 from tests.factories import api_client, make_member, make_project
 from tests.indexer.library.helpers import CUT, LABELS, chart, imported_case
@@ -114,3 +115,8 @@ def test_a_name_is_tied_to_one_account_and_only_if_some_case_has_it(project, adm
     assert project.memberships.get(user=surgeon).operates_as == MINE.lower()
     assert [tie(admin, project, *each).status_code for each in ((surgeon, ""), (other, MINE))] == [200, 200]
     assert [api_client(user).get(own).data["surgeon"] for user in (surgeon, other)] == ["", MINE.lower()]
+
+
+def test_an_account_follows_a_spreadsheets_spelling_of_its_name(project, surgeon):
+    details.save(project, {project.cases.get(surgeon=MINE): details.Details(MINE.upper(), date(2024, 5, 1), ())})
+    assert project.memberships.get(user=surgeon).operates_as == MINE.upper()
