@@ -48,7 +48,9 @@ class Curve:
         self.count = len(self.values)
         # The median of a rare event's count would always be 0.
         self.average = "mean" if self.unit is COUNT else "median"
-        self._top = max(self.values.max(initial=0), self.peers.percentiles[-1] if self.peers else 0)
+        # The mean of a rare event's count can lie above its highest percentile.
+        peers = (self.peers.percentiles[-1], self._peers_typical) if self.peers else ()
+        self._top = max([self.values.max(initial=0), *peers])
 
     @property
     def run(self) -> int:

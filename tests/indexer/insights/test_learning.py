@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.insights.curves import WIDTH, Curve
+from indexer.insights.drawing import Spread
 from indexer.insights.learning import is_pooled
+from indexer.insights.measures import COUNT
 from tests.factories import api_client, make_member
 from tests.indexer.library.helpers import BLEED, CUT, INSERT, chart, imported_case
 
@@ -62,6 +65,12 @@ def test_a_step_that_only_one_colleague_does_has_no_peers(project, own):
     assert (shown["Length"], shown["Dissection"], shown["Setup"]) == (True, True, False)
 
 
+def test_the_axis_reaches_the_peers_mean_of_a_rare_event():
+    peers = Spread("Bleeding", COUNT, np.array([0.0] * 39 + [8]), "")
+    curve = Curve("Bleeding", COUNT, "", "", np.array([1]), np.array([0.0]), 1, peers, {})
+    assert (curve.top, curve.band["line"]) == ("0.2", f"M0 0.0H{WIDTH}")
+
+
 @given(st.lists(st.integers(0, 3), max_size=30))
 def test_a_pooled_spread_always_mixes_colleagues(colleagues):
     if is_pooled(np.array(colleagues, dtype=np.int64)):
@@ -78,5 +87,6 @@ def test_the_page_says_what_it_lacks(project, own, admin, monkeypatch):
     assert own.get(f"/api/projects/{project.pk}/dashboard/", {"chart": "learning"}).status_code == 400
 
     operate(project, "A", 1, 10)
+    assert "<option selected>Gone</option><option>A</option>" in admin.get(url, {"surgeon": "Gone"}).text
     monkeypatch.setattr("indexer.insights.learning.MOST_LINKED", 0)
     assert '<path class="cloud" d="M130 0h0"/>' in admin.get(url).text
