@@ -67,8 +67,10 @@ export class Monitors {
   play(speed) {
     const time = Math.min(this.shownTime ?? this.#time ?? 0, this.reel.end - 1);
     this.#time = Math.max(time, this.reel.start);
+    for (const { reel } of this.#monitors) void reel.clip?.renew();
+    // Buffered video would play on without the server, so it waits once an answer has expired.
+    if (this.#monitors.some(({ reel }) => reel.clip?.pieces === null)) return this.show(this.#time);
     for (const monitor of this.#monitors) {
-      void monitor.reel.clip?.renew();
       if ((monitor.shownTime ?? time) - time > MOST_DRIFT * Math.max(1, speed)) monitor.pause();
       else monitor.video?.play(speed);
     }

@@ -118,6 +118,16 @@ def test_no_way_of_moving_shows_a_hidden_frame(project, surgeon, api, sign_in):
     expect(page.locator(".screen p")).to_have_text("Out of body")
     assert [0, 50] not in page.evaluate("seen")
 
+    # The server stops answering while buffered video plays.
+    press(page, "End", *[","] * 22, *["Shift+J"] * 6)
+    expect_on_show(page, [1, 52])
+    page.route("**/playlist/**", lambda route: None)
+    press(page, "Space")
+    page.wait_for_function("() => [...document.querySelectorAll('.screen video')].some((video) => !video.paused)")
+    page.clock.fast_forward("01:00")
+    expect(page.locator(".screen")).to_have_attribute("aria-busy", "true")
+    expect(page.locator("#timecode")).not_to_have_text("0:06.96")
+
 
 def test_two_cases_start_each_step_together(project, surgeon, sign_in):
     one = imported_case(project, [(0, 1, CUT), (1, 4, DEEP_CUT)], durations=[4], video=True)
@@ -191,3 +201,14 @@ def test_clips_are_ordered_and_changed_on_a_stale_page_without_losing_a_colleagu
     page.set_viewport_size({"width": 390, "height": 560})
     page.get_by_role("button", name="Prepare a download").scroll_into_view_if_needed()
     expect(page.locator(".screen")).to_be_in_viewport(ratio=1)
+
+    page.get_by_role("button", name="Change c").click()
+    admin.delete(address["c"])
+    page.get_by_role("button", name="Remove from the collection").click()
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
+    press(page, "Escape")
+    admin.delete(address["b"])
+    page.get_by_role("button", name="Change a").click()
+    page.get_by_role("button", name="Remove from the collection").click()
+    expect(page.get_by_text("This collection has no clips.")).to_be_visible()
+    expect(page.locator(".screen")).to_have_count(0)
