@@ -253,8 +253,9 @@ def test_prelabelling_leaves_the_surprises_ready(recorded, scopeline, tmp_path, 
     case = make_case(recorded, "long", [20.4, 15, 20], video=True)
     store_prelabel(case, spans(np.repeat([0, 2, 0], 18)))
     seconds, spec = choosing.current_seconds(case), choosing.spec_of(forecaster)
-    forecasts, random = InstantForecasts(seconds, forecaster), np.random.default_rng(0)
-    for _ in range(2):  # features may be refined
+    random = np.random.default_rng(0)
+    for _ in range(2):  # features may be refined between two requests
+        forecasts = InstantForecasts(seconds, forecaster)
         for part in seconds.part_features(spec):
             part.file.parent.mkdir(exist_ok=True)
             np.save(part.file, random.normal(1, size=(21, len(forecasts.model.readout))).astype(np.float16))

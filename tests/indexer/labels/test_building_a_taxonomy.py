@@ -109,11 +109,11 @@ def test_an_admin_builds_a_taxonomy_that_the_picker_explains(sign_in):
     edit(case, admin, [(0, 2, "Cut")])
     page.goto(f"/cases/{case.pk}/clip/?start=0&end=1")
     page.get_by_role("button", name="Use as the example").click()
-    expect(page.get_by_role("status")).to_contain_text("Annotators now see")
+    expect(page.get_by_role("status").filter(has_text="Annotators now see")).to_be_visible()
     page.goto(f"/projects/{project.pk}/definition/?label=Cut")
     page.get_by_label("Starts").fill("The hook <i>touches")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("status")).to_have_text("Saved.")
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
 
     Editor(page, case).press("Enter")
     page.get_by_role("combobox", name="Find a label").fill("cut")
