@@ -14,8 +14,11 @@ from benchmarks.made_up_evidence import noisy_evidence
 from indexer.features.grid import SampleGrid
 from indexer.media.playback import Playback
 from indexer.media.sources import examine
+from indexer.models import Video
 from indexer.prelabelling import prelabels
+from indexer.privacy import findings
 from inference.progress import silent
+from inference.screening import out_of_body, text_pass
 
 FRAME_RATE = 25
 FRAME_US = SECOND // FRAME_RATE
@@ -45,11 +48,18 @@ def make_case(project: Project, name: str, part_video: Path, parts: int) -> Case
         Playback(video).make_playable(silent)
         Playback(video).make_thumbnails(silent)
         Playback(video).make_quick_copy(silent)
+        _count_as_screened(video)
     stream = cycle(examples)
     segments = [each for part in case.parts.all() for each in _fill(part.pk, list(islice(stream, SEGMENTS_PER_PART)))]
     _prelabel(case, segments)
     case.refresh_from_db()
     return case
+
+
+def _count_as_screened(video: Video) -> None:
+    """Or the workers would screen it while the browser is timed on the same cores."""
+    with findings.updating(video) as screening:
+        screening.out_of_body_version, screening.text_version = out_of_body.VERSION, text_pass.VERSION
 
 
 def _labelled_so_far(project: Project) -> list[Segment]:
