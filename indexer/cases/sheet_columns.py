@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 
 from annotations.formats.csv import FIELD_PREFIX
+from annotations.formats.tables.headings import SURGEON_HEADINGS
 from annotations.models import CaseField
 
 # The best name for each column comes first.
 BUILT_IN = {
     "case": ["case", "casename", "caseid", "casenumber", "caseno"],
-    "surgeon": ["surgeon", "surgeonname", "leadsurgeon", "operator"],
+    "surgeon": SURGEON_HEADINGS,
     "date": ["operatedon", "operationdate", "dateofoperation", "dateofsurgery", "surgerydate", "date"],
     "tags": ["tags", "tag", "keywords"],
 }

@@ -99,6 +99,12 @@ def test_a_log_of_measurements_is_not_labels():
         read("time,x,y,clutch\n0,1.5,2.5,0\n1,1.6,2.4,1")
 
 
+@pytest.mark.parametrize("heading", ["Surgeon", "Lead surgeon", "SURGEON NAME", "Operator"])
+def test_the_names_on_a_theatre_list_do_not_become_labels(heading):
+    with pytest.raises(Refusal):
+        read(f"Start,End,{heading}\n0:10,0:40,A\n0:50,1:20,B")
+
+
 @settings(max_examples=60, derandomize=True)
 @given(st.lists(st.sampled_from([*'",;\t\n:.-e ', "start", "end", "frame", "label", "event", "0", "1", "25", "A"])))
 def test_any_table_is_read_or_refused(pieces):

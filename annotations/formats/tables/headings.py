@@ -8,6 +8,7 @@ from annotations.formats.label_studio.config import control_key
 from annotations.formats.listings import Unit
 
 TIME_ROLES = ("start", "end", "duration")
+SURGEON_HEADINGS = ["surgeon", "surgeonname", "leadsurgeon", "operator"]
 
 
 def _by_word(**words: str) -> dict[str, str]:
@@ -49,7 +50,7 @@ _OTHERS = _by_word(
     confidence="confidence",
     ignore="id index row no channel annotator rater comment comments commentstart commentstop note notes description "
     "remarks score date observationdate",
-    surgeon="surgeon",
+    surgeon=" ".join(SURGEON_HEADINGS),
 )
 _LEVEL = re.compile(r"(surgical)?(sub)?(phase|task|step|action)s?(name|label|id|gt)?|(level|label)\d")
 
