@@ -28,6 +28,10 @@ def is_pooled(colleagues: Ints) -> bool:
     return len(colleagues) >= SMALL_SAMPLE and bool(np.bincount(colleagues).max() < LARGEST_SHARE * len(colleagues))
 
 
+def _where_it_occurs(seconds: Floats) -> Floats:
+    return np.where(seconds > 0, seconds, np.nan)
+
+
 class LearningCurves:
     """Of the surgeon that `cases` names. Its other filters narrow their cases and their peers' alike."""
 
@@ -67,7 +71,7 @@ class LearningCurves:
         labels, level = self.labels, self.level
         seconds = labels.by_name(self.cohort.seconds, level)
         durations = [
-            self._curve(name, SECONDS, np.where(values > 0, values, np.nan), {self.level_key: name}, colour)
+            self._curve(name, SECONDS, _where_it_occurs(values), {self.level_key: name}, colour)
             for (name, colour), values in zip(labels.legend(level).items(), seconds.T, strict=True)
         ]
         others = [each for key, each in measures(labels).items() if key != "length"]
@@ -92,7 +96,10 @@ class LearningCurves:
                 yield [curve.name, curve.unit.name, number, point.name, point.day, value, *peers]
 
     def _measured(self, measure: Measure) -> Curve:
-        return self._curve(measure.title, measure.unit, self.cohort.values(measure.of), measure.search, measure.colour)
+        values = self.cohort.values(measure.of)
+        if measure.is_event_total:
+            values = _where_it_occurs(values)
+        return self._curve(measure.title, measure.unit, values, measure.search, measure.colour)
 
     def _curve(self, name: str, unit: Unit, values: Floats, search: dict[str, str], colour: str) -> Curve:
         own, theirs = values[self._own], values[self._peers]

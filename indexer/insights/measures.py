@@ -18,7 +18,8 @@ class Unit:
 
 
 SECONDS = Unit("seconds", lambda seconds: clock(round(seconds * SECOND)))
-COUNT = Unit("count", lambda count: f"{round(count, 1):,g}")
+# The mean count of a rare event must not read as 0.
+COUNT = Unit("count", lambda count: f"{count:.2g}" if count < 1 else f"{round(count, 1):,g}")
 SHARE = Unit("share", lambda share: f"{share:.1%}")
 
 
@@ -30,6 +31,7 @@ class Measure:
     of: Callable[[TimelineTable], Floats]  # for each case; NaN where it does not apply
     search: dict[str, str] = field(default_factory=dict)  # finds the clips behind it
     colour: str = ""
+    is_event_total: bool = False  # and so 0 in a case without that event
 
 
 def measures(labels: LabelTable) -> dict[str, Measure]:
@@ -62,7 +64,9 @@ def event_measures(labels: LabelTable) -> dict[str, Measure]:
         time = ("first_seconds", "first at", SECONDS) if each.is_point else ("seconds", "total time", SECONDS)
         for figure, title, unit in (("counts", "count", COUNT), time):
             key, of = f"event_{each.pk}_{figure}", partial(_event_figure, figure=figure, number=number)
-            found.append(Measure(key, f"{each}: {title}", unit, of, {"event": each.name}, each.colour))
+            found.append(
+                Measure(key, f"{each}: {title}", unit, of, {"event": each.name}, each.colour, figure == "seconds")
+            )
     return {each.key: each for each in found}
 
 

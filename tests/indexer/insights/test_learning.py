@@ -9,7 +9,8 @@ from indexer.insights.curves import WIDTH, Curve
 from indexer.insights.drawing import Spread
 from indexer.insights.learning import is_pooled
 from indexer.insights.measures import COUNT
-from tests.factories import api_client, make_member
+from tests.factories import api_client, make_case, make_member
+from tests.indexer.insights.note.helpers import approve
 from tests.indexer.library.helpers import BLEED, CUT, INSERT, chart, imported_case
 
 
@@ -69,6 +70,19 @@ def test_the_axis_reaches_the_peers_mean_of_a_rare_event():
     peers = Spread("Bleeding", COUNT, np.array([0.0] * 39 + [8]), "")
     curve = Curve("Bleeding", COUNT, "", "", np.array([1]), np.array([0.0]), 1, peers, {})
     assert (curve.top, curve.band["line"]) == ("0.2", f"M0 0.0H{WIDTH}")
+
+
+def test_an_event_is_counted_in_every_checked_case_but_timed_only_where_it_occurs(project, own):
+    smoke, reviewer = project.event_types.create(name="Smoke"), make_member(project, "surgeon")
+    for events in ([(5, 35, smoke)], [], []):
+        approve(make_case(project, durations=[60]), reviewer, [(0, 60, CUT)], events, checks=[(0, 60, smoke)])
+    project.cases.update(surgeon="A", operated_on=date(2024, 1, 1))
+    found = curves(own, project)[1]
+    assert (found["Smoke: count"].latest, found["Smoke: total time"].latest) == ("0.33", "0:30")
+
+
+def test_a_rare_event_does_not_read_as_never():
+    assert [COUNT.show(each) for each in (0, 0.004, 0.05, 0.999, 12.34)] == ["0", "0.004", "0.05", "1", "12.3"]
 
 
 @given(st.lists(st.integers(0, 3), max_size=30))
